@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.22)
+project(opgate VERSION 1.0.0 LANGUAGES C CXX DESCRIPTION "A CI gate for GPU kernels")
+
+option(OPGATE_TESTS "Build the tests" ON)
+option(OPGATE_WERROR "Treat warnings as errors" OFF)
+option(OPGATE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+set(OPGATE_CUDA AUTO CACHE STRING "Build the CUDA device: ON, OFF, or AUTO (where nvcc is found)")
+
+include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+opgate_add_subdirectories(lib)
+opgate_add_subdirectories(cmd)
+add_subdirectory(kernels)
+include(cmake/Packaging.cmake OPTIONAL)
+
+if(OPGATE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

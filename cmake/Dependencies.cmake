@@ -1,0 +1,12 @@
+# fmt and toml++ are compiled in, so that the programs run on other distributions than the one that built them.
+
+find_package(Threads REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(CURL REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_path(OPGATE_BOOST_INCLUDE boost/math/distributions/students_t.hpp REQUIRED)
+find_path(OPGATE_TOML_INCLUDE toml++/toml.h REQUIRED)
+find_library(OPGATE_SQLITECPP NAMES libSQLiteCpp.a SQLiteCpp REQUIRED)
