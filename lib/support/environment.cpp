@@ -1,0 +1,55 @@
+#include "support/environment.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "support/text.h"
+
+namespace opgate {
+
+std::optional<std::string> variable(const std::string& name) {
+  const char* value = std::getenv(name.c_str());
+  return value != nullptr && *value != '\0' ? std::optional<std::string>(value) : std::nullopt;
+}
+
+Variables all_variables() {
+  Variables variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text(*entry);
+    const std::size_t equals = text.find('=');
+    if (equals != std::string_view::npos) variables.emplace(text.substr(0, equals), text.substr(equals + 1));
+  }
+  return variables;
+}
+
+bool is_secret_name(std::string_view name) {
+  if (name == "CI_REPOSITORY_URL") return true;  // GitLab puts the job's token into it
+  const std::vector<std::string> words = split(lowercase(name), '_');
+  return std::any_of(words.begin(), words.end(), [](const std::string& word) {
+    return word == "token" || word == "secret" || word == "password" || word == "webhook" || word == "jwt";
+  });
+}
+
+Variables variables_without_secrets() {
+  Variables variables = all_variables();
+  std::erase_if(variables, [](const auto& entry) { return is_secret_name(entry.first); });
+  return variables;
+}
+
+std::string redact_secrets(std::string text) {
+  // Shorter values are settings such as "1" or "true", and blanking those would garble every message.
+  constexpr std::size_t shortest_secret = 6;
+  static const std::vector<std::string> secrets = [] {
+    std::vector<std::string> values;
+    for (const auto& [name, value] : all_variables()) {
+      if (is_secret_name(name) && trim(value).size() >= shortest_secret) values.emplace_back(trim(value));
+    }
+    return values;
+  }();
+  for (const std::string& secret : secrets) text = replace_all(std::move(text), secret, "***");
+  return text;
+}
+
+}  // namespace opgate

@@ -1,0 +1,24 @@
+// Environment variables, and which of them are secrets.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace opgate {
+
+using Variables = std::map<std::string, std::string>;
+
+/// The variable's value; nothing where it is unset or empty.
+std::optional<std::string> variable(const std::string& name);
+Variables all_variables();
+
+/// Whether a variable of this name is taken to hold a token or a secret address.
+bool is_secret_name(std::string_view name);
+/// What workers and build commands inherit: every variable but the secrets.
+Variables variables_without_secrets();
+/// The text with the value of every secret variable blanked out.
+std::string redact_secrets(std::string text);
+
+}  // namespace opgate

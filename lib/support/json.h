@@ -1,0 +1,20 @@
+// JSON text in and out. The library's header is slow to compile: include this only at the edges.
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+#include <string_view>
+
+namespace opgate {
+
+using Json = nlohmann::ordered_json;
+
+/// Parses within the stated limits. An Error gives `name`, the line and the column.
+Json parse_json(std::string_view text, std::string_view name);
+
+/// Indented so that a diff reads well: what holds nothing but numbers, or is short and flat, takes one line.
+/// Bytes that are not UTF-8 are replaced.
+std::string pretty_json(const Json& value);
+std::string compact_json(const Json& value);
+
+}  // namespace opgate

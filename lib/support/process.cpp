@@ -1,0 +1,163 @@
+#include "support/process.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+#include <cstring>
+
+#include "support/descriptor.h"
+#include "support/error.h"
+#include "support/interrupt.h"
+
+namespace opgate {
+namespace {
+
+struct Pipe {
+  Descriptor reader;
+  Descriptor writer;
+
+  Pipe() {
+    std::array<int, 2> ends{};
+    if (pipe2(ends.data(), O_CLOEXEC) != 0) fail_errno("cannot make a pipe");
+    reader = Descriptor(ends[0]);
+    writer = Descriptor(ends[1]);
+  }
+};
+
+std::vector<char*> c_strings(const std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (const std::string& text : strings) pointers.push_back(const_cast<char*>(text.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+/// Runs between fork and exec. Returns only on failure, with errno set.
+void become_program(const Program& program, std::vector<int>& descriptors, char** arguments, char** variables,
+                    pid_t parent) {
+  // A session of its own also keeps git and its helpers from waiting for a password on the terminal.
+  if (setsid() < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent) return;
+  const int count = static_cast<int>(descriptors.size());
+  for (int& fd : descriptors) {
+    fd = fcntl(fd >= 0 ? fd : open("/dev/null", O_RDWR | O_CLOEXEC), F_DUPFD_CLOEXEC, count);
+  }
+  for (int i = 0; i < count; ++i) {
+    if (dup2(descriptors[i], i) < 0) return;
+  }
+  if (!program.folder.empty() && chdir(program.folder.c_str()) != 0) return;
+  environ = variables;
+  execvp(arguments[0], arguments);
+}
+
+/// Appends what is ready. False at the end of the stream.
+bool read_available(int fd, std::string& text) {
+  std::array<char, 1 << 16> chunk{};
+  const ssize_t count = read(fd, chunk.data(), chunk.size());
+  if (count < 0 && errno != EINTR) fail_errno("cannot read a program's output");
+  if (count > 0) text.append(chunk.data(), static_cast<std::size_t>(count));
+  return count != 0;
+}
+
+}  // namespace
+
+Child::Child(const Program& program, const std::vector<int>& descriptors) {
+  std::vector<std::string> assignments;
+  assignments.reserve(program.variables.size());
+  for (const auto& [name, value] : program.variables)
+    assignments.push_back(fmt::format("{}={}", name, value));
+  std::vector<char*> arguments = c_strings(program.arguments);
+  std::vector<char*> variables = c_strings(assignments);
+  std::vector<int> inherited = descriptors;
+  Pipe failure;
+  const pid_t parent = getpid();
+  pid_ = fork();
+  if (pid_ < 0) fail_errno("cannot start " + program.arguments.front());
+  if (pid_ == 0) {
+    const int report = fcntl(failure.writer.get(), F_DUPFD_CLOEXEC, static_cast<int>(inherited.size()));
+    become_program(program, inherited, arguments.data(), variables.data(), parent);
+    const int cause = errno;
+    _exit(write(report, &cause, sizeof cause) < 0 ? 126 : 127);
+  }
+  failure.writer.reset();
+  int cause = 0;
+  if (TEMP_FAILURE_RETRY(read(failure.reader.get(), &cause, sizeof cause)) > 0) {
+    finish();
+    errno = cause;
+    fail_errno("cannot start " + program.arguments.front());
+  }
+}
+
+Child::~Child() {
+  finish();
+}
+
+bool Child::has_ended() const {
+  siginfo_t info{};
+  return status_ || waitid(P_PID, static_cast<id_t>(pid_), &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+         info.si_pid != 0;
+}
+
+void Child::kill() const {
+  if (!status_) ::kill(-pid_, SIGKILL);
+}
+
+int Child::finish() {
+  if (!status_) {
+    kill();
+    int status = 0;
+    TEMP_FAILURE_RETRY(waitpid(pid_, &status, 0));
+    status_ = status;
+  }
+  return *status_;
+}
+
+std::string describe_wait_status(int status) {
+  if (!WIFSIGNALED(status)) return fmt::format("exited with status {}", WEXITSTATUS(status));
+  const int number = WTERMSIG(status);
+  const char* name = sigabbrev_np(number);
+  if (name == nullptr) return fmt::format("was killed by signal {}", number);
+  return fmt::format("was killed by SIG{} ({})", name, sigdescr_np(number));
+}
+
+ProgramOutput run_program(const Program& program, std::string_view input,
+                          std::optional<std::chrono::duration<double>> time_limit) {
+  const DeferInterrupts deferred;
+  const Descriptor input_file(memfd_create("input", MFD_CLOEXEC));
+  if (!input_file || !write_fully(input_file.get(), input) || lseek(input_file.get(), 0, SEEK_SET) != 0) {
+    fail_errno("cannot pass input to " + program.arguments.front());
+  }
+  Pipe out;
+  Pipe err;
+  Child child(program, {input_file.get(), out.writer.get(), err.writer.get()});
+  out.writer.reset();
+  err.writer.reset();
+
+  ProgramOutput output;
+  const auto start = std::chrono::steady_clock::now();
+  std::array<pollfd, 3> watched{
+      {{out.reader.get(), POLLIN, 0}, {err.reader.get(), POLLIN, 0}, {interrupt_descriptor(), POLLIN, 0}}};
+  while (true) {
+    // A daemon that the program left behind may hold the pipes open, so their end is not waited for.
+    const bool ended = child.has_ended();
+    const bool pipes_open = watched[0].fd >= 0 || watched[1].fd >= 0;
+    const int ready = poll(watched.data(), watched.size(), ended ? 0 : pipes_open ? 50 : 1);
+    throw_if_interrupted();
+    if (ready == 0 && ended) break;
+    if (ready > 0 && watched[0].revents != 0 && !read_available(watched[0].fd, output.out))
+      watched[0].fd = -1;
+    if (ready > 0 && watched[1].revents != 0 && !read_available(watched[1].fd, output.err))
+      watched[1].fd = -1;
+    output.timed_out = time_limit && std::chrono::steady_clock::now() - start > *time_limit;
+    if (output.timed_out) break;
+  }
+  const int status = child.finish();
+  output.exit_code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+  return output;
+}
+
+}  // namespace opgate
