@@ -1,0 +1,1 @@
+opgate_library(model PUBLIC opgate_support)

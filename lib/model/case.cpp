@@ -1,0 +1,48 @@
+#include "model/case.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "support/text.h"
+
+namespace opgate {
+namespace {
+
+std::string format_parameters(const std::vector<Parameter>& parameters) {
+  std::vector<std::string> parts;
+  parts.reserve(parameters.size());
+  for (const Parameter& parameter : parameters)
+    parts.push_back(parameter.name + "=" + format_value(parameter.value));
+  return join(parts, ",");
+}
+
+}  // namespace
+
+std::string format_value(const Value& value) {
+  return std::visit([](const auto& held) { return fmt::format("{}", held); }, value);
+}
+
+std::string case_id(const Problem& problem, std::string_view impl) {
+  std::vector<Parameter> options = problem.options;
+  if (problem.inputs != default_inputs) options.push_back({"inputs", problem.inputs});
+  std::sort(options.begin(), options.end(),
+            [](const Parameter& a, const Parameter& b) { return a.name < b.name; });
+  std::string id =
+      fmt::format("{}/{}/{}/{}", problem.op, impl, problem.dtype, format_parameters(problem.shape));
+  if (!options.empty()) id += "/" + format_parameters(options);
+  return id;
+}
+
+CaseIdParts split_case_id(std::string_view id) {
+  CaseIdParts parts;
+  for (std::string* part : {&parts.op, &parts.impl, &parts.dtype}) {
+    const std::size_t slash = id.find('/');
+    *part = id.substr(0, slash);
+    id.remove_prefix(slash == std::string_view::npos ? id.size() : slash + 1);
+  }
+  parts.rest = id;
+  return parts;
+}
+
+}  // namespace opgate

@@ -1,0 +1,98 @@
+// A case: what to run, and the rules that it is held to.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "support/enum_names.h"
+
+namespace opgate {
+
+enum class DeviceKind { cpu, cuda };
+constexpr auto names_of(DeviceKind) {
+  return std::to_array<std::string_view>({"cpu", "cuda"});
+}
+
+using Value = std::variant<bool, std::int64_t, double, std::string>;
+/// As it appears in a case id.
+std::string format_value(const Value& value);
+
+struct Parameter {
+  std::string name;
+  Value value;
+  bool operator==(const Parameter&) const = default;
+};
+
+/// The inputs of a case that names none.
+inline constexpr std::string_view default_inputs = "uniform";
+
+/// What an operator is asked to compute.
+struct Problem {
+  std::string op;
+  std::string dtype;
+  std::vector<Parameter> shape;    ///< in the operator's order
+  std::vector<Parameter> options;  ///< only those that are not the default, sorted by name
+  std::string inputs{default_inputs};
+  bool operator==(const Problem&) const = default;
+};
+
+/// `op/impl/dtype/shape[/options]`. Ids key the history for good: this spelling never changes.
+std::string case_id(const Problem& problem, std::string_view impl);
+
+/// The parts of an id. Ids from other harnesses need not have any: then `op` is the text before the first
+/// `/`.
+struct CaseIdParts {
+  std::string op;
+  std::string impl;
+  std::string dtype;
+  std::string rest;  ///< shape and options
+};
+CaseIdParts split_case_id(std::string_view id);
+
+/// Limits on error. An empty one is not checked or, in Rules, left to the operator.
+struct Tolerance {
+  std::optional<double> rel_l2;
+  std::optional<double> scaled;
+  bool operator==(const Tolerance&) const = default;
+};
+
+/// The checks that a suite may switch off. Crashes and wrong memory accesses always fail.
+struct Checks {
+  bool speed = true;
+  bool call_time = true;
+  bool memory = true;
+  bool drift = true;
+  bool determinism = true;
+  bool probes = true;
+  bool operator==(const Checks&) const = default;
+};
+
+/// What the suite asks of one case, with its defaults applied. An empty value leaves it to opgate or the
+/// operator.
+struct Rules {
+  Tolerance tolerance;
+  std::optional<double> threshold;  ///< paired; against a stored baseline it can only widen the default
+  std::optional<double> stored_threshold;  ///< replaces the defaults against a stored baseline
+  std::optional<double> memory_threshold;  ///< the share by which peak memory may grow
+  Checks checks;
+  std::string expect_kernel;  ///< a glob that a kernel that ran must match
+  bool allow_undecided = false;
+  bool operator==(const Rules&) const = default;
+};
+
+struct Case {
+  std::string id;
+  Problem problem;
+  std::string impl;
+  Rules rules;
+  std::vector<std::string> tags;
+  std::string skip;                ///< why it is not run; empty where it is
+  double timeout_s = 10;           ///< for one call
+  double compile_timeout_s = 300;  ///< for set-up, compilation and autotuning
+  int line = 0;                    ///< of its table in the suite
+};
+
+}  // namespace opgate

@@ -1,0 +1,56 @@
+// What the providers offer, as a worker reports it.
+#pragma once
+
+#include <map>
+
+#include "model/case.h"
+
+namespace opgate {
+
+enum class ValueType { boolean, integer, number, text };  // in the order of Value's alternatives
+constexpr auto names_of(ValueType) {
+  return std::to_array<std::string_view>({"boolean", "integer", "number", "text"});
+}
+
+/// A parameter with a default is an option; one without is part of the shape.
+struct ParameterInfo {
+  std::string name;
+  ValueType type = ValueType::integer;
+  std::optional<Value> default_value;
+};
+
+struct OperatorInfo {
+  std::string name;
+  std::string provider;
+  std::vector<ParameterInfo> parameters;
+  std::vector<std::string> dtypes;  ///< empty: any
+  std::vector<std::string> inputs;  ///< the names that a case's `inputs` may have
+};
+
+struct ImplementationInfo {
+  std::string op;
+  std::string name;
+  DeviceKind device = DeviceKind::cpu;
+  std::string provider;
+  std::vector<std::string> dtypes;      ///< empty: all of the operator's
+  std::vector<std::string> overwrites;  ///< inputs that it uses up
+  bool library = false;                 ///< the yardstick for the operator's other implementations
+  bool nondeterministic = false;
+};
+
+/// The implementation that opgate itself offers for every operator: the choice in the tuning table.
+inline constexpr std::string_view tuned_implementation = "tuned";
+
+struct Catalog {
+  std::vector<OperatorInfo> operators;
+  std::vector<ImplementationInfo> implementations;
+  std::map<std::string, std::string> libraries;  ///< name to version
+  /// False where the device's built-in implementations could not be loaded, so a name cannot be checked.
+  bool complete = true;
+
+  [[nodiscard]] const OperatorInfo* find_operator(std::string_view name) const;
+  [[nodiscard]] const ImplementationInfo* find_implementation(std::string_view op, std::string_view name,
+                                                              DeviceKind device) const;
+};
+
+}  // namespace opgate

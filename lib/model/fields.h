@@ -1,0 +1,295 @@
+// The JSON names of the model's fields. They are released interface: add to them, and never rename or remove
+// one. schemas/ describes them for other programs. Code that wants whole documents uses documents.h.
+#pragma once
+
+#include "model/catalog.h"
+#include "model/verdict.h"
+#include "support/json_fields.h"
+
+namespace opgate {
+
+template <class Fields>
+void list_fields(Fields& f, Parameter& v) {
+  f.required("name", v.name);
+  f.required("value", v.value);
+}
+
+template <class Fields>
+void list_fields(Fields& f, Problem& v) {
+  f.required("op", v.op);
+  f.required("dtype", v.dtype);
+  f("shape", v.shape);
+  f("options", v.options);
+  f("inputs", v.inputs);
+}
+
+template <class Fields>
+void list_fields(Fields& f, Tolerance& v) {
+  f("rel_l2", v.rel_l2);
+  f("scaled", v.scaled);
+}
+
+template <class Fields>
+void list_fields(Fields& f, Checks& v) {
+  f("speed", v.speed);
+  f("call_time", v.call_time);
+  f("memory", v.memory);
+  f("drift", v.drift);
+  f("determinism", v.determinism);
+  f("probes", v.probes);
+}
+
+template <class Fields>
+void list_fields(Fields& f, Rules& v) {
+  f.unless_default("tolerance", v.tolerance);
+  f("threshold", v.threshold);
+  f("stored_threshold", v.stored_threshold);
+  f("memory_threshold", v.memory_threshold);
+  f.unless_default("checks", v.checks);
+  f("expect_kernel", v.expect_kernel);
+  f.unless_default("allow_undecided", v.allow_undecided);
+}
+
+template <class Fields>
+void list_fields(Fields& f, ParameterInfo& v) {
+  f.required("name", v.name);
+  f.required("type", v.type);
+  f("default", v.default_value);
+}
+
+template <class Fields>
+void list_fields(Fields& f, OperatorInfo& v) {
+  f.required("name", v.name);
+  f("provider", v.provider);
+  f("parameters", v.parameters);
+  f("dtypes", v.dtypes);
+  f("inputs", v.inputs);
+}
+
+template <class Fields>
+void list_fields(Fields& f, ImplementationInfo& v) {
+  f.required("op", v.op);
+  f.required("name", v.name);
+  f.required("device", v.device);
+  f("provider", v.provider);
+  f("dtypes", v.dtypes);
+  f("overwrites", v.overwrites);
+  f("library", v.library);
+  f("nondeterministic", v.nondeterministic);
+}
+
+template <class Fields>
+void list_fields(Fields& f, Catalog& v) {
+  f("operators", v.operators);
+  f("implementations", v.implementations);
+  f("libraries", v.libraries);
+  f("complete", v.complete);
+}
+
+template <class Fields>
+void list_fields(Fields& f, Estimate& v) {
+  f.required("value", v.value);
+  f("low", v.low);
+  f("high", v.high);
+}
+
+/// Blocks are stored by column, which keeps a baseline small and each run on a few lines.
+struct BlockColumns {
+  std::vector<std::vector<double>> time_ns;
+  std::vector<double> call_ns;        ///< empty unless every block has one
+  std::vector<std::int64_t> indices;  ///< empty where they count from 0
+};
+BlockColumns columns_of(const std::vector<Block>& blocks);
+std::vector<Block> blocks_of(BlockColumns columns, const json_fields::Place& place);
+
+template <class Fields>
+void list_fields(Fields& f, Run& v) {
+  BlockColumns columns = columns_of(v.blocks);
+  f("run", v.index);
+  f("disturbance", v.disturbance);
+  f("block_ids", columns.indices);
+  f.required("blocks_ns", columns.time_ns);
+  f("call_ns", columns.call_ns);
+  if constexpr (std::is_same_v<Fields, json_fields::Reader>)
+    v.blocks = blocks_of(std::move(columns), f.place);
+}
+
+template <class Fields>
+void list_fields(Fields& f, OutputError& v) {
+  f.required("output", v.output);
+  f("probe", v.probe);
+  f("dtype", v.dtype);
+  f.required("rel_l2", v.rel_l2);
+  f("scaled", v.scaled);
+  f("max_abs", v.max_abs);
+  f("elements", v.elements);
+  f.unless_default("floor", v.floor);
+  f.unless_default("exact", v.exact);
+  f("default_limits", v.defaults);
+  f("input_scale", v.input_scale);
+  f("reference_print", v.reference_print);
+  f("reference_norm", v.reference_norm);
+  f("bound_norm", v.bound_norm);
+}
+
+template <class Fields>
+void list_fields(Fields& f, Accuracy& v) {
+  if (const OutputError* worst = v.worst()) {
+    f.derived("rel_l2", worst->rel_l2.value);
+    f.derived("scaled", worst->scaled);
+  }
+  f("seeds", v.seeds);
+  f.required("outputs", v.outputs);
+}
+
+template <class Fields>
+void list_fields(Fields& f, Fault& v) {
+  f.required("kind", v.kind);
+  f("message", v.message);
+}
+
+template <class Fields>
+void list_fields(Fields& f, CaseResult& v) {
+  f.required("id", v.id);
+  f.required("status", v.status);
+  f("message", v.message);
+  f("tags", v.tags);
+  f.unless_default("rules", v.rules);
+  if (const OutputError* worst = v.accuracy ? v.accuracy->worst() : nullptr) {
+    f.derived("limits", limits_in_force(*worst, v.rules));
+  }
+  f.unless_default("line", v.line);
+  f("time_ns", v.time_ns);
+  f("call_ns", v.call_ns);
+  f("flops", v.flops);
+  f("bytes", v.bytes);
+  f("peak_memory", v.peak_memory);
+  f("accuracy", v.accuracy);
+  f("faults", v.faults);
+  f("kernels", v.kernels);
+  f("reported_kernel", v.reported_kernel);
+  f("config", v.config);
+  f.unless_default("library", v.library);
+  f.unless_default("nondeterministic", v.nondeterministic);
+  f("cost_s", v.cost_s);
+  f("counters", v.counters);
+  f("runs", v.runs);
+}
+
+template <class Fields>
+void list_fields(Fields& f, Device& v) {
+  f.required("kind", v.kind);
+  f("model", v.model);
+  f("uuid", v.uuid);
+  f("memory_bytes", v.memory_bytes);
+  f("bytes_per_s_limit", v.bytes_per_s_limit);
+  f("flops_per_s_limit", v.flops_per_s_limit);
+  f("peak_bytes_per_s", v.peak_bytes_per_s);
+  f("peak_flops_per_s", v.peak_flops_per_s);
+}
+
+template <class Fields>
+void list_fields(Fields& f, Environment& v) {
+  f.required("device", v.device);
+  f("timer", v.timer);
+  f("versions", v.versions);
+  f("variables", v.variables);
+  f("clocks_mhz", v.clocks_mhz);
+  f("disturbances", v.disturbances);
+}
+
+template <class Fields>
+void list_fields(Fields& f, Source& v) {
+  f("commit", v.commit);
+  f("branch", v.branch);
+  f("pull_request", v.pull_request);
+  f("dirty", v.dirty);
+}
+
+template <class Fields>
+void list_fields(Fields& f, SuiteInfo& v) {
+  f("name", v.name);
+  f("path", v.path);
+  f("digest", v.digest);
+  f("providers", v.providers);
+}
+
+template <class Fields>
+void list_fields(Fields& f, Shard& v) {
+  f.required("index", v.index);
+  f.required("count", v.count);
+  f("of", v.of);
+  f("total_cases", v.total_cases);
+}
+
+template <class Fields>
+void list_fields(Fields& f, Selection& v) {
+  f("filters", v.filters);
+  f("tags", v.tags);
+  f("shard", v.shard);
+}
+
+template <class Fields>
+void list_fields(Fields& f, RunInfo& v) {
+  f("id", v.id);
+  f("date", v.date);
+  f("harness", v.harness);
+  f.required("complete", v.complete);
+  f("duration_s", v.duration_s);
+  f("source", v.source);
+  f("suite", v.suite);
+  f.unless_default("selection", v.selection);
+  f.required("environment", v.environment);
+  f("paired_with", v.paired_with);
+  f("shared_buffers", v.shared_buffers);
+  f("notes", v.notes);
+}
+
+template <class Fields>
+void list_fields(Fields& f, Finding& v) {
+  f.required("kind", v.kind);
+  f.always("case", v.case_id);
+  f.derived("fails", v.fails());
+  f.always("accepted", v.accepted);
+  f("reason", v.reason);
+  f.unless_default("environmental", v.environmental);
+  f("message", v.message);
+  f("evidence", v.evidence);
+  f("metric", v.metric);
+  f("before", v.before);
+  f("after", v.after);
+  f("size", v.size);
+  f("file", v.file);
+  f.unless_default("line", v.line);
+}
+
+template <class Fields>
+void list_fields(Fields& f, SpeedJudgement& v) {
+  f.required("verdict", v.verdict);
+  f.always("ratio", v.ratio);
+  f("low", v.low);
+  f("high", v.high);
+  f("threshold", v.threshold);
+  f("note", v.note);
+  f("remedy", v.remedy);
+}
+
+template <class Fields>
+void list_fields(Fields& f, CaseVerdict& v) {
+  f.required("id", v.id);
+  f.required("verdict", v.outcome);
+  f.required("speed", v.speed);
+  f("call_time", v.call_time);
+  f("reproduce", v.reproduce);
+  f("base", v.base);
+  f("head", v.head);
+}
+
+template <class Fields>
+void list_fields(Fields& f, OperatorSummary& v) {
+  f.required("op", v.op);
+  f.required("cases", v.cases);
+  f.required("ratio", v.ratio);
+}
+
+}  // namespace opgate

@@ -1,0 +1,23 @@
+#include "model/measurement.h"
+
+namespace opgate {
+
+Tolerance limits_in_force(const OutputError& error, const Rules& rules) {
+  if (error.exact && !error.probe.empty()) return error.defaults;
+  return {rules.tolerance.rel_l2 ? rules.tolerance.rel_l2 : error.defaults.rel_l2,
+          rules.tolerance.scaled ? rules.tolerance.scaled : error.defaults.scaled};
+}
+
+const OutputError* Accuracy::worst() const {
+  const OutputError* found = nullptr;
+  for (const OutputError& error : outputs) {
+    if (error.probe.empty() && (found == nullptr || error.rel_l2.value > found->rel_l2.value)) found = &error;
+  }
+  return found;
+}
+
+std::string CaseResult::main_kernel() const {
+  return !reported_kernel.empty() || kernels.empty() ? reported_kernel : kernels.front();
+}
+
+}  // namespace opgate

@@ -1,0 +1,115 @@
+// What was measured of one case.
+#pragma once
+
+#include <map>
+
+#include "model/case.h"
+#include "model/finding.h"
+
+namespace opgate {
+
+/// A figure with its 95% interval. The bounds are empty where there is one number to go by.
+struct Estimate {
+  double value = 0;
+  std::optional<double> low;
+  std::optional<double> high;
+  bool operator==(const Estimate&) const = default;
+};
+
+/// Calls that were timed back to back.
+struct Block {
+  std::int64_t index =
+      0;  ///< in a paired run, the two sides' blocks of one run and index are neighbours in time
+  std::vector<double> time_ns;
+  std::optional<double> call_ns;  ///< the median time on the host from call to return
+  bool operator==(const Block&) const = default;
+};
+
+/// The blocks of one process.
+struct Run {
+  std::int64_t index = 0;
+  std::vector<Block> blocks;
+  std::string disturbance;  ///< a neighbour or throttling, in words; empty where none was seen
+  bool operator==(const Run&) const = default;
+};
+
+/// The error of one output on one kind of inputs, pooled over seeds.
+struct OutputError {
+  std::string output;
+  std::string probe;  ///< empty for the case's own inputs, which alone are checked for drift
+  std::string dtype;
+  Estimate rel_l2;
+  /// The largest error as a share of its element's bound, or the score of the operator's own comparison.
+  std::optional<double> scaled;
+  double max_abs = 0;
+  std::int64_t elements = 0;  ///< compared, over all seeds
+  double floor = 0;           ///< drift under this rel_l2 is harmless
+  bool exact = false;         ///< must equal the reference: integers, and exact probes
+  Tolerance defaults;         ///< the operator's own limits
+  /// Summaries of the inputs, the reference and the bounds for the first seed. They are the same on every
+  /// device up to rounding, so a change in one shows a change in the operator's definition.
+  std::optional<double> input_scale;
+  std::optional<double>
+      reference_print;  ///< a random projection of the reference over its norm: about 1 in size
+  std::optional<double> reference_norm;
+  std::optional<double> bound_norm;
+  bool operator==(const OutputError&) const = default;
+};
+
+/// The limits in force on an output: each of the suite's replaces the operator's, but not on an exact probe.
+Tolerance limits_in_force(const OutputError& error, const Rules& rules);
+
+struct Accuracy {
+  std::vector<OutputError> outputs;
+  int seeds = 0;
+  bool operator==(const Accuracy&) const = default;
+
+  /// The output with the largest rel_l2 on the case's own inputs; null where there is none.
+  [[nodiscard]] const OutputError* worst() const;
+};
+
+/// A breach of integrity: non-finite, out-of-bounds, input-changed or nondeterministic.
+struct Fault {
+  FindingKind kind = FindingKind::non_finite;
+  std::string message;
+  bool operator==(const Fault&) const = default;
+};
+
+/// `ok` says that the case ran to its end; whether it passes is for the judge.
+enum class CaseStatus { ok, skipped, crashed, timed_out };
+constexpr auto names_of(CaseStatus) {
+  return std::to_array<std::string_view>({"ok", "skipped", "crashed", "timed-out"});
+}
+
+struct CaseResult {
+  std::string id;
+  CaseStatus status = CaseStatus::ok;
+  std::string message;  ///< why it was skipped, or the cause of a crash
+  std::vector<std::string> tags;
+  Rules rules;
+  int line = 0;  ///< in the suite
+
+  std::optional<Estimate> time_ns;  ///< follows from `runs`
+  std::optional<Estimate> call_ns;
+  std::vector<Run> runs;
+  std::optional<double> flops;  ///< of one call
+  std::optional<double> bytes;
+  std::optional<std::int64_t> peak_memory;  ///< bytes: the workspace, and what a call allocates
+
+  std::optional<Accuracy> accuracy;  ///< empty in other harnesses' results
+  std::vector<Fault> faults;
+
+  std::vector<std::string> kernels;        ///< that ran, longest first, as CUPTI names them
+  std::string reported_kernel;             ///< the implementation's own word
+  std::string config;                      ///< what an autotuner or the tuning table chose
+  bool library = false;                    ///< the yardstick for the same problem's other implementations
+  bool nondeterministic = false;           ///< as the implementation declares
+  std::optional<double> cost_s;            ///< wall time of one run, for splitting a suite evenly
+  std::map<std::string, double> counters;  ///< other harnesses' other figures
+
+  bool operator==(const CaseResult&) const = default;
+  /// The implementation's own word, or else the longest kernel; empty where neither is known.
+  [[nodiscard]] std::string main_kernel() const;
+};
+
+}  // namespace opgate

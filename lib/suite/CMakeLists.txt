@@ -1,0 +1,1 @@
+opgate_library(suite PUBLIC opgate_model)

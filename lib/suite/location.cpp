@@ -1,0 +1,23 @@
+#include "suite/location.h"
+
+#include "support/error.h"
+#include "support/installation.h"
+
+namespace opgate::suite {
+
+Location locate(const std::optional<std::string>& named) {
+  if (named) {
+    fs::path file = fs::weakly_canonical(fs::absolute(*named));
+    if (fs::is_directory(file)) file /= file_name;
+    if (!fs::exists(file))
+      fail("there is no suite at {}. Check --suite, or run: opgate init", display_path(file));
+    return {file, file.parent_path()};
+  }
+  for (fs::path folder = fs::current_path();; folder = folder.parent_path()) {
+    if (fs::exists(folder / file_name)) return {folder / file_name, folder};
+    if (!folder.has_relative_path()) break;
+  }
+  return {runtime_folder() / file_name, fs::current_path(), true};
+}
+
+}  // namespace opgate::suite

@@ -1,0 +1,30 @@
+// Where a project's suite is, and the files that lie beside it.
+#pragma once
+
+#include <optional>
+
+#include "model/result.h"
+#include "support/files.h"
+
+namespace opgate::suite {
+
+inline constexpr std::string_view file_name = "opgate.toml";
+
+struct Location {
+  fs::path file;
+  fs::path folder;  ///< the file's, or the current one for the built-in suite
+  bool built_in = false;
+
+  [[nodiscard]] fs::path baselines_folder() const { return folder / "baselines"; }
+  [[nodiscard]] fs::path baseline(const Device& device) const {
+    return baselines_folder() / (device_slug(device) + ".json");
+  }
+  [[nodiscard]] fs::path state_folder() const { return folder / ".opgate"; }
+  [[nodiscard]] fs::path default_database() const { return state_folder() / "history.db"; }
+};
+
+/// The named file or folder, else the nearest opgate.toml from the current folder up, else the built-in
+/// suite.
+Location locate(const std::optional<std::string>& named);
+
+}  // namespace opgate::suite

@@ -1,0 +1,57 @@
+// opgate.toml, as cases and policy.
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "model/catalog.h"
+#include "model/result.h"
+#include "suite/location.h"
+
+namespace opgate::suite {
+
+/// In [providers], this name gives the folder in which the checkout builds the built-in provider itself.
+inline constexpr std::string_view built_in_provider = "builtin";
+
+struct Provider {
+  std::string name;
+  std::string path;  ///< as written: relative to the suite, or `opgate:NAME` for one that ships with opgate
+  int line = 0;
+};
+
+struct CaseTables;
+
+struct Suite {
+  std::string name;
+  std::string display_name;  ///< of the file, for errors
+  std::string digest;
+  std::vector<Provider> providers;
+  std::string build;   ///< a shell command that builds a fresh checkout, run beside the suite
+  std::string python;  ///< the interpreter; empty: python3 on the PATH
+  std::vector<std::string> python_path;  ///< folders, relative to the suite, that hold the library under test
+  std::vector<std::string> harness;      ///< globs of the providers' sources, for --harness-from
+  std::vector<std::string> record_env;   ///< more variables to record
+  std::optional<double> budget_s;
+  std::vector<std::string> watch;              ///< globs of source files whose tolerances are audited
+  std::vector<std::string> watch_patterns;     ///< more names of tolerances
+  std::map<std::string, std::string> renamed;  ///< old id, or the start of one, to new
+  std::vector<Acceptance> acceptances;
+  std::shared_ptr<const CaseTables> tables;
+};
+
+/// An Error gives `display_name`, the line, and the nearest valid word.
+Suite parse(std::string_view text, std::string_view display_name);
+Suite load(const Location& location);
+
+/// The suite's cases for one kind of device, in order, checked against what the providers offer.
+/// A case whose implementation exists for another kind of device alone comes back with Case::skip set.
+std::vector<Case> expand(const Suite& suite, const Catalog& catalog, DeviceKind device);
+
+/// Like expand, but an unknown operator or implementation is no error: its shape keeps the order in which it
+/// is written. For a base that is older than its suite, and for audits, which build nothing.
+std::vector<Case> expand_leniently(const Suite& suite, const Catalog& catalog, DeviceKind device);
+
+/// The cases that pass the selection's filters and tags. A filter or tag that matches nothing is an Error.
+std::vector<Case> select(std::vector<Case> cases, const Selection& selection);
+
+}  // namespace opgate::suite
