@@ -1,0 +1,162 @@
+// Declaring an operator: its parameters, tensors, reference and limits.
+#pragma once
+
+#include <algorithm>
+#include <deque>
+#include <functional>
+#include <vector>
+
+#include "opgate/call.hpp"
+
+namespace opgate {
+inline namespace v1 {
+
+/// A parameter of an operator. One with a default is an option; the others make up the shape, in order.
+struct ParameterSpec {
+  std::string name;
+  int type = OPGATE_INTEGER;
+  bool has_default = false;
+  std::int64_t default_integer = 0;
+  double default_number = 0;
+  std::string default_text;
+
+  static ParameterSpec integer(std::string name) {
+    return {std::move(name), OPGATE_INTEGER, false, 0, 0, {}};
+  }
+  static ParameterSpec number(std::string name) { return {std::move(name), OPGATE_NUMBER, false, 0, 0, {}}; }
+  static ParameterSpec boolean(std::string name) {
+    return {std::move(name), OPGATE_BOOLEAN, false, 0, 0, {}};
+  }
+  static ParameterSpec text(std::string name) { return {std::move(name), OPGATE_TEXT, false, 0, 0, {}}; }
+  static ParameterSpec integer(std::string name, std::int64_t value) {
+    return {std::move(name), OPGATE_INTEGER, true, value, 0, {}};
+  }
+  static ParameterSpec number(std::string name, double value) {
+    return {std::move(name), OPGATE_NUMBER, true, 0, value, {}};
+  }
+  static ParameterSpec boolean(std::string name, bool value) {
+    return {std::move(name), OPGATE_BOOLEAN, true, value ? 1 : 0, 0, {}};
+  }
+  static ParameterSpec text(std::string name, std::string value) {
+    return {std::move(name), OPGATE_TEXT, true, 0, 0, std::move(value)};
+  }
+};
+
+/// One tensor of a plan. opgate.h says more of each setting.
+class TensorSpec {
+ public:
+  TensorSpec(std::string name, Dtype dtype, const std::vector<std::int64_t>& shape, std::uint32_t flags)
+      : name_(std::move(name)) {
+    spec_.size = sizeof spec_;
+    spec_.dtype = dtype_name(dtype);
+    spec_.flags = flags;
+    spec_.ndim = static_cast<std::int32_t>(shape.size());
+    copy_axes(shape, spec_.shape);
+  }
+
+  TensorSpec& strides(const std::vector<std::int64_t>& strides) {
+    copy_axes(strides, spec_.strides);
+    return *this;
+  }
+  TensorSpec& offset(std::int64_t elements) { return set(spec_.offset, elements); }
+
+  /// Follows the case's `inputs`, at this size and, where they are shifted, by this shift.
+  TensorSpec& range(double size, double shift = 0) { return fill(OPGATE_FILL_CASE, size, shift); }
+  TensorSpec& uniform(double low, double high) { return fill(OPGATE_FILL_UNIFORM, low, high); }
+  TensorSpec& normal(double mean, double sigma) { return fill(OPGATE_FILL_NORMAL, mean, sigma); }
+  TensorSpec& integers(double low, double end) { return fill(OPGATE_FILL_INTEGERS, low, end); }
+  TensorSpec& signs() { return fill(OPGATE_FILL_SIGNS, 0, 0); }
+  TensorSpec& sparse_signs(int axis, double count) {
+    return set(spec_.axis, axis).fill(OPGATE_FILL_SIGNS, count, 0);
+  }
+  TensorSpec& constant(double value) { return fill(OPGATE_FILL_CONSTANT, value, 0); }
+  TensorSpec& custom() { return fill(OPGATE_FILL_CUSTOM, 0, 0); }
+  TensorSpec& from_file(std::string path) { return set(path_, std::move(path)).fill(OPGATE_FILL_FILE, 0, 0); }
+  TensorSpec& overwritten() { return set(spec_.flags, spec_.flags | OPGATE_OVERWRITTEN); }
+
+  TensorSpec& rel_l2_limit(double limit) { return set(spec_.rel_l2_limit, limit); }
+  /// The reference fills Expected::bounds, and no error may pass `limit` times its bound.
+  TensorSpec& bounded(double limit = 1) {
+    return set(spec_.flags, spec_.flags | OPGATE_HAS_BOUNDS).set(spec_.scaled_limit, limit);
+  }
+  TensorSpec& drift_floor(double rel_l2) { return set(spec_.drift_floor, rel_l2); }
+  TensorSpec& sample_rows(std::int64_t row_length, std::int64_t most_rows) {
+    return set(spec_.row_length, row_length).set(spec_.most_rows, most_rows);
+  }
+  TensorSpec& own_comparison() { return set(spec_.flags, spec_.flags | OPGATE_OWN_COMPARISON); }
+
+  void declare(const opgate_host* host) const {
+    opgate_tensor_spec spec = spec_;
+    spec.name = name_.c_str();
+    spec.path = path_.c_str();
+    host->add_tensor(host, &spec);
+  }
+
+ private:
+  template <class Field, class T>
+  TensorSpec& set(Field& field, T&& value) {
+    field = std::forward<T>(value);
+    return *this;
+  }
+  TensorSpec& fill(int kind, double a, double b) {
+    return set(spec_.fill, kind).set(spec_.a, a).set(spec_.b, b);
+  }
+  void copy_axes(const std::vector<std::int64_t>& from, std::int64_t* to) const {
+    if (from.size() > OPGATE_MAX_DIMS)
+      throw std::invalid_argument("the tensor '" + name_ + "' has too many axes");
+    std::copy(from.begin(), from.end(), to);
+  }
+
+  std::string name_;
+  std::string path_;
+  opgate_tensor_spec spec_{};
+};
+
+/// What an operator says of one problem. Inputs come first.
+class Plan {
+ public:
+  explicit Plan(const opgate_host* host) : host_(host) {}
+
+  TensorSpec& input(std::string name, Dtype dtype, const std::vector<std::int64_t>& shape) {
+    return tensors_.emplace_back(std::move(name), dtype, shape, OPGATE_INPUT);
+  }
+  TensorSpec& in_place(std::string name, Dtype dtype, const std::vector<std::int64_t>& shape) {
+    return tensors_.emplace_back(std::move(name), dtype, shape, OPGATE_INPUT | OPGATE_OUTPUT);
+  }
+  TensorSpec& output(std::string name, Dtype dtype, const std::vector<std::int64_t>& shape) {
+    return tensors_.emplace_back(std::move(name), dtype, shape, OPGATE_OUTPUT);
+  }
+  /// With FLOPs, reports show TFLOP/s; without, GB/s. Bytes default to the size of all tensors.
+  void work(double flops, double bytes = 0) const { host_->set_work(host_, flops, bytes); }
+  /// More inputs for every case: describe is asked again, with Problem::inputs() giving this name.
+  void probe(const std::string& name) const { host_->add_probe(host_, name.c_str(), 0); }
+  /// A probe on which the output must equal the reference.
+  void exact_probe(const std::string& name) const { host_->add_probe(host_, name.c_str(), 1); }
+
+  void declare() const {
+    for (const TensorSpec& tensor : tensors_) tensor.declare(host_);
+  }
+
+ private:
+  const opgate_host* host_;
+  std::deque<TensorSpec> tensors_;
+};
+
+/// Fills one Expected for each output, in order.
+using Reference = std::function<void(const Call&, const std::vector<Expected>&)>;
+
+struct Operator {
+  std::string name;
+  std::vector<ParameterSpec> parameters;
+  std::vector<Dtype> dtypes;        ///< empty: any
+  std::vector<std::string> inputs;  ///< more names for a case's `inputs`
+  std::function<void(const Problem&, Plan&)> describe;
+  Reference reference;       ///< on host memory
+  Reference reference_cuda;  ///< on the card's; optional
+  std::function<void(const Call&)> make_inputs;
+  /// Scores the tensor of this index: 0 is right, and over 1 fails.
+  std::function<double(const Call&, std::size_t)> compare;
+};
+
+}  // namespace v1
+}  // namespace opgate

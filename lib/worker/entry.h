@@ -1,0 +1,21 @@
+/* How a host starts the worker library. There are two: opgate-worker, and `python -m opgate._worker`. */
+#ifndef OPGATE_WORKER_ENTRY_H
+#define OPGATE_WORKER_ENTRY_H
+
+#include "opgate/opgate.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Loads a provider that is not a shared library, as opgate_provider.load does. `path` is absolute. */
+typedef int (*opgate_script_loader)(const opgate_host* host, const char* path);
+
+/* Serves opgate's requests on descriptor 3 until it is closed, and gives the process's exit status.
+ * `load_script` may be null. */
+OPGATE_EXPORT int opgate_worker_main(opgate_script_loader load_script);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
