@@ -1,0 +1,12 @@
+# Each subcommand is one file, which registers itself. The subcommands compile apart from CLI11, which is slow.
+add_executable(opgate)
+opgate_add_folder_sources(opgate)
+set_source_files_properties(command.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)
+set_target_properties(opgate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_libraries(opgate PRIVATE CLI11::CLI11)
+foreach(part support model suite stats judge formats measure audit history report publish tune scaffold)
+  if(TARGET opgate_${part})
+    target_link_libraries(opgate PRIVATE opgate_${part})
+  endif()
+endforeach()
+install(TARGETS opgate RUNTIME DESTINATION bin)

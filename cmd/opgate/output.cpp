@@ -1,0 +1,27 @@
+#include "output.h"
+
+#include <cerrno>
+#include <cstdio>
+
+#include "support/descriptor.h"
+#include "support/environment.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace opgate::cli {
+
+void print(std::string_view text) {
+  if (!write_fully(STDOUT_FILENO, text) && errno != EPIPE) fail_errno("cannot write to standard output");
+}
+
+void tell(std::string_view message) {
+  // A line that starts with "::" would be a command to GitHub Actions.
+  const std::string line = replace_all(printable(redact_secrets(std::string(message))), "\n", "\n  | ");
+  std::fprintf(stderr, "opgate: %s\n", replace_all(line, "##[", "## [").c_str());
+}
+
+bool use_colour() {
+  return isatty(STDOUT_FILENO) != 0 && !variable("NO_COLOR") && variable("TERM") != "dumb";
+}
+
+}  // namespace opgate::cli

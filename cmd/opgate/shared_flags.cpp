@@ -1,0 +1,52 @@
+#include "shared_flags.h"
+
+#include "support/error.h"
+#include "support/text.h"
+
+namespace opgate::cli {
+
+void SharedFlags::add_suite(const Command& command) {
+  command.option("--suite", suite, "FILE",
+                 "The suite (default: the nearest opgate.toml, else the built-in one)");
+}
+
+void SharedFlags::add_device(const Command& command, const std::string& help) {
+  command.option("--device", device, "auto|cpu|cuda[:N]", help);
+}
+
+void SharedFlags::add_filter(const Command& command) {
+  command.option("--filter", filters, "GLOB",
+                 "Only the cases whose id matches; * crosses /. May be repeated");
+}
+
+void SharedFlags::add_suite_and_db(const Command& command) {
+  add_suite(command);
+  command.option("--db", db, "FILE", "The history (default: .opgate/history.db beside the suite)");
+}
+
+void SharedFlags::add_output(const Command& command, const std::string& help) {
+  command.option("-o,--output", output, "FILE", help);
+}
+
+void SharedFlags::add_format(const Command& command, const std::vector<std::string>& formats) {
+  command.choice("--format", format, formats, "What to print");
+}
+
+DeviceChoice SharedFlags::device_choice() const {
+  const std::string text = lowercase(device.value_or("auto"));
+  if (text == "auto") return {};
+  if (const std::optional<DeviceKind> kind = enum_named<DeviceKind>(text)) return {kind};
+  constexpr std::string_view prefix = "cuda:";
+  constexpr int most_cards = 1024;
+  const auto index = text.starts_with(prefix) ? parse_integer(text.substr(prefix.size())) : std::nullopt;
+  if (!index || *index < 0 || *index > most_cards)
+    fail("--device takes auto, cpu, cuda or cuda:N, not '{}'.", text);
+  return {DeviceKind::cuda, static_cast<int>(*index)};
+}
+
+ExitCode exit_code_of(Outcome outcome) {
+  if (outcome == Outcome::pass) return ExitCode::pass;
+  return outcome == Outcome::fail ? ExitCode::fail : ExitCode::undecided;
+}
+
+}  // namespace opgate::cli

@@ -1,0 +1,41 @@
+// The flags that several subcommands have, so that each is spelt and explained one way.
+#pragma once
+
+#include "command.h"
+#include "model/verdict.h"
+#include "suite/location.h"
+
+namespace opgate::cli {
+
+/// What --device asks for.
+struct DeviceChoice {
+  std::optional<DeviceKind> kind;  ///< empty: auto
+  int index = 0;
+};
+
+struct SharedFlags {
+  std::optional<std::string> suite;
+  std::optional<std::string> device;
+  std::vector<std::string> filters;
+  std::optional<std::string> db;
+  std::optional<std::string> output;
+  std::string format = "table";
+
+  void add_suite(const Command& command);
+  void add_device(const Command& command,
+                  const std::string& help = "Where to run (default: auto, a GPU if there is one)");
+  void add_filter(const Command& command);
+  /// Adds --suite too, beside which the default database lies.
+  void add_suite_and_db(const Command& command);
+  void add_output(const Command& command, const std::string& help);
+  void add_format(const Command& command,
+                  const std::vector<std::string>& formats = {"table", "json", "markdown", "csv", "junit"});
+
+  [[nodiscard]] suite::Location location() const { return suite::locate(suite); }
+  [[nodiscard]] fs::path database() const { return db ? fs::path(*db) : location().default_database(); }
+  [[nodiscard]] DeviceChoice device_choice() const;
+};
+
+ExitCode exit_code_of(Outcome outcome);
+
+}  // namespace opgate::cli
