@@ -54,4 +54,10 @@ std::vector<Case> expand_leniently(const Suite& suite, const Catalog& catalog, D
 /// The cases that pass the selection's filters and tags. A filter or tag that matches nothing is an Error.
 std::vector<Case> select(std::vector<Case> cases, const Selection& selection);
 
+/// The line that gives the case its value of a key such as "tolerance.rel_l2"; else the line of its table.
+int line_of(const Suite& suite, const Case& c, std::string_view key);
+
+/// The id after all of [renamed] that apply to it.
+std::string current_id(const std::map<std::string, std::string>& renamed, std::string id);
+
 }  // namespace opgate::suite

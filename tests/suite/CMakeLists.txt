@@ -1,0 +1,1 @@
+opgate_test(suite opgate_suite)
