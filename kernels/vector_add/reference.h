@@ -1,0 +1,26 @@
+// The reference of vector_add, for the host and for a GPU.
+#pragma once
+
+#include "common/limits.h"
+
+namespace opgate::kernels::vector_add {
+
+struct AddReference {
+  AddReference(const Call& call, const Expected& output)
+      : a(call.tensor("a")), b(call.tensor("b")), summation(a.dtype, 2), expected(output) {}
+
+  OPGATE_HD void compute(std::int64_t i) const {
+    const std::int64_t element = expected.element(i);
+    Terms terms;
+    terms.add(a.at(element));
+    terms.add(b.at(element));
+    summation.expect(expected, i, terms);
+  }
+
+  Tensor a;
+  Tensor b;
+  Summation summation;
+  Expected expected;
+};
+
+}  // namespace opgate::kernels::vector_add
