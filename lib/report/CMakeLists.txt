@@ -1,0 +1,1 @@
+opgate_library(report PUBLIC opgate_model)

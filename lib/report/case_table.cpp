@@ -1,0 +1,178 @@
+#include "report/case_table.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "report/escape.h"
+#include "report/figures.h"
+#include "report/units.h"
+#include "report/wording.h"
+#include "support/text.h"
+
+namespace opgate::report {
+namespace {
+
+Cell result_cell(const Digest& digest, const CaseVerdict& judged) {
+  const Findings& findings = digest.findings_of(judged.id);
+  for (const Finding* finding : findings) {
+    if (finding->fails()) return {std::string(name_of(finding->kind)), Tone::bad};
+  }
+  if (judged.head && judged.head->status == CaseStatus::skipped) return {"skipped", Tone::warning};
+  if (judged.outcome != Outcome::pass) return {std::string(name_of(judged.outcome)), Tone::warning};
+  if (findings.empty()) return {"ok", Tone::good};
+  const Finding& first = *findings.front();
+  if (is_failure(first.kind)) return {first.accepted ? "accepted" : "as the base", Tone::warning};
+  const bool better = first.kind == FindingKind::faster || first.kind == FindingKind::more_accurate;
+  return {std::string(name_of(first.kind)), better ? Tone::good : Tone::warning};
+}
+
+Cell change_cell(const SpeedJudgement& speed) {
+  constexpr std::array tones = {Tone::normal, Tone::bad, Tone::good, Tone::warning};
+  const std::optional<Estimate> ratio = ratio_of(speed);
+  return {ratio ? format_change(*ratio) : "", tones.at(static_cast<std::size_t>(speed.verdict))};
+}
+
+Cell error_cell(const std::optional<ErrorFigure>& error, std::string (*format)(double)) {
+  if (!error) return {};
+  const std::string limit = error->limit ? " / " + format(*error->limit) : "";
+  return {format(error->value) + limit, error->over() ? Tone::bad : Tone::normal};
+}
+
+std::string format_scaled(double scaled) {
+  return scaled == 1 ? "1" : scaled < 1 ? fmt::format("{:.2f}", scaled) : format_figure(scaled);
+}
+
+/// The kernel that ran or, for a case that did not run to its end, the reason.
+Cell kernel_cell(const CaseResult& head) {
+  if (head.status != CaseStatus::ok)
+    return {clip(head.message.substr(0, head.message.find('\n')), 200), Tone::warning};
+  const std::string more = head.kernels.size() > 1 ? fmt::format(" +{}", head.kernels.size() - 1) : "";
+  return {clip(short_kernel(head.main_kernel()), 64) + more, Tone::faint};
+}
+
+std::string bare(const std::optional<double>& value, double unit = 1) {
+  return value ? fmt::format("{:.9g}", *value / unit) : "";
+}
+
+std::string kinds_of(const Findings& findings) {
+  std::vector<std::string> kinds;
+  for (const Finding* finding : findings) {
+    kinds.push_back(fmt::format("{}{}", name_of(finding->kind), finding->accepted ? "(accepted)" : ""));
+  }
+  return join(kinds, " ");
+}
+
+std::string messages_of(const Findings& findings) {
+  std::vector<std::string> messages;
+  for (const Finding* finding : findings) messages.push_back(describe(*finding));
+  return join(messages, " ");
+}
+
+std::optional<double> time_of(const std::optional<CaseResult>& side) {
+  return side && side->time_ns ? std::optional(side->time_ns->value) : std::nullopt;
+}
+
+void add_measurements(std::vector<Cell>& row, const CaseResult& head, const Device& device,
+                      const Yardsticks& yardsticks) {
+  const auto speed_up = yardsticks.speed_up(head);
+  row.insert(row.end(),
+             {head.time_ns ? bare(head.time_ns->low) : "", head.time_ns ? bare(head.time_ns->high) : "",
+              bare(flops_per_s(head), 1e12), bare(bytes_per_s(head), 1e9), bare(share_of_peak(head, device)),
+              speed_up ? bare(speed_up->factor) : ""});
+  for (const std::optional<ErrorFigure>& error : {rel_l2_of(head), scaled_of(head)}) {
+    row.insert(row.end(), {error ? bare(error->value) : "", error ? bare(error->limit) : ""});
+  }
+  row.insert(row.end(), {head.peak_memory ? std::to_string(*head.peak_memory) : "", head.main_kernel()});
+}
+
+}  // namespace
+
+Table case_table(const Digest& digest) {
+  Table table({{"case", Column::name},
+               {"result"},
+               {"time", Column::figure},
+               {"change", Column::figure},
+               {"rate", Column::figure},
+               {"of peak", Column::figure},
+               {"speed-up"},
+               {"error / limit", Column::figure},
+               {"scaled", Column::figure},
+               {"kernel", Column::name}});
+  const Yardsticks yardsticks(digest.verdict);
+  for (const CaseVerdict& judged : digest.verdict.cases) {
+    if (!judged.head) {
+      table.add({judged.id, result_cell(digest, judged)});
+      continue;
+    }
+    const CaseResult& head = *judged.head;
+    const auto share = share_of_peak(head, digest.verdict.head.environment.device);
+    const auto speed_up = yardsticks.speed_up(head);
+    table.add({judged.id, result_cell(digest, judged), head.time_ns ? format_time(*head.time_ns) : "",
+               change_cell(judged.speed), format_rate(head), share ? format_percent(*share, 0) : "",
+               speed_up ? fmt::format("{:.2f}× {}", speed_up->factor, speed_up->over) : "",
+               error_cell(rel_l2_of(head), format_error), error_cell(scaled_of(head), format_scaled),
+               kernel_cell(head)});
+  }
+  return table;
+}
+
+Table figure_table(const Digest& digest) {
+  Table table({{"case"},         {"outcome"},
+               {"findings"},     {"message"},
+               {"status"},       {"speed"},
+               {"ratio"},        {"ratio_low"},
+               {"ratio_high"},   {"base_time_ns"},
+               {"time_ns"},      {"time_low_ns"},
+               {"time_high_ns"}, {"tflop_per_s"},
+               {"gb_per_s"},     {"share_of_peak"},
+               {"speed_up"},     {"rel_l2"},
+               {"rel_l2_limit"}, {"scaled"},
+               {"scaled_limit"}, {"peak_memory_bytes"},
+               {"kernel"}});
+  const Yardsticks yardsticks(digest.verdict);
+  for (const CaseVerdict& judged : digest.verdict.cases) {
+    const Findings& findings = digest.findings_of(judged.id);
+    std::string message = messages_of(findings);
+    if (judged.outcome == Outcome::undecided) message = why_undecided(judged);
+    if (message.empty() && judged.head) message = judged.head->message;
+    const SpeedJudgement& speed = judged.speed;
+    std::vector<Cell> row{judged.id,
+                          std::string(name_of(judged.outcome)),
+                          kinds_of(findings),
+                          message,
+                          std::string(judged.head ? name_of(judged.head->status) : ""),
+                          std::string(speed.ratio ? name_of(speed.verdict) : ""),
+                          bare(speed.ratio),
+                          bare(speed.low),
+                          bare(speed.high),
+                          bare(time_of(judged.base)),
+                          bare(time_of(judged.head))};
+    if (judged.head) add_measurements(row, *judged.head, digest.verdict.head.environment.device, yardsticks);
+    table.add(std::move(row));
+  }
+  for (const Finding& finding : digest.verdict.findings) {
+    if (digest.find(finding.case_id) != nullptr) continue;
+    table.add(
+        {subject_of(finding), finding.fails() ? "fail" : "pass", kinds_of({&finding}), describe(finding)});
+  }
+  return table;
+}
+
+Table operator_table(const Verdict& verdict, std::size_t most) {
+  std::vector<OperatorSummary> operators = verdict.operators;
+  std::stable_sort(operators.begin(), operators.end(),
+                   [](const OperatorSummary& a, const OperatorSummary& b) {
+                     return std::abs(a.ratio.value - 1) > std::abs(b.ratio.value - 1);
+                   });
+  operators.resize(std::min(most, operators.size()));
+  Table table(
+      {{"operator", Column::name}, {"cases", Column::figure}, {"geometric mean of time", Column::figure}});
+  for (const OperatorSummary& summary : operators) {
+    table.add({clip(summary.op, 200), std::to_string(summary.cases), format_change(summary.ratio)});
+  }
+  return table;
+}
+
+}  // namespace opgate::report

@@ -1,0 +1,160 @@
+// The comment on a pull request: what decides comes first, and what does not is folded away.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "report/case_table.h"
+#include "report/comment_parts.h"
+#include "report/escape.h"
+#include "report/report.h"
+#include "report/units.h"
+#include "report/wording.h"
+#include "support/text.h"
+
+namespace opgate::report {
+namespace comment {
+namespace {
+
+/// How many rows each list may have.
+struct Room {
+  std::size_t major;  ///< what bears on the verdict
+  std::size_t minor;  ///< the rest
+};
+
+std::string opening(const Digest& digest, std::size_t most) {
+  constexpr std::array verdicts = {"✅ opgate: pass", "❌ opgate: fail", "⚠️ opgate: undecided"};
+  const Verdict& verdict = digest.verdict;
+  const Headline worst = headline(digest);
+  std::string out =
+      fmt::format("### {} · {}{}{}\n\n", verdicts.at(static_cast<std::size_t>(verdict.outcome)),
+                  name(worst.subject), worst.subject.empty() ? "" : " ", prose(worst.predicate));
+  if (!digest.environment.empty()) {
+    out += "> **The environment changed.**\n";
+    for (std::size_t i = 0; i < std::min(most, digest.environment.size()); ++i) {
+      out += "> - " + prose(describe(*digest.environment[i])) + "\n";
+    }
+    out += "\n" + left_out(digest.environment.size(), most, "change");
+  }
+  out += fmt::format("**{}** · {}\n\n", tally(digest), prose(setting(verdict)));
+  const std::vector<std::string> notes = notes_of(verdict);
+  for (std::size_t i = 0; i < std::min(most, notes.size()); ++i) out += "> " + prose(notes[i]) + "\n\n";
+  return out + left_out(notes.size(), most, "note");
+}
+
+/// A list whose start is open and whose rest is folded.
+std::string finding_section(std::string_view title, const Findings& findings, std::size_t most) {
+  if (findings.empty()) return {};
+  const std::size_t open = std::min({std::size_t{8}, most, findings.size()});
+  const std::size_t shown = std::min(most, findings.size());
+  const auto part = [&](std::size_t from, std::size_t to) {
+    return finding_list({findings.data() + from, findings.data() + to}, to - from);
+  };
+  return fmt::format("#### {}\n\n", title) + part(0, open) +
+         (shown > open ? folded(fmt::format("{} more", shown - open), part(open, shown)) : "") +
+         left_out(findings.size(), most, "finding");
+}
+
+std::string undecided_section(const Cases& cases, std::size_t most) {
+  if (cases.empty()) return {};
+  std::string reasons;
+  for (std::size_t i = 0; i < std::min(most, cases.size()); ++i) {
+    reasons += fmt::format("- {} · {}\n", name(cases[i]->id), prose(why_undecided(*cases[i])));
+  }
+  const std::string body =
+      comparison_table(cases, most, false) + reasons + "\n" + left_out(cases.size(), most, "case");
+  const std::string heading = "#### Undecided: " + format_count(cases.size(), "case") + "\n\n";
+  if (cases.size() <= 4) return heading + body;
+  return heading + "The first of them: " + prose(why_undecided(*cases.front())) + "\n\n" +
+         folded("Each case", body);
+}
+
+std::string improvement_section(const Digest& digest, std::size_t most) {
+  if (digest.improvements.empty()) return {};
+  Cases cases;
+  for (const Finding* finding : digest.improvements) {
+    const CaseVerdict* judged = digest.find(finding->case_id);
+    // A case that got faster by getting wrong is told among the failures.
+    if (judged == nullptr || judged->outcome == Outcome::fail) continue;
+    const Findings& own = digest.findings_of(judged->id);
+    const auto better = [](const Finding* f) {
+      return f->kind == FindingKind::faster || f->kind == FindingKind::more_accurate;
+    };
+    if (*std::find_if(own.begin(), own.end(), better) == finding) cases.push_back(judged);
+  }
+  if (cases.empty()) return {};
+  const std::size_t open = std::min({std::size_t{4}, most, cases.size()});
+  std::string out =
+      "#### Improved: " + format_count(cases.size(), "case") + "\n\n" + comparison_table(cases, open, false);
+  if (const std::size_t more = std::min(most, cases.size()) - open; more > 0) {
+    out += folded(fmt::format("{} more", more),
+                  comparison_table({cases.data() + open, cases.data() + cases.size()}, more, false));
+  }
+  return out + left_out(cases.size(), most, "improvement");
+}
+
+std::string skipped_list(const Cases& cases, std::size_t most) {
+  std::string out;
+  for (std::size_t i = 0; i < std::min(most, cases.size()); ++i) {
+    out += fmt::format("- {} · {}\n", name(cases[i]->id), prose(cases[i]->head->message));
+  }
+  return out + "\n" + left_out(cases.size(), most, "case");
+}
+
+std::string appendix(const Digest& digest, Room room) {
+  const Verdict& verdict = digest.verdict;
+  const std::size_t few = std::min<std::size_t>(room.major, 40);
+  std::string out;
+  const auto fold = [&](std::size_t count, std::string_view noun, const std::string& body) {
+    if (count > 0) out += folded(format_count(count, noun), body);
+  };
+  if (const std::string lines = accept_lines(digest, few / 2); !lines.empty()) {
+    out += folded("Is it intended? Add this to the suite, with your reason", markdown_block(lines, "toml"));
+  }
+  fold(digest.notices.size(), "notice", finding_list(digest.notices, room.minor));
+  fold(digest.skipped.size(), "skipped case", skipped_list(digest.skipped, room.minor));
+  if (verdict.mode == Mode::audit) return out;
+  fold(digest.passing.size(), "passing case",
+       comparison_table(digest.passing, room.minor, false) +
+           left_out(digest.passing.size(), room.minor, "passing case"));
+  if (!verdict.operators.empty()) {
+    out += folded("Change by operator", operator_table(verdict, few).markdown() + "\n" +
+                                            left_out(verdict.operators.size(), few, "operator"));
+  }
+  const std::string environment = environment_table(verdict, few);
+  return environment.empty() ? out : out + folded("Environment", environment);
+}
+
+std::string compose(const Digest& digest, Room room) {
+  return opening(digest, std::min<std::size_t>(room.major, 10)) +
+         finding_section("Loosened", digest.loosened, room.major) +
+         finding_section("Accepted", digest.accepted, room.major) + failure_sections(digest, room.major) +
+         undecided_section(digest.undecided, room.major) +
+         finding_section("Also in the base, so not charged to this change", digest.environmental,
+                         room.major) +
+         improvement_section(digest, room.minor) + appendix(digest, room);
+}
+
+}  // namespace
+}  // namespace comment
+
+std::string markdown(const Verdict& verdict, std::size_t most_bytes) {
+  const Digest digest(verdict);
+  // One number orders all amounts of room: the major lists fill up before the minor ones pass a few rows.
+  constexpr std::size_t shortest_row = 16;
+  constexpr std::size_t few_rows = 4;
+  const std::size_t rows = most_bytes / shortest_row;
+  const auto with_room = [&](std::size_t room) {
+    return comment::compose(
+        digest, {std::min(room, rows), room > rows ? room - rows + few_rows : std::min(room, few_rows)});
+  };
+  std::size_t too_much = 2 * rows;
+  if (std::string whole = with_room(too_much); whole.size() <= most_bytes) return whole;
+  std::size_t enough = 0;
+  while (too_much - enough > 1) {
+    const std::size_t middle = (enough + too_much) / 2;
+    (with_room(middle).size() <= most_bytes ? enough : too_much) = middle;
+  }
+  return with_room(enough);
+}
+
+}  // namespace opgate::report

@@ -1,0 +1,100 @@
+// The comment's failures: for each cause the worst cases and one explanation, with the rest folded away.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "report/comment_parts.h"
+#include "report/escape.h"
+#include "report/units.h"
+#include "report/wording.h"
+#include "support/text.h"
+
+namespace opgate::report::comment {
+namespace {
+
+using Group = std::vector<const Failure*>;
+
+/// What the ids of a group have in common, up to a slash.
+std::string common_start(const Group& group) {
+  std::string_view common = group.front()->worst().case_id;
+  for (const Failure* failure : group) {
+    const std::string& id = failure->worst().case_id;
+    common = {common.begin(), std::mismatch(common.begin(), common.end(), id.begin(), id.end()).first};
+  }
+  const std::size_t slash = common.rfind('/');
+  return slash == std::string_view::npos ? "" : std::string(common.substr(0, slash));
+}
+
+std::string group_heading(const Group& group) {
+  const std::string common = name(common_start(group));
+  return fmt::format("#### {}: {}{}\n\n", title_of(group.front()->worst().kind),
+                     format_count(group.size(), "case"), common.empty() ? "" : " of " + common);
+}
+
+std::string explanation(const Failure& failure) {
+  constexpr std::size_t most_findings = 6;
+  std::string bullets;
+  std::string blocks;
+  for (std::size_t i = 0; i < std::min(most_findings, failure.findings.size()); ++i) {
+    const std::string text(trim(describe(*failure.findings[i])));
+    const std::size_t end = text.find('\n');
+    bullets += fmt::format("- **{}** · {}\n", name_of(failure.findings[i]->kind), prose(text.substr(0, end)));
+    if (end != std::string::npos && blocks.empty())
+      blocks = markdown_block(clip(text.substr(end), 2000), "text") + "\n";
+  }
+  return bullets + "\n" + blocks;
+}
+
+std::string commands(const Cases& cases) {
+  constexpr std::size_t longest = 1000;  // half a command is worse than none
+  std::string lines;
+  for (const CaseVerdict* judged : cases) {
+    if (!judged->reproduce.empty() && judged->reproduce.size() <= longest)
+      lines += plain(judged->reproduce) + "\n";
+  }
+  return lines.empty() ? "" : markdown_block(lines, "sh") + "\n";
+}
+
+std::string group_section(const Group& group) {
+  constexpr std::size_t open_rows = 4;
+  Cases open;
+  Cases more;
+  Findings unmeasured;
+  for (const Failure* failure : group) {
+    if (failure->judged == nullptr) {
+      unmeasured.insert(unmeasured.end(), failure->findings.begin(), failure->findings.end());
+    } else {
+      (open.size() < open_rows ? open : more).push_back(failure->judged);
+    }
+  }
+  std::string out = group_heading(group) + comparison_table(open, open.size(), true);
+  if (group.front()->judged != nullptr) {
+    out += (group.size() > 1 ? "The worst of them:\n" : "") + explanation(*group.front()) +
+           commands({open.front()});
+  }
+  if (!unmeasured.empty()) out += finding_list(unmeasured, std::max(group.size(), open_rows));
+  if (open.size() < 2) return out;
+
+  Cases others(open.begin() + 1, open.end());
+  others.insert(others.end(), more.begin(), more.end());
+  const std::string rest = comparison_table(more, more.size(), true) + commands(others);
+  if (rest.empty()) return out;
+  return out + folded(more.empty() ? "Reproduce the others"
+                                   : format_count(more.size(), "more case") + " like these",
+                      rest);
+}
+
+}  // namespace
+
+std::string failure_sections(const Digest& digest, std::size_t most) {
+  constexpr std::size_t open_groups = 6;
+  const std::vector<Group> groups = group_by_cause(digest.failures, most);
+  std::string open;
+  std::string rest;
+  for (std::size_t i = 0; i < groups.size(); ++i) (i < open_groups ? open : rest) += group_section(groups[i]);
+  if (!rest.empty())
+    open += folded(format_count(groups.size() - open_groups, "more cause") + " of failure", rest);
+  return open + left_out(digest.failures.size(), most, "failing case");
+}
+
+}  // namespace opgate::report::comment

@@ -1,0 +1,25 @@
+// The pieces of Markdown that the comment is made of. Each clips what it shows, so that no single row can
+// crowd out the rest.
+#pragma once
+
+#include "report/digest.h"
+
+namespace opgate::report::comment {
+
+std::string name(std::string_view text);
+std::string prose(std::string_view text);
+/// `summary` must be opgate's own words: it is HTML.
+std::string folded(std::string_view summary, std::string_view body);
+/// Says how many of `total` a list of `most` leaves out; empty where it holds them all.
+std::string left_out(std::size_t total, std::size_t most, std::string_view noun);
+
+/// A bullet for each of the first `most`.
+std::string finding_list(const Findings& findings, std::size_t most);
+/// Time, rate and error before and after, for the first `most`.
+std::string comparison_table(const Cases& cases, std::size_t most, bool with_kernels);
+/// The first `most` failures, under a heading for each cause.
+std::string failure_sections(const Digest& digest, std::size_t most);
+/// The device, versions and variables of both sides.
+std::string environment_table(const Verdict& verdict, std::size_t most);
+
+}  // namespace opgate::report::comment

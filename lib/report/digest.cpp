@@ -1,0 +1,104 @@
+#include "report/digest.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "support/text.h"
+
+namespace opgate::report {
+namespace {
+
+bool is_loosening(FindingKind kind) {
+  return kind >= FindingKind::tolerance_loosened && kind <= FindingKind::baseline_worsened;
+}
+
+bool is_worse(const Finding* a, const Finding* b) {
+  if (a->kind != b->kind) return a->kind < b->kind;
+  return std::abs(a->size.value_or(0)) > std::abs(b->size.value_or(0));
+}
+
+bool is_left_open(const CaseVerdict& judged) {
+  if (judged.outcome != Outcome::pass) return judged.outcome == Outcome::undecided;
+  return judged.speed.verdict == SpeedVerdict::undecided && judged.speed.ratio && judged.head &&
+         judged.head->rules.checks.speed;
+}
+
+std::string cause_of(const Failure& failure) {
+  const Finding& worst = failure.worst();
+  const std::string kind(name_of(worst.kind));
+  if (worst.kind == FindingKind::crashed) return kind + "\n" + replace_all(worst.message, worst.case_id, "");
+  const CaseIdParts parts = split_case_id(worst.case_id);
+  // In another harness's names, what follows the first slash is a size and no implementation.
+  return kind + "\n" + parts.op + "\n" + (parts.rest.empty() ? "" : parts.impl);
+}
+
+}  // namespace
+
+Digest::Digest(const Verdict& source) : verdict(source) {
+  for (const CaseVerdict& judged : verdict.cases) cases_.emplace(judged.id, &judged);
+  sort_findings();
+  sort_cases();
+}
+
+void Digest::sort_findings() {
+  Findings all;
+  for (const Finding& finding : verdict.findings) all.push_back(&finding);
+  std::stable_sort(all.begin(), all.end(), is_worse);
+
+  std::map<std::string_view, std::size_t> failure_of_case;
+  for (const Finding* finding : all) {
+    findings_[finding->case_id].push_back(finding);
+    if (finding->fails()) failing.push_back(finding);
+    if (finding->accepted) {
+      accepted.push_back(finding);
+    } else if (finding->kind == FindingKind::environment_changed) {
+      environment.push_back(finding);
+    } else if (finding->kind == FindingKind::faster || finding->kind == FindingKind::more_accurate) {
+      improvements.push_back(finding);
+    } else if (!finding->fails()) {
+      (is_failure(finding->kind) ? environmental : notices).push_back(finding);
+    } else if (is_loosening(finding->kind)) {
+      loosened.push_back(finding);
+    } else {
+      const auto [entry, first] = failure_of_case.insert({finding->case_id, failures.size()});
+      if (first) failures.push_back({find(finding->case_id), {}});
+      failures[entry->second].findings.push_back(finding);
+    }
+  }
+}
+
+void Digest::sort_cases() {
+  for (const CaseVerdict& judged : verdict.cases) {
+    if (judged.outcome == Outcome::fail) continue;
+    if (judged.head && judged.head->status == CaseStatus::skipped) {
+      skipped.push_back(&judged);
+    } else {
+      (is_left_open(judged) ? undecided : passing).push_back(&judged);
+    }
+  }
+}
+
+const CaseVerdict* Digest::find(std::string_view id) const {
+  const auto found = cases_.find(id);
+  return found == cases_.end() ? nullptr : found->second;
+}
+
+const Findings& Digest::findings_of(std::string_view id) const {
+  static const Findings none;
+  const auto found = findings_.find(id);
+  return found == findings_.end() ? none : found->second;
+}
+
+std::vector<std::vector<const Failure*>> group_by_cause(const std::vector<Failure>& failures,
+                                                        std::size_t most) {
+  std::vector<std::vector<const Failure*>> groups;
+  std::map<std::string, std::size_t> group_of_cause;
+  for (std::size_t i = 0; i < std::min(most, failures.size()); ++i) {
+    const auto [entry, first] = group_of_cause.emplace(cause_of(failures[i]), groups.size());
+    if (first) groups.emplace_back();
+    groups[entry->second].push_back(&failures[i]);
+  }
+  return groups;
+}
+
+}  // namespace opgate::report

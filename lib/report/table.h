@@ -1,0 +1,50 @@
+// A table for any command. Cells take raw text: each output escapes it in its own way.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace opgate::report {
+
+/// Colours a terminal, and nothing else.
+enum class Tone { normal, good, bad, warning, faint, strong };
+/// `text` must be plain already.
+std::string paint(std::string_view text, Tone tone, bool colour);
+
+struct Cell {
+  std::string text;
+  Tone tone;
+  Cell(std::string words = {}, Tone shade = Tone::normal) : text(std::move(words)), tone(shade) {}
+  Cell(const char* words, Tone shade = Tone::normal) : text(words), tone(shade) {}
+};
+
+struct Column {
+  /// A figure is set to the right; a name is set as code in Markdown.
+  enum Kind { text, figure, name };
+  std::string title;
+  Kind kind = text;
+};
+
+class Table {
+ public:
+  explicit Table(std::vector<Column> columns) : columns_(std::move(columns)) {}
+
+  /// A short row is filled with empty cells.
+  void add(std::vector<Cell> row);
+  [[nodiscard]] bool empty() const { return rows_.empty(); }
+
+  /// These two leave out a column in which every cell is empty. CSV keeps its columns, for scripts.
+  [[nodiscard]] std::string text(bool colour = false) const;
+  [[nodiscard]] std::string markdown() const;
+  [[nodiscard]] std::string csv() const;
+  /// `format` is "table", "markdown" or "csv".
+  [[nodiscard]] std::string render(std::string_view format, bool colour) const;
+
+ private:
+  [[nodiscard]] std::vector<std::size_t> used_columns() const;
+  std::vector<Column> columns_;
+  std::vector<std::vector<Cell>> rows_;
+};
+
+}  // namespace opgate::report

@@ -1,0 +1,86 @@
+#include "report/units.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "support/text.h"
+
+namespace opgate::report {
+namespace {
+
+std::string with_fitting_unit(double value, double step, const std::array<std::string_view, 4>& units) {
+  std::size_t unit = 0;
+  for (; unit + 1 < units.size() && std::abs(value) >= step - 0.5; ++unit) value /= step;
+  return fmt::format("{} {}", format_figure(value), units[unit]);
+}
+
+std::string signed_percent(double ratio) {
+  const double percent = (ratio - 1) * 100;
+  if (std::abs(percent) < 0.05) return "0.0";
+  if (std::abs(percent) >= 1e6) return fmt::format("{:+.1e}", percent);
+  return fmt::format("{:+.{}f}", percent, std::abs(percent) < 99.95 ? 1 : 0);
+}
+
+}  // namespace
+
+std::string format_figure(double value) {
+  const double size = std::abs(value);
+  if (!(size >= 0.9995 && size < 1e7)) return fmt::format("{:.3g}", value);
+  return fmt::format("{:.{}f}", value, size < 9.995 ? 2 : size < 99.95 ? 1 : 0);
+}
+
+std::string format_time(double ns) {
+  return with_fitting_unit(ns, 1000, {"ns", "µs", "ms", "s"});
+}
+
+std::string format_time(const Estimate& ns) {
+  if (!ns.low || !ns.high || ns.value <= 0) return format_time(ns.value);
+  const double spread = std::max(ns.value - *ns.low, *ns.high - ns.value) / ns.value;
+  return fmt::format("{} ±{}", format_time(ns.value), format_percent(spread, spread < 0.0995 ? 1 : 0));
+}
+
+std::string format_flop_rate(double flops_per_s) {
+  return format_figure(flops_per_s / 1e12) + " TFLOP/s";
+}
+
+std::string format_byte_rate(double bytes_per_s) {
+  return format_figure(bytes_per_s / 1e9) + " GB/s";
+}
+
+std::string format_bytes(double bytes) {
+  if (std::abs(bytes) < 1024) return fmt::format("{:.0f} B", bytes);
+  return with_fitting_unit(bytes, 1024, {"B", "KiB", "MiB", "GiB"});
+}
+
+std::string format_percent(double share, int decimals) {
+  if (std::abs(share) >= 1e4) return fmt::format("{:.1e}%", share * 100);
+  return fmt::format("{:.{}f}%", share * 100, decimals);
+}
+
+std::string format_change(double ratio) {
+  return signed_percent(ratio) + "%";
+}
+
+std::string format_change(const Estimate& ratio) {
+  if (!ratio.low || !ratio.high) return format_change(ratio.value);
+  return fmt::format("{} ({} to {})", format_change(ratio.value), signed_percent(*ratio.low),
+                     signed_percent(*ratio.high));
+}
+
+std::string format_error(double error) {
+  if (error == 0) return "0";
+  return replace_all(replace_all(fmt::format("{:.1e}", error), "e-0", "e-"), "e+0", "e+");
+}
+
+std::string format_count(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string short_commit(std::string_view commit) {
+  const bool is_id = commit.size() >= 40 && commit.find_first_not_of("0123456789abcdef") == std::string::npos;
+  return std::string(is_id ? commit.substr(0, 10) : commit);
+}
+
+}  // namespace opgate::report

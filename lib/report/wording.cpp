@@ -1,0 +1,180 @@
+#include "report/wording.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "report/units.h"
+#include "support/text.h"
+
+namespace opgate::report {
+namespace {
+
+struct Words {
+  FindingKind kind;
+  std::string_view title;
+  std::string_view predicate;
+};
+constexpr std::array<Words, 17> failure_words = {{
+    {FindingKind::crashed, "Crashed", "crashed"},
+    {FindingKind::timed_out, "Timed out", "timed out"},
+    {FindingKind::out_of_bounds, "Out of bounds", "writes out of bounds"},
+    {FindingKind::non_finite, "NaN, infinite or unwritten output", "has NaN, infinite or unwritten output"},
+    {FindingKind::input_changed, "Input changed", "changes its input"},
+    {FindingKind::over_tolerance, "Over the error limit", "is over its error limit"},
+    {FindingKind::less_accurate, "Less accurate", "is less accurate"},
+    {FindingKind::nondeterministic, "Nondeterministic", "is nondeterministic"},
+    {FindingKind::tolerance_loosened, "Tolerance loosened", "has a loosened tolerance"},
+    {FindingKind::threshold_loosened, "Threshold loosened", "has a loosened threshold"},
+    {FindingKind::check_weakened, "Check weakened", "has a weakened check"},
+    {FindingKind::case_removed, "Case removed", "was removed"},
+    {FindingKind::baseline_worsened, "Baseline worsened", "has a worse baseline"},
+    {FindingKind::missing, "Missing", "is missing"},
+    {FindingKind::fallback, "Fallback", "ran another kernel than expected"},
+    {FindingKind::slower, "Slower", "is slower"},
+    {FindingKind::more_memory, "More memory", "needs more memory"},
+}};
+
+Words words_for(FindingKind kind) {
+  for (const Words& words : failure_words) {
+    if (words.kind == kind) return words;
+  }
+  return {kind, name_of(kind), name_of(kind)};
+}
+
+Headline failing_headline(const Finding& worst) {
+  const std::string subject = subject_of(worst);
+  if (subject.empty()) return {"", worst.message};
+  if (worst.kind == FindingKind::slower && worst.size) {
+    const char* what = worst.metric == "call_ns" ? " to call" : "";
+    return {subject, fmt::format("is {} slower{}", format_percent(*worst.size), what)};
+  }
+  if (worst.kind == FindingKind::less_accurate && worst.size) {
+    return {subject,
+            fmt::format("is less accurate, with {} times the error", format_figure(*worst.size + 1))};
+  }
+  return {subject, std::string(words_for(worst.kind).predicate)};
+}
+
+Headline undecided_headline(const Digest& digest) {
+  if (!digest.verdict.head.complete) return {"", "the run is incomplete"};
+  for (const CaseVerdict* judged : digest.undecided) {
+    if (judged->outcome == Outcome::undecided) return {judged->id, "could not be decided"};
+  }
+  return {"", digest.verdict.notes.empty() ? "nothing could be decided" : digest.verdict.notes.front()};
+}
+
+Headline passing_headline(const Digest& digest) {
+  std::vector<std::string> caveats;
+  const auto mention = [&](std::size_t count, std::string_view noun, std::string_view rest) {
+    if (count > 0) caveats.push_back(format_count(count, noun).append(rest));
+  };
+  mention(digest.accepted.size(), "accepted finding", "");
+  mention(digest.environmental.size(), "finding", " that the base shares");
+  mention(digest.undecided.size(), "case", " undecided");
+  if (!caveats.empty()) return {"", join(caveats, ", ")};
+  if (digest.verdict.mode == Mode::audit) return {"", "no limit, check or baseline was weakened"};
+  if (digest.verdict.mode == Mode::limits) return {"", "every case that ran is within its limits"};
+  if (digest.improvements.empty()) return {"", "nothing got worse"};
+  return {"", "nothing got worse, " + format_count(digest.improvements.size(), "improvement")};
+}
+
+std::string commit_of(const RunInfo& info, std::string_view otherwise) {
+  if (info.source.commit.empty()) return std::string(otherwise);
+  return short_commit(info.source.commit) + (info.source.dirty ? " (modified)" : "");
+}
+
+/// Two sentences in a row, whether or not the first brought its full stop.
+std::string followed_by(std::string_view first, std::string_view second) {
+  first = trim(first);
+  if (first.empty() || second.empty()) return std::string(first).append(second);
+  const bool closed = first.ends_with('.') || first.ends_with('?');
+  return fmt::format("{}{} {}", first, closed ? "" : ";", second);
+}
+
+}  // namespace
+
+Headline headline(const Digest& digest) {
+  if (digest.verdict.outcome == Outcome::pass) return passing_headline(digest);
+  if (digest.failing.empty()) return undecided_headline(digest);
+  return failing_headline(*digest.failing.front());
+}
+
+std::string_view title_of(FindingKind kind) {
+  return words_for(kind).title;
+}
+
+std::string subject_of(const Finding& finding) {
+  return finding.case_id.empty() ? finding.file : finding.case_id;
+}
+
+std::string place_of(const Finding& finding) {
+  return finding.line > 0 && !finding.file.empty() ? fmt::format("{}:{}", finding.file, finding.line)
+                                                   : finding.file;
+}
+
+std::string describe(const Finding& finding) {
+  return followed_by(finding.message, finding.evidence);
+}
+
+std::string why_undecided(const CaseVerdict& judged) {
+  const bool by_call = judged.speed.verdict != SpeedVerdict::undecided && judged.call_time;
+  const SpeedJudgement& open = by_call ? *judged.call_time : judged.speed;
+  const std::string why = followed_by(open.note, open.remedy);
+  return judged.outcome == Outcome::pass ? followed_by(why, "The suite lets it pass.") : why;
+}
+
+std::string tally(const Digest& digest) {
+  const Verdict& verdict = digest.verdict;
+  if (verdict.mode == Mode::audit) {
+    return fmt::format("{}: {} failing, {} accepted", format_count(verdict.findings.size(), "finding"),
+                       digest.failing.size(), digest.accepted.size());
+  }
+  std::vector<std::string> parts;
+  const auto mention = [&](std::size_t count, std::string_view word) {
+    if (count > 0) parts.push_back(fmt::format("{} {}", count, word));
+  };
+  const std::size_t not_failing = digest.undecided.size() + digest.skipped.size() + digest.passing.size();
+  mention(verdict.cases.size() - not_failing, "failed");
+  mention(digest.undecided.size(), "undecided");
+  mention(digest.passing.size(), "passed");
+  mention(digest.skipped.size(), "skipped");
+  return format_count(verdict.cases.size(), "case") + (parts.empty() ? "" : ": " + join(parts, ", "));
+}
+
+std::string setting(const Verdict& verdict) {
+  const std::string head = commit_of(verdict.head, "the head");
+  const std::string base = verdict.base ? commit_of(*verdict.base, "") : "";
+  if (verdict.mode == Mode::audit)
+    return fmt::format("Audit of {} against {}", head, base.empty() ? "the base" : base);
+  const Device& device = verdict.head.environment.device;
+  std::string text = fmt::format("{}, {} ", device.model.empty() ? name_of(device.kind) : device.model, head);
+  if (verdict.mode == Mode::limits) {
+    text += "against its own limits";
+  } else if (verdict.mode == Mode::paired) {
+    text += "paired with " + (base.empty() ? "the base" : base);
+  } else {
+    text += "against a stored result" + (base.empty() ? "" : " of " + base);
+  }
+  if (const auto& shard = verdict.head.selection.shard)
+    text += fmt::format(", shard {}/{}", shard->index, shard->count);
+  return text;
+}
+
+std::vector<std::string> notes_of(const Verdict& verdict) {
+  std::vector<std::string> notes = verdict.notes;
+  for (const std::string& note : verdict.head.notes) {
+    if (std::find(notes.begin(), notes.end(), note) == notes.end()) notes.push_back(note);
+  }
+  return notes;
+}
+
+std::string accept_lines(const Digest& digest, std::size_t most) {
+  std::vector<Finding> wanted;
+  for (const Finding* finding : digest.failing) {
+    if (wanted.size() < most && is_acceptable(finding->kind)) wanted.push_back(*finding);
+  }
+  return {};
+}
+
+}  // namespace opgate::report

@@ -1,0 +1,37 @@
+// The sentences that every format shares. They come back as raw text, for the format to escape.
+#pragma once
+
+#include "report/digest.h"
+
+namespace opgate::report {
+
+/// What decides the verdict: "gemm/cublas/f32/m=64,n=64,k=64" "is 12.3% slower".
+struct Headline {
+  std::string subject;  ///< a case or a file; may be empty
+  std::string predicate;
+  [[nodiscard]] std::string text() const { return subject.empty() ? predicate : subject + " " + predicate; }
+};
+Headline headline(const Digest& digest);
+
+/// "Over the error limit"
+std::string_view title_of(FindingKind kind);
+/// The case or, failing that, the file that a finding is about.
+std::string subject_of(const Finding& finding);
+/// "opgate.toml:12", or nothing.
+std::string place_of(const Finding& finding);
+/// The message with its evidence.
+std::string describe(const Finding& finding);
+/// Why a case is undecided, and what to do about it.
+std::string why_undecided(const CaseVerdict& judged);
+
+/// "212 cases: 3 fail, 1 undecided, 208 pass"
+std::string tally(const Digest& digest);
+/// "NVIDIA H100, 0123abcd paired with 4567cdef"
+std::string setting(const Verdict& verdict);
+/// The verdict's notes and the head's, each once.
+std::vector<std::string> notes_of(const Verdict& verdict);
+
+/// The [[accept]] tables that would let the first `most` failing findings through; empty where none can.
+std::string accept_lines(const Digest& digest, std::size_t most);
+
+}  // namespace opgate::report
