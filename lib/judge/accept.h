@@ -1,0 +1,27 @@
+// [[accept]]: letting a finding through on purpose.
+#pragma once
+
+#include "model/verdict.h"
+
+namespace opgate::judge {
+
+/// Whether the acceptance names this finding's kind and case, whatever the size. An acceptance of a slowdown,
+/// an error, memory or a removal also names the baseline-worsened that follows from it.
+bool names(const Acceptance& acceptance, const Finding& finding);
+/// Whether it lets the finding through: it names it, has a reason, and reaches its size.
+bool covers(const Acceptance& acceptance, const Finding& finding);
+
+/// Marks the findings that are covered, and adds an unused-accept for each acceptance that covers none.
+void apply_acceptances(const std::vector<Acceptance>& acceptances, std::vector<Finding>& findings);
+
+/// The share by which successive acceptances of one kind let a case get worse; infinite where one has no
+/// size.
+double accepted_level(const std::vector<Acceptance>& acceptances, FindingKind kind, std::string_view id);
+
+/// The [[accept]] table that lets the finding through, with room for noise and a reason left to fill in.
+/// Empty where the finding does not fail, or cannot be accepted.
+std::string accept_lines(const Finding& finding);
+/// The same for many, with a blank line between tables. One table that covers several findings stands once.
+std::string accept_lines(const std::vector<Finding>& findings);
+
+}  // namespace opgate::judge

@@ -1,0 +1,142 @@
+#include "judge/case_report.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "judge/accept.h"
+#include "judge/changes.h"
+#include "judge/own_findings.h"
+#include "judge/wording.h"
+#include "stats/summary.h"
+
+namespace opgate::judge {
+namespace {
+
+bool is_wrong_answer(const Finding& finding) {
+  return finding.kind <= FindingKind::over_tolerance;
+}
+
+Finding speed_finding(const SpeedJudgement& judgement, const char* metric, const char* subject,
+                      const std::optional<Estimate>& base_time) {
+  const double ratio = judgement.ratio.value_or(1);
+  const bool slower = judgement.verdict == SpeedVerdict::slower;
+  // The time after follows from the ratio, which pairing gives more exactly than the sides' own summaries.
+  const double before = base_time.value_or(Estimate{}).value;
+  const std::string change = ratio >= 2     ? fmt::format("is {} as long", multiple(ratio))
+                             : ratio <= 0.5 ? fmt::format("is {} shorter", multiple(1 / ratio))
+                             : slower       ? fmt::format("rose {}", percent(ratio - 1))
+                                            : fmt::format("fell {}", percent(1 - ratio));
+  return {.kind = slower ? FindingKind::slower : FindingKind::faster,
+          .message = fmt::format("{} {}, from {} to {}; the threshold is {}.", subject, change,
+                                 duration(before), duration(before * ratio), percent(judgement.threshold)),
+          .metric = metric,
+          .before = before,
+          .after = before * ratio,
+          .size = ratio - 1};
+}
+
+void add_speed(CaseReport& report, const CaseResult& base, const CaseResult& head,
+               const SpeedContext& context) {
+  const auto is_timed = [](const CaseResult& measured) { return measured.time_ns || !measured.runs.empty(); };
+  report.speed = judge_speed(base, head, context);
+  if (report.speed.verdict == SpeedVerdict::faster &&
+      std::any_of(report.findings.begin(), report.findings.end(), is_wrong_answer)) {
+    report.speed.verdict = SpeedVerdict::undecided;
+    report.speed.note = "The answer is wrong, so the shorter time says nothing.";
+    report.speed.remedy = "Mend the other findings first.";
+  } else if (!head.rules.checks.speed) {
+    append_sentence(report.speed.note, "The suite switches the speed check off.");
+  } else if (report.speed.verdict == SpeedVerdict::undecided) {
+    report.speed_open = is_timed(base) || !is_timed(head);
+  } else if (report.speed.verdict != SpeedVerdict::same) {
+    report.findings.push_back(speed_finding(report.speed, "time_ns", "The time",
+                                            base.time_ns ? base.time_ns : stats::summarise_time(base.runs)));
+  }
+}
+
+void add_call_time(CaseReport& report, const CaseResult& base, const CaseResult& head,
+                   const SpeedContext& context) {
+  if (!head.rules.checks.call_time) return;
+  report.call_time = judge_call_time(base, head, context);
+  if (!report.call_time) return;
+  const SpeedJudgement& call = *report.call_time;
+  if (call.verdict == SpeedVerdict::slower) {
+    report.findings.push_back(
+        speed_finding(call, "call_ns", "The call time on the host", stats::summarise_call_time(base.runs)));
+  }
+  // A busy host blurs call times, so doubt about them holds a case up only where they look slower.
+  report.call_time_open = call.verdict == SpeedVerdict::undecided && call.ratio > 1 + call.threshold;
+}
+
+void add_changes(CaseReport& report, const CaseResult& base, const CaseResult& head,
+                 const SpeedContext& context) {
+  const auto accepted = [&](FindingKind kind) {
+    return context.mode == Mode::stored ? accepted_level(context.merged_acceptances, kind, head.id) : 0;
+  };
+  const auto add = [&](std::optional<Finding> finding) {
+    if (finding) report.findings.push_back(std::move(*finding));
+  };
+  if (head.rules.checks.drift) add(error_drift(base, head, accepted(FindingKind::less_accurate)));
+  if (head.rules.checks.memory) add(memory_growth(base, head, accepted(FindingKind::more_memory)));
+  if (const std::optional<Finding> kernel = kernel_change(base, head)) {
+    for (Finding& finding : report.findings) {
+      if (is_failure(finding.kind)) finding.evidence = kernel->message;
+    }
+    add(kernel);
+  }
+}
+
+/// Why the base's figures are nothing to go by; empty where they are.
+std::string why_no_yardstick(const CaseResult* base, const CaseReport& head) {
+  if (base == nullptr) return "The case is new";
+  if (base->status == CaseStatus::skipped) return "The base skipped this case";
+  if (base->status != CaseStatus::ok)
+    return fmt::format("The case is broken in the base ({})", name_of(base->status));
+  // Wrong code is often quick, and mending it is no slowdown.
+  if (std::any_of(head.findings.begin(), head.findings.end(), is_wrong_answer)) return {};
+  for (const Finding& finding : own_findings(*base)) {
+    if (is_wrong_answer(finding))
+      return fmt::format("The case is broken in the base ({})", name_of(finding.kind));
+  }
+  return {};
+}
+
+}  // namespace
+
+CaseReport report_alone(const CaseResult& head) {
+  CaseReport report{.findings = own_findings(head)};
+  report.speed.note = head.status == CaseStatus::ok        ? "There is no base to compare with."
+                      : head.status == CaseStatus::skipped ? with_cause("The case is skipped", head.message)
+                                                           : "The case did not finish.";
+  return report;
+}
+
+CaseReport report_against(const CaseResult* base, const CaseResult& head, const SpeedContext& context) {
+  CaseReport report = report_alone(head);
+  if (head.status == CaseStatus::skipped && base != nullptr && base->status != CaseStatus::skipped) {
+    report.findings.push_back(
+        {.kind = FindingKind::missing,
+         .message = with_cause("The base ran this case and the head skips it", head.message)});
+  } else if (head.status == CaseStatus::ok) {
+    if (const std::string why = why_no_yardstick(base, report); !why.empty()) {
+      report.speed.note = why + ", so it is held to its own limits alone.";
+      report.findings.push_back({.kind = FindingKind::new_case, .message = report.speed.note});
+    } else {
+      add_speed(report, *base, head, context);
+      add_call_time(report, *base, head, context);
+      add_changes(report, *base, head, context);
+    }
+  }
+  for (Finding& finding : report.findings) finding.case_id = head.id;
+  return report;
+}
+
+CaseReport report_absent(const CaseResult& base, const RunInfo& head) {
+  const char* message = head.complete ? "The base has this case and the head does not."
+                                      : "The run was interrupted before it measured this case.";
+  return {.speed = {.note = message},
+          .findings = {{.kind = FindingKind::missing, .case_id = base.id, .message = message}}};
+}
+
+}  // namespace opgate::judge

@@ -1,0 +1,20 @@
+// Every case of two results, judged before any acceptance.
+#pragma once
+
+#include "judge/case_report.h"
+
+namespace opgate::judge {
+
+struct JudgedCase {
+  const CaseResult* base = nullptr;  ///< either may be null
+  const CaseResult* head = nullptr;
+  CaseReport report;
+  bool allow_undecided = false;  ///< by the rules in force
+
+  [[nodiscard]] const std::string& id() const { return head != nullptr ? head->id : base->id; }
+};
+
+/// The head's cases in order, then those that are missing from it. `base` may be null.
+std::vector<JudgedCase> judge_cases(const Result* base, const Result& head, const Policy& policy);
+
+}  // namespace opgate::judge

@@ -1,0 +1,145 @@
+#include "judge/judge.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "judge/blame.h"
+#include "judge/comparison.h"
+#include "judge/wording.h"
+#include "support/text.h"
+
+namespace opgate::judge {
+namespace {
+
+void note_environment(Verdict& verdict, const std::vector<std::string>& changes, std::string_view other) {
+  if (changes.empty()) return;
+  const std::string message = fmt::format("The environment differs from {}: {}.", other, join(changes, "; "));
+  verdict.notes.push_back(message);
+  verdict.findings.push_back({.kind = FindingKind::environment_changed, .message = message});
+}
+
+void weigh_environment(Verdict& verdict, std::vector<JudgedCase>& cases, const Result& base,
+                       const Result& head, const Policy& policy) {
+  const bool paired = policy.mode == Mode::paired;
+  const auto changes_since = [](const Result& before, const Result& after) {
+    return environment_changes(before.info.environment, after.info.environment);
+  };
+  note_environment(verdict, changes_since(base, head), paired ? "the base's" : "the baseline's");
+  const Result* baseline = paired ? policy.stored_baseline : &base;
+  const Result* base_now = paired ? &base : policy.rerun_base;
+  if (baseline == nullptr || base_now == nullptr) return;
+  const std::vector<std::string> of_machine = changes_since(*baseline, *base_now);
+  if (of_machine.empty()) return;
+  if (paired) note_environment(verdict, of_machine, "the baseline's");
+  blame_environment(cases, *baseline, *base_now, head, policy);
+}
+
+/// Slowdowns, errors and memory are judged against the accepted level already, so theirs must not count
+/// twice.
+void apply_merged_acceptances(const std::vector<Acceptance>& merged, std::vector<Finding>& findings) {
+  for (Finding& finding : findings) {
+    const bool levelled = finding.kind == FindingKind::slower || finding.kind == FindingKind::less_accurate ||
+                          finding.kind == FindingKind::more_memory;
+    for (const Acceptance& acceptance : merged) {
+      if (levelled || !covers(acceptance, finding)) continue;
+      finding.accepted = true;
+      finding.reason = acceptance.reason;
+    }
+  }
+}
+
+/// A slowdown too small to be certain still needs no decision where all of its interval is accepted.
+std::optional<Finding> accepted_doubt(const JudgedCase& judged, const std::vector<Acceptance>& acceptances) {
+  const SpeedJudgement& speed = judged.report.speed;
+  if (!judged.report.speed_open || !speed.high || !speed.ratio) return std::nullopt;
+  Finding doubt{.kind = FindingKind::slower,
+                .case_id = judged.id(),
+                .message = fmt::format("The time may have risen, by {} at most.", percent(*speed.high - 1)),
+                .metric = "time_ns",
+                .size = *speed.high - 1};
+  const auto lets_through = [&](const Acceptance& acceptance) { return covers(acceptance, doubt); };
+  if (std::none_of(acceptances.begin(), acceptances.end(), lets_through)) return std::nullopt;
+  return doubt;
+}
+
+void gather_findings(Verdict& verdict, std::vector<JudgedCase>& cases, const Policy& policy) {
+  std::vector<Finding>& findings = verdict.findings;
+  for (JudgedCase& judged : cases) {
+    if (std::optional<Finding> doubt = accepted_doubt(judged, policy.acceptances)) {
+      judged.report.findings.push_back(std::move(*doubt));
+      judged.report.speed_open = false;
+    }
+    std::move(judged.report.findings.begin(), judged.report.findings.end(), std::back_inserter(findings));
+  }
+  if (policy.mode == Mode::stored) apply_merged_acceptances(policy.merged_acceptances, findings);
+  findings.insert(findings.end(), policy.findings.begin(), policy.findings.end());
+  apply_acceptances(policy.acceptances, findings);
+  for (Finding& finding : findings) {
+    if (finding.kind == FindingKind::unused_accept && finding.file.empty())
+      finding.file = verdict.head.suite.path;
+  }
+  std::stable_sort(findings.begin(), findings.end(), [](const Finding& a, const Finding& b) {
+    return a.kind != b.kind ? a.kind < b.kind : std::abs(a.size.value_or(0)) > std::abs(b.size.value_or(0));
+  });
+}
+
+void add_cases(Verdict& verdict, std::vector<JudgedCase>& cases, const Policy& policy) {
+  std::set<std::string_view> failed;
+  for (const Finding& finding : verdict.findings) {
+    if (finding.fails()) failed.insert(finding.case_id);
+  }
+  verdict.cases.reserve(cases.size());
+  for (JudgedCase& judged : cases) {
+    CaseVerdict& one = verdict.cases.emplace_back();
+    one.id = judged.id();
+    const bool open = (judged.report.speed_open || judged.report.call_time_open) && !judged.allow_undecided;
+    one.outcome = failed.contains(one.id) ? Outcome::fail : (open ? Outcome::undecided : Outcome::pass);
+    one.speed = std::move(judged.report.speed);
+    one.call_time = std::move(judged.report.call_time);
+    if (!policy.command.empty()) one.reproduce = policy.command + " --filter " + shell_quote(one.id);
+    if (judged.base != nullptr) one.base = *judged.base;
+    if (judged.head != nullptr) one.head = *judged.head;
+  }
+}
+
+void note_method(Verdict& verdict) {
+  const auto by_threshold =
+      std::count_if(verdict.cases.begin(), verdict.cases.end(),
+                    [](const CaseVerdict& one) { return one.speed.ratio && !one.speed.low; });
+  if (by_threshold > 0) {
+    verdict.notes.push_back(
+        fmt::format("{} of {} cases have one number a side, so the threshold alone decides.", by_threshold,
+                    verdict.cases.size()));
+  }
+  const auto is_environmental = [](const Finding& finding) { return finding.environmental; };
+  if (std::any_of(verdict.findings.begin(), verdict.findings.end(), is_environmental)) {
+    verdict.notes.emplace_back(
+        "What the base's code shows on this machine too is put down to the environment, and "
+        "not charged to this change. A run without a base still fails on it.");
+  }
+}
+
+}  // namespace
+
+Verdict judge(const Result* base, const Result& head, const Policy& policy) {
+  Verdict verdict{.mode = policy.mode, .head = head.info};
+  if (base != nullptr) verdict.base = base->info;
+  std::vector<JudgedCase> cases;
+  if (policy.mode != Mode::audit) {
+    const bool compared = base != nullptr && policy.mode != Mode::limits;
+    if (compared && !base->cases.empty()) require_same_device(base->info, head.info);
+    cases = judge_cases(base, head, policy);
+    if (compared) weigh_environment(verdict, cases, *base, head, policy);
+  }
+  gather_findings(verdict, cases, policy);
+  add_cases(verdict, cases, policy);
+  for (std::string& gap : gaps_in(verdict)) verdict.notes.push_back(std::move(gap));
+  note_method(verdict);
+  verdict.operators = summarise_operators(verdict);
+  verdict.outcome = outcome_of(verdict);
+  return verdict;
+}
+
+}  // namespace opgate::judge

@@ -1,0 +1,137 @@
+#include "judge/own_findings.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "judge/wording.h"
+#include "support/text.h"
+
+namespace opgate::judge {
+namespace {
+
+/// "out" or "out on the shifted probe"
+std::string output_name(const OutputError& error) {
+  return error.probe.empty() ? error.output : fmt::format("{} on the {} probe", error.output, error.probe);
+}
+
+std::optional<Finding> breach_of_limit(const OutputError& error, const char* metric,
+                                       std::optional<double> value, std::optional<double> limit) {
+  if (!value || !limit || *value <= *limit) return std::nullopt;  // NaN is under no limit
+  Finding finding{.kind = FindingKind::over_tolerance, .metric = metric, .before = limit, .after = value};
+  const double times = *value / *limit;
+  if (std::isfinite(times)) finding.size = times - 1;
+  finding.message =
+      fmt::format("The {} error of {} is {}, {} the limit of {}.", metric, output_name(error), figure(*value),
+                  finding.size && times >= 1.1 ? multiple(times) : "over", figure(*limit));
+  return finding;
+}
+
+std::vector<Finding> breaches_of(const OutputError& error, const Rules& rules) {
+  if (error.exact && (!error.probe.empty() || rules.tolerance == Tolerance{})) {
+    if (error.max_abs == 0 && error.rel_l2.value == 0) return {};
+    return {{.kind = FindingKind::over_tolerance,
+             .message = fmt::format("The output {} must equal the reference, and is off by up to {}.",
+                                    output_name(error), figure(error.max_abs)),
+             .metric = "max_abs",
+             .before = 0,
+             .after = error.max_abs}};
+  }
+  const Tolerance limits = limits_in_force(error, rules);
+  std::vector<Finding> breaches;
+  for (const auto& breach : {breach_of_limit(error, "rel_l2", error.rel_l2.value, limits.rel_l2),
+                             breach_of_limit(error, "scaled", error.scaled, limits.scaled)}) {
+    if (breach) breaches.push_back(*breach);
+  }
+  return breaches;
+}
+
+/// The largest breach speaks for the case, so that accepting it accepts no larger one.
+std::optional<Finding> over_tolerance(const CaseResult& measured) {
+  if (!measured.accuracy) return std::nullopt;
+  std::optional<Finding> worst;
+  const auto size = [](const Finding& finding) { return finding.size.value_or(HUGE_VAL); };
+  for (const OutputError& error : measured.accuracy->outputs) {
+    if (!error.probe.empty() && !measured.rules.checks.probes) continue;
+    for (Finding& breach : breaches_of(error, measured.rules)) {
+      if (!worst || size(breach) > size(*worst)) worst = std::move(breach);
+    }
+  }
+  return worst;
+}
+
+std::optional<Finding> fallback(const CaseResult& measured) {
+  const std::string& expected = measured.rules.expect_kernel;
+  if (expected.empty()) return std::nullopt;
+  const auto matches = [&](const std::string& kernel) {
+    return !kernel.empty() && glob_match(expected, kernel);
+  };
+  if (matches(measured.reported_kernel) ||
+      std::any_of(measured.kernels.begin(), measured.kernels.end(), matches)) {
+    return std::nullopt;
+  }
+  const std::string ran = measured.main_kernel();
+  return Finding{
+      .kind = FindingKind::fallback,
+      .message = ran.empty() ? fmt::format("A kernel that matches {} must run, and no kernel's name "
+                                           "was recorded or reported.",
+                                           expected)
+                             : fmt::format("A kernel that matches {} must run, but {} did.", expected, ran)};
+}
+
+Finding failure_to_finish(const CaseResult& measured) {
+  const bool crashed = measured.status == CaseStatus::crashed;
+  return {.kind = crashed ? FindingKind::crashed : FindingKind::timed_out,
+          .message = with_cause(crashed ? "The case crashed" : "The case timed out", measured.message)};
+}
+
+}  // namespace
+
+std::vector<Finding> own_findings(const CaseResult& measured) {
+  if (measured.status == CaseStatus::skipped) return {};
+  std::vector<Finding> findings;
+  if (measured.status != CaseStatus::ok) findings.push_back(failure_to_finish(measured));
+  for (const Fault& fault : measured.faults) {
+    if (fault.kind == FindingKind::nondeterministic && !measured.rules.checks.determinism) continue;
+    findings.push_back({.kind = fault.kind, .message = as_sentence(fault.message)});
+  }
+  if (auto finding = over_tolerance(measured)) findings.push_back(std::move(*finding));
+  if (measured.status == CaseStatus::ok) {
+    if (auto finding = fallback(measured)) findings.push_back(std::move(*finding));
+  }
+  for (Finding& finding : findings) finding.case_id = measured.id;
+  return findings;
+}
+
+std::optional<Finding> above_peak(const CaseResult& measured, const Device& device) {
+  if (measured.status != CaseStatus::ok || !measured.time_ns) return std::nullopt;
+  const double seconds = measured.time_ns->high.value_or(measured.time_ns->value) * 1e-9;
+  const auto notice = [&](const char* metric, double rate, double limit, double unit, const char* unit_name) {
+    return Finding{
+        .kind = FindingKind::above_peak,
+        .case_id = measured.id,
+        .message = fmt::format("It reads {} {}, and the device can do {}: the time, or the operator's "
+                               "count of the work, is wrong.",
+                               figure(rate / unit), unit_name, figure(limit / unit)),
+        .metric = metric,
+        .before = limit,
+        .after = rate};
+  };
+  const auto flops_limit = device.flops_per_s_limit.find(split_case_id(measured.id).dtype);
+  if (measured.flops && flops_limit != device.flops_per_s_limit.end() &&
+      *measured.flops / seconds > flops_limit->second) {
+    return notice("flops_per_s", *measured.flops / seconds, flops_limit->second, 1e12, "TFLOP/s");
+  }
+  if (measured.bytes && device.bytes_per_s_limit) {
+    // A call may end with its last writes still in the cache.
+    constexpr double largest_cache = 128 << 20;
+    const double to_memory = *measured.bytes - std::min(*measured.bytes / 2, largest_cache);
+    if (to_memory / seconds > *device.bytes_per_s_limit) {
+      return notice("bytes_per_s", *measured.bytes / seconds, *device.bytes_per_s_limit, 1e9, "GB/s");
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace opgate::judge

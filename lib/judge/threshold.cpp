@@ -1,0 +1,72 @@
+#include "judge/threshold.h"
+
+#include <fmt/format.h>
+
+#include "judge/accept.h"
+#include "judge/wording.h"
+
+namespace opgate::judge {
+namespace {
+
+/// Unchanged kernels under 5 us differed by up to 20 ns on an H100, whose clock ticks in 32 ns.
+constexpr double gpu_least_ns = 75;
+/// Events add 2 to 3 us to every reading, and not quite the same in every process.
+constexpr double events_least_ns = 500;
+/// One reading of the host's clock, and a cache miss or two.
+constexpr double host_least_ns = 100;
+
+double least_ns_of(const SpeedContext& context) {
+  if (context.head_timer == Timer::events) return events_least_ns;
+  if (context.device == DeviceKind::cpu) return context.head_timer == Timer::host ? host_least_ns : 0;
+  return context.mode == Mode::paired || context.head_timer == Timer::cupti ? gpu_least_ns : 0;
+}
+
+Threshold paired_threshold(const Rules& rules, const SpeedContext& context) {
+  const bool gpu = context.device == DeviceKind::cuda;
+  const double usual = rules.threshold.value_or(gpu ? 0.01 : 0.05);
+  // With buffers of their own, unchanged sides kept a steady gap of up to 1.7% on an H100.
+  const double fallback = gpu ? 0.03 : 0.08;
+  const bool events = context.head_timer == Timer::events;
+  if (usual >= fallback || (context.shared_buffers && !events)) return {.share = usual};
+  return {
+      .share = fallback,
+      .note = fmt::format("The threshold is {} instead of {}, since {}.", percent(fallback), percent(usual),
+                          events ? "CUDA events did the timing" : "the sides did not share buffers")};
+}
+
+Threshold stored_threshold(const std::string& id, const Rules& rules, const SpeedContext& context) {
+  // Single runs on two H100 cards were up to 8% apart.
+  Threshold threshold{.share = context.device == DeviceKind::cpu ? 0.15 : (context.same_card ? 0.04 : 0.10)};
+  if (rules.stored_threshold) {
+    threshold.share = *rules.stored_threshold;
+  } else if (const auto learned = context.learned_thresholds.find(id);
+             learned != context.learned_thresholds.end()) {
+    threshold.share = learned->second;
+    threshold.note = fmt::format("The threshold of {} is learned from this case's noise in the history.",
+                                 percent(threshold.share));
+  }
+  if (!rules.stored_threshold && rules.threshold > threshold.share) threshold = {.share = *rules.threshold};
+  threshold.accepted = accepted_level(context.merged_acceptances, FindingKind::slower, id);
+  if (threshold.accepted > 0) {
+    append_sentence(threshold.note,
+                    "It is judged against a slowdown that was accepted after the baseline was "
+                    "recorded; `opgate baseline update` ends that.");
+  }
+  return threshold;
+}
+
+}  // namespace
+
+Threshold time_threshold(const std::string& id, const Rules& rules, const SpeedContext& context) {
+  Threshold threshold =
+      context.mode == Mode::paired ? paired_threshold(rules, context) : stored_threshold(id, rules, context);
+  threshold.least_ns = least_ns_of(context);
+  return threshold;
+}
+
+Threshold call_threshold(const Rules& rules) {
+  // The call times of identical code differed by up to 19% or 4.5 us.
+  return {.share = std::max(0.25, rules.threshold.value_or(0)), .least_ns = 8000};
+}
+
+}  // namespace opgate::judge
