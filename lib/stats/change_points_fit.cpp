@@ -1,0 +1,157 @@
+#include "stats/change_points_fit.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+
+namespace opgate::stats::change_points {
+namespace {
+
+constexpr double outlier_cost = outlier_distance * outlier_distance;
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+/// In squared standard deviations. The logarithm pays for the choice of a position; the rest keeps two
+/// outliers at the end of a long series, or four within it, from making a level of their own.
+double price_of_piece(std::size_t points) {
+  return outlier_cost + 2 * std::log(static_cast<double>(points));
+}
+
+/// Multiples of `spacing` that lie within `reach` of a point, in order.
+std::vector<double> candidate_levels(std::span<const double> logs, double spacing, std::int64_t reach) {
+  std::vector<std::int64_t> nearest;
+  nearest.reserve(logs.size());
+  for (const double value : logs) nearest.push_back(std::llround(value / spacing));
+  std::sort(nearest.begin(), nearest.end());
+  std::vector<double> levels;
+  std::int64_t next = std::numeric_limits<std::int64_t>::min();
+  for (const std::int64_t centre : nearest) {
+    for (next = std::max(next, centre - reach); next <= centre + reach; ++next)
+      levels.push_back(static_cast<double>(next) * spacing);
+  }
+  return levels;
+}
+
+/// Sums over inliers, from which the least-squares level and slope follow.
+struct Sums {
+  double count = 0, t = 0, tt = 0, y = 0, ty = 0, yy = 0;
+
+  void add(double position, double value) {
+    *this = {count + 1, t + position,          tt + position * position,
+             y + value, ty + position * value, yy + value * value};
+  }
+  Sums operator-(const Sums& other) const {
+    return {count - other.count, t - other.t, tt - other.tt, y - other.y, ty - other.ty, yy - other.yy};
+  }
+};
+
+struct Fit {
+  Piece piece;
+  double cost = infinity;  ///< with the price of its pieces
+  std::size_t first_stair = 0;
+};
+
+Fit level_or_slope(const Sums& sums, double noise, double price) {
+  if (sums.count == 0) return {};
+  Piece piece{.mean = sums.y / sums.count, .centre = sums.t / sums.count, .inliers = sums.count};
+  const double level_cost = (sums.yy - sums.y * piece.mean) / (noise * noise) + price;
+  const double spread = sums.tt - sums.t * piece.centre;
+  const double covariance = sums.ty - sums.t * piece.mean;
+  const double gain = spread > 0 ? covariance * covariance / spread / (noise * noise) : 0;
+  if (gain <= price) return {piece, level_cost};
+  piece.slope = covariance / spread;
+  piece.spread = spread;
+  return {piece, level_cost - gain + price};
+}
+
+}  // namespace
+
+double Piece::variance_at(double position) const {
+  return 1 / inliers + (spread > 0 ? (position - centre) * (position - centre) / spread : 0);
+}
+
+double noise_of(std::span<const double> logs) {
+  if (logs.size() < 2) return 0;
+  std::vector<double> gaps;
+  gaps.reserve(logs.size());
+  for (std::size_t i = 1; i < logs.size(); ++i) gaps.push_back(std::abs(logs[i] - logs[i - 1]));
+  // The upper quartile, not the median: timings often have two modes, and half of all gaps stay within one.
+  const auto quartile = gaps.begin() + (std::ssize(gaps) - 1) * 3 / 4;
+  std::nth_element(gaps.begin(), quartile, gaps.end());
+  constexpr double quartile_in_deviations = 1.15;
+  const double widest = outlier_distance * *quartile / quartile_in_deviations;
+  double squares = 0;
+  double count = 0;
+  for (const double gap : gaps) {
+    if (gap > widest) continue;
+    squares += gap * gap;
+    ++count;
+  }
+  return std::sqrt(squares / count / 2);
+}
+
+// Dynamic programming over a grid of levels. A point earns a level what it saves against being an outlier,
+// so it touches only the few levels near it, and the whole search is linear.
+std::vector<Piece> fit_staircase(std::span<const double> logs, double noise) {
+  constexpr int levels_in_deviation = 4;
+  const std::vector<double> levels = candidate_levels(logs, noise / levels_in_deviation, levels_in_deviation);
+  const double price = price_of_piece(logs.size());
+  struct Path {
+    double earned = 0;
+    std::size_t begin = 0;  ///< of its last stair
+    double level = 0;
+  };
+  std::vector<Path> ending_at_level(levels.size());
+  std::vector<Path> best(logs.size() + 1);  // over the first i points
+  for (std::size_t i = 0; i < logs.size(); ++i) {
+    best[i + 1] = best[i];
+    const double reach = outlier_distance * noise;
+    for (auto level = std::lower_bound(levels.begin(), levels.end(), logs[i] - reach);
+         level != levels.end() && *level < logs[i] + reach; ++level) {
+      Path& path = ending_at_level[static_cast<std::size_t>(level - levels.begin())];
+      if (path.earned < best[i].earned - price) path = {best[i].earned - price, i};
+      const double distance = (logs[i] - *level) / noise;
+      path.earned += outlier_cost - distance * distance;
+      path.level = *level;
+      if (path.earned > best[i + 1].earned) best[i + 1] = path;
+    }
+  }
+  std::vector<Piece> stairs;
+  for (std::size_t end = logs.size(); end > 0; end = best[end].begin)
+    stairs.push_back({best[end].begin, end, best[end].level});
+  std::reverse(stairs.begin(), stairs.end());
+  return stairs;
+}
+
+std::vector<Piece> fit_slopes(std::span<const double> logs, double noise, const std::vector<Piece>& stairs) {
+  const double origin = stairs.front().mean;  // keeps the sums of squares small
+  std::vector<Sums> sums(1);                  // over the first i stairs
+  for (const Piece& stair : stairs) {
+    sums.push_back(sums.back());
+    for (std::size_t i = stair.begin; i < stair.end; ++i) {
+      if (std::abs(logs[i] - stair.mean) < outlier_distance * noise)
+        sums.back().add(static_cast<double>(i), logs[i] - origin);
+    }
+  }
+  const double price = price_of_piece(logs.size());
+  std::vector<Fit> best(sums.size());
+  best[0].cost = 0;
+  for (std::size_t end = 1; end < sums.size(); ++end) {
+    for (std::size_t first = 0; first < end; ++first) {
+      const Fit last = level_or_slope(sums[end] - sums[first], noise, price);
+      if (best[first].cost + last.cost < best[end].cost)
+        best[end] = {last.piece, best[first].cost + last.cost, first};
+    }
+  }
+  std::vector<Piece> pieces;
+  for (std::size_t end = stairs.size(); end > 0; end = best[end].first_stair) {
+    Piece& piece = pieces.emplace_back(best[end].piece);
+    piece.begin = stairs[best[end].first_stair].begin;
+    piece.end = stairs[end - 1].end;
+    piece.mean += origin;
+  }
+  std::reverse(pieces.begin(), pieces.end());
+  return pieces;
+}
+
+}  // namespace opgate::stats::change_points

@@ -1,0 +1,37 @@
+// The fits behind change_points.h. They work on logarithms.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+namespace opgate::stats::change_points {
+
+/// A point further than this many standard deviations from its level is an outlier.
+inline constexpr double outlier_distance = 3;
+
+/// A level or a slope over the points [begin, end).
+struct Piece {
+  std::size_t begin = 0;
+  std::size_t end = 0;
+  double mean = 0;  ///< the fit at `centre`
+  double centre = 0;
+  double slope = 0;
+  double inliers = 0;
+  double spread = 0;  ///< the sum of squared distances of the inliers from `centre`; zero for a level
+
+  [[nodiscard]] double at(double position) const { return mean + slope * (position - centre); }
+  /// Of at(), in units of the noise's variance.
+  [[nodiscard]] double variance_at(double position) const;
+};
+
+/// The noise's standard deviation, from the differences of neighbours, which steps and outliers barely touch.
+double noise_of(std::span<const double> logs);
+
+/// The best staircase, where each stair has a price and an outlier costs the same however far off it lies.
+std::vector<Piece> fit_staircase(std::span<const double> logs, double noise);
+
+/// Replaces stairs by a slope wherever that explains them better, so that creep does not read as steps.
+std::vector<Piece> fit_slopes(std::span<const double> logs, double noise, const std::vector<Piece>& stairs);
+
+}  // namespace opgate::stats::change_points
