@@ -1,0 +1,52 @@
+#include "history/facts.h"
+
+#include "support/json_fields.h"
+
+namespace opgate::history {
+
+template <class Fields>
+void list_fields(Fields& f, Setup& v) {
+  f.required("status", v.status);
+  f("kernel", v.kernel);
+  f("config", v.config);
+  f("limits", v.limits);
+  f("flops", v.flops);
+  f("bytes", v.bytes);
+}
+
+namespace {
+
+constexpr std::string_view facts_source = "the history's index (opgate history rebuild mends it)";
+
+}  // namespace
+
+std::string setup_text(const CaseResult& measured) {
+  Setup setup{measured.status, measured.main_kernel(), measured.config, {}, measured.flops, measured.bytes};
+  const OutputError* worst = measured.accuracy ? measured.accuracy->worst() : nullptr;
+  const Rules& rules = measured.rules;
+  const Tolerance tolerance = worst != nullptr ? limits_in_force(*worst, rules) : rules.tolerance;
+  for (const auto& [name, limit] : {std::pair{"rel_l2", tolerance.rel_l2},
+                                    {"scaled", tolerance.scaled},
+                                    {"threshold", rules.threshold},
+                                    {"stored_threshold", rules.stored_threshold},
+                                    {"memory_threshold", rules.memory_threshold}}) {
+    if (limit) setup.limits[name] = *limit;
+  }
+  return compact_json(json_of(setup));
+}
+
+Setup parse_setup(std::string_view text) {
+  return read_json_as<Setup>(parse_json(text, facts_source), facts_source);
+}
+
+std::string software_text(const Environment& environment) {
+  Software software = environment.versions;
+  for (const auto& [name, value] : environment.variables) software["$" + name] = value;
+  return compact_json(json_of(software));
+}
+
+Software parse_software(std::string_view text) {
+  return read_json_as<Software>(parse_json(text, facts_source), facts_source);
+}
+
+}  // namespace opgate::history

@@ -1,0 +1,148 @@
+#include "history/series.h"
+
+#include <algorithm>
+#include <cmath>
+#include <unordered_map>
+
+#include "history/store.h"
+#include "suite/suite.h"
+#include "support/error.h"
+
+namespace opgate::history {
+namespace {
+
+/// The columns: run, setup, the figure, and its interval over the figure.
+std::string points_query(Metric metric) {
+  constexpr auto figures = std::to_array<const char*>({
+      "time_ns, 1 + low_ppm / 1e6, 1 + high_ppm / 1e6 FROM stored_points",
+      "call_ns, NULL, NULL FROM stored_points",
+      "1e9 / time_ns, 1e6 / (1e6 + high_ppm), 1e6 / (1e6 + low_ppm) FROM stored_points",
+      "rel_l2, low / rel_l2, high / rel_l2 FROM stored_points JOIN stored_errors USING (error)",
+      "peak_memory, NULL, NULL FROM stored_points",
+  });
+  return fmt::format("SELECT run, setup, {} WHERE series = ? AND run >= ?",
+                     figures[static_cast<std::size_t>(metric)]);
+}
+
+bool is_usable(std::optional<double> value, Metric metric) {
+  const bool may_be_zero = metric == Metric::error || metric == Metric::memory;
+  return value && std::isfinite(*value) && (*value > 0 || (may_be_zero && *value == 0));
+}
+
+}  // namespace
+
+struct Reader::State {
+  fs::path db;
+  SQLite::Database index;
+  std::unordered_map<std::int64_t, std::uint32_t> position_of_run;
+  std::unordered_map<std::int64_t, Setup> setups;
+  std::int64_t first_run = 0;
+
+  std::string fact(std::int64_t key) {
+    return explain_failures(db, [&] {
+      return index.execAndGet(fmt::format("SELECT json FROM stored_facts WHERE fact = {}", key)).getString();
+    });
+  }
+};
+
+Reader::Reader(const fs::path& db)
+    : state_(std::make_unique<State>(State{db, explain_failures(db, [&] { return open_for_reading(db); })})) {
+}
+
+Reader::~Reader() = default;
+
+std::vector<PastRun> Reader::runs(const RunChoice& choice) {
+  return explain_failures(state_->db, [&] {
+    SQLite::Statement query(state_->index,
+                            "SELECT run, id, date, commit_id, branch, card, environment FROM stored_runs "
+                            "WHERE complete AND NOT dirty AND pull_request = '' AND ?1 IN ('', device) "
+                            "ORDER BY date DESC, recorded_us DESC, id DESC LIMIT ?2");
+    const auto text = [&](int column) { return query.getColumn(column).getString(); };
+    std::vector<PastRun> found;
+    std::vector<std::int64_t> stored;
+    for (with(query, choice.device, choice.latest); query.executeStep();) {
+      stored.push_back(query.getColumn(0).getInt64());
+      found.push_back({text(1), text(2), text(3), text(4), text(5), query.getColumn(6).getInt64()});
+    }
+    std::reverse(found.begin(), found.end());
+    for (std::uint32_t i = 0; i < stored.size(); ++i)
+      state_->position_of_run[stored[stored.size() - 1 - i]] = i;
+    if (!stored.empty()) state_->first_run = *std::min_element(stored.begin(), stored.end());
+    return found;
+  });
+}
+
+std::vector<SeriesKey> Reader::keys(const Renames& renames) {
+  std::map<std::array<std::string, 3>, SeriesKey> by_name;
+  explain_failures(state_->db, [&] {
+    SQLite::Statement query(state_->index, "SELECT series, case_id, device, timer FROM stored_series");
+    while (query.executeStep()) {
+      const std::string stored_id = query.getColumn(1).getString();
+      const std::array name{suite::current_id(renames, stored_id), query.getColumn(2).getString(),
+                            query.getColumn(3).getString()};
+      SeriesKey& key = by_name.try_emplace(name, SeriesKey{name[0], name[1], name[2]}).first->second;
+      const bool former = stored_id != key.id;
+      if (former) key.former_ids.push_back(stored_id);
+      key.stored.insert(former ? key.stored.end() : key.stored.begin(), query.getColumn(0).getInt64());
+    }
+  });
+  std::vector<SeriesKey> found;
+  found.reserve(by_name.size());
+  for (auto& [name, key] : by_name) found.push_back(std::move(key));
+  return found;
+}
+
+std::vector<Point> Reader::points(const SeriesKey& key, Metric metric) {
+  std::vector<Point> found;
+  explain_failures(state_->db, [&] {
+    SQLite::Statement query(state_->index, points_query(metric));
+    const auto bound = [&](int column) {
+      return static_cast<float>(optional_number(query.getColumn(column)).value_or(1));
+    };
+    for (const std::int64_t stored : key.stored) {
+      for (with(query, stored, state_->first_run); query.executeStep();) {
+        const auto run = state_->position_of_run.find(query.getColumn(0).getInt64());
+        const std::optional<double> value = optional_number(query.getColumn(2));
+        const std::int64_t setup_key = query.getColumn(1).getInt64();
+        if (run != state_->position_of_run.end() && is_usable(value, metric) &&
+            setup(setup_key).status == CaseStatus::ok)
+          found.push_back({*value, bound(3), bound(4), run->second, 1, setup_key});
+      }
+    }
+  });
+  // A run may hold a case under both its names.
+  std::stable_sort(found.begin(), found.end(), [](const Point& a, const Point& b) { return a.run < b.run; });
+  found.erase(
+      std::unique(found.begin(), found.end(), [](const Point& a, const Point& b) { return a.run == b.run; }),
+      found.end());
+  return found;
+}
+
+const Setup& Reader::setup(std::int64_t key) {
+  auto found = state_->setups.find(key);
+  if (found == state_->setups.end())
+    found = state_->setups.emplace(key, parse_setup(state_->fact(key))).first;
+  return found->second;
+}
+
+Software Reader::software(std::int64_t key) {
+  return parse_software(state_->fact(key));
+}
+
+std::vector<std::string> Reader::notes() {
+  return explain_failures(state_->db, [&] {
+    std::vector<std::string> found;
+    const auto count = [&](const char* rows) {
+      return state_->index.execAndGet(fmt::format("SELECT count(*) FROM {}", rows)).getInt64();
+    };
+    if (const std::int64_t bad = count("stored_files WHERE problem IS NOT NULL"))
+      found.push_back(
+          fmt::format("Result files that cannot be read: {}. opgate history rebuild names them.", bad));
+    if (const std::int64_t aside = count("stored_runs") - std::ssize(state_->position_of_run))
+      found.push_back(fmt::format(
+          "Runs left out as incomplete, of uncommitted changes or for a pull request: {}.", aside));
+    return found;
+  });
+}
+
+}  // namespace opgate::history

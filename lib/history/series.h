@@ -1,0 +1,73 @@
+// The index's figures as series: one for each case, device model and timer.
+#pragma once
+
+#include <memory>
+
+#include "history/facts.h"
+#include "history/record.h"
+
+namespace opgate::history {
+
+enum class Metric { time, call_time, throughput, error, memory };
+constexpr auto names_of(Metric) {
+  return std::to_array<std::string_view>({"time", "call-time", "throughput", "error", "memory"});
+}
+
+/// A complete run of a clean tree that is for no pull request. No other run enters a series.
+struct PastRun {
+  std::string id;
+  std::string date;
+  std::string commit;
+  std::string branch;
+  std::string card;
+  std::int64_t software = 0;  ///< for Reader::software
+};
+
+struct RunChoice {
+  std::string device;        ///< a model's slug; empty: any
+  std::int64_t latest = -1;  ///< how many; negative: all
+};
+
+struct SeriesKey {
+  std::string id;
+  std::string device;
+  std::string timer;
+  std::vector<std::string> former_ids;
+  std::vector<std::int64_t> stored;  ///< the index's series that make it up, the present name's first
+};
+
+/// Millions are held at once, so it is small.
+struct Point {
+  double value = 0;
+  float low = 1;  ///< the interval, over the value
+  float high = 1;
+  std::uint32_t run = 0;   ///< a position in Reader::runs
+  std::uint32_t runs = 1;  ///< how many runs of one commit it stands for
+  std::int64_t setup = 0;  ///< for Reader::setup
+};
+
+/// One unchanging view of a history. Its functions throw Error.
+class Reader {
+ public:
+  explicit Reader(const fs::path& db);
+  Reader(const Reader&) = delete;
+  Reader& operator=(const Reader&) = delete;
+  ~Reader();
+
+  /// By date, then in the order of their recording. Call it once, before points().
+  [[nodiscard]] std::vector<PastRun> runs(const RunChoice& choice = {});
+  [[nodiscard]] std::vector<SeriesKey> keys(const Renames& renames);
+  /// A point for each of runs() that has the figure, in that order. Throughput is calls a second.
+  [[nodiscard]] std::vector<Point> points(const SeriesKey& key, Metric metric);
+
+  [[nodiscard]] const Setup& setup(std::int64_t key);
+  [[nodiscard]] Software software(std::int64_t key);
+  /// What a reader of any answer should know: result files that could not be read, and runs left out.
+  [[nodiscard]] std::vector<std::string> notes();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace opgate::history

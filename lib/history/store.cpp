@@ -1,0 +1,110 @@
+#include "history/store.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include <chrono>
+#include <thread>
+
+#include "support/error.h"
+#include "support/interrupt.h"
+
+namespace opgate::history {
+namespace {
+
+/// Checks a database before anything is made beside it.
+Descriptor check_and_lock(const fs::path& db) {
+  if (!fs::exists(Archive(db).folder()) && index_exists(db)) open_index(db);
+  refuse_newer_index(db);
+  return lock_history(db);
+}
+
+SQLite::Database open_or_make_index(const fs::path& db) {
+  if (!index_exists(db)) replace_index(db);
+  return open_index(db);
+}
+
+}  // namespace
+
+Descriptor lock_history(const fs::path& db) {
+  using namespace std::chrono_literals;
+  const fs::path folder = Archive(db).folder();
+  const std::string remedy = "Make the folder writable, or name another history with --db.";
+  std::error_code error;
+  fs::create_directories(folder, error);
+  Descriptor lock(error ? -1 : open((folder / "lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  if (!lock) {
+    if (!error) error.assign(errno, std::generic_category());
+    fail("cannot write to {}: {}. {}", display_path(folder), error.message(), remedy);
+  }
+  const auto deadline = std::chrono::steady_clock::now() + 10min;
+  while (flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
+    if (errno != EWOULDBLOCK && errno != EINTR) fail_errno("cannot lock " + display_path(folder));
+    if (std::chrono::steady_clock::now() > deadline)
+      fail("another opgate has held the history {} for ten minutes. End it, and try again.",
+           display_path(db));
+    throw_if_interrupted();
+    std::this_thread::sleep_for(10ms);
+  }
+  return lock;
+}
+
+void replace_index(const fs::path& db) {
+  const fs::path target = fs::weakly_canonical(db);
+  const fs::path fresh = fs::path(target).concat(".new");
+  {
+    SQLite::Database index = create_index(fresh);
+    index.exec("PRAGMA cache_size = -65536");  // KiB: a run touches a page of every series
+    Indexer indexer(index);
+    indexer.catch_up(Archive(db));
+    indexer.commit();
+  }
+  fs::remove(fs::path(target).concat("-journal"));  // it would be rolled back into the new index
+  fs::rename(fresh, target);
+}
+
+Store::Store(const fs::path& db)
+    : archive_(db), lock_(check_and_lock(db)), index_(open_or_make_index(db)), indexer_(index_) {
+  index_.exec("PRAGMA cache_size = -16384");
+  indexer_.catch_up(archive_);
+}
+
+std::string Store::latest_like(const Result& result) {
+  // Until a suite has run this often its files stand alone: they take little room, and need no other file.
+  constexpr int often = 20;
+  SQLite::Statement like(index_,
+                         "SELECT file FROM stored_runs WHERE device = ? AND suite_digest = ? AND cases = ? "
+                         "ORDER BY run DESC LIMIT ?");
+  with(like, device_slug(result.info.environment.device), result.info.suite.digest, std::ssize(result.cases),
+       often);
+  std::vector<std::string> files;
+  while (like.executeStep()) files.push_back(like.getColumn(0).getString());
+  return files.size() == often ? files.front() : "";
+}
+
+bool Store::add(Entry entry) {
+  entry.result.info.id = run_id_of(entry.result);
+  if (indexer_.has_run(entry.result.info.id)) return false;
+  const auto now = std::chrono::floor<std::chrono::microseconds>(std::chrono::system_clock::now());
+  last_recorded_us_ = std::max<std::int64_t>(last_recorded_us_ + 1, now.time_since_epoch().count());
+  entry.recorded_us = last_recorded_us_;
+  indexer_.add(entry, archive_.write(entry, latest_like(entry.result)));
+  return true;
+}
+
+SQLite::Database open_for_reading(const fs::path& db) {
+  if (!index_exists(db)) {
+    if (Archive(db).run_files().empty()) {
+      fail(
+          "there is no history at {}. opgate check, run and import make one, and opgate history sync fetches "
+          "one.",
+          display_path(db));
+    }
+    Store(db).commit();
+  }
+  SQLite::Database index = open_index(db);
+  index.exec("PRAGMA query_only = ON; BEGIN");  // one view of the history for all that follows
+  return index;
+}
+
+}  // namespace opgate::history

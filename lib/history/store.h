@@ -1,0 +1,43 @@
+// Changing a history. Writers take turns by a lock, and each writes a run's file before its rows: whenever
+// one is killed, the index holds whole runs alone, and the next writer adds a file that was left without
+// rows.
+#pragma once
+
+#include "history/indexer.h"
+#include "support/descriptor.h"
+
+namespace opgate::history {
+
+/// Waits for the other writers. The lock ends with the descriptor, also where the process is killed.
+Descriptor lock_history(const fs::path& db);
+
+/// Makes the index anew from the result files, and puts it in place in one step. The caller holds the lock.
+void replace_index(const fs::path& db);
+
+/// A history open for writing. It is made where there is none.
+class Store {
+ public:
+  explicit Store(const fs::path& db);
+
+  /// False where the run is there already.
+  bool add(Entry entry);
+  /// Ends the writing.
+  void commit() { indexer_.commit(); }
+
+  [[nodiscard]] const Archive& archive() const { return archive_; }
+  [[nodiscard]] SQLite::Database& index() { return index_; }
+
+ private:
+  std::string latest_like(const Result& result);
+
+  Archive archive_;
+  Descriptor lock_;
+  SQLite::Database index_;
+  Indexer indexer_;
+  std::int64_t last_recorded_us_ = 0;
+};
+
+/// Opens a history for queries, and first makes its index where only result files are there.
+SQLite::Database open_for_reading(const fs::path& db);
+
+}  // namespace opgate::history
