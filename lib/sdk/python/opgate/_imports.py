@@ -1,0 +1,49 @@
+"""Hooks into Python's import system."""
+
+import sys
+from collections.abc import Callable, Sequence
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+
+def find_after(finder: object, name: str, path: Sequence[str] | None) -> ModuleSpec | None:
+    """What the finders that follow `finder` would import."""
+    finders: list[Any] = list(sys.meta_path)
+    for other in finders[finders.index(finder) + 1 :]:
+        spec: ModuleSpec | None = other.find_spec(name, path, None) if hasattr(other, "find_spec") else None
+        if spec is not None:
+            return spec
+    return None
+
+
+class _Waiting:
+    def __init__(self) -> None:
+        self.actions: dict[str, Callable[[ModuleType], None]] = {}
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
+        spec = find_after(self, name, path) if name in self.actions else None
+        if spec is None or spec.loader is None:
+            return spec
+        execute = spec.loader.exec_module
+
+        def execute_and_act(module: ModuleType) -> None:
+            execute(module)
+            if module.__name__ == name:
+                self.actions[name](module)
+
+        spec.loader.exec_module = execute_and_act  # type: ignore[method-assign]
+        return spec
+
+
+_waiting = _Waiting()
+
+
+def when_imported(name: str, action: Callable[[ModuleType], None]) -> None:
+    """Calls `action` with the module if it is ever imported. A provider may do that in its first call."""
+    if name in sys.modules:
+        action(sys.modules[name])
+        return
+    _waiting.actions[name] = action
+    if _waiting not in sys.meta_path:
+        sys.meta_path.insert(0, _waiting)

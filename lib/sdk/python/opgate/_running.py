@@ -1,0 +1,169 @@
+"""Serves the worker's calls to an implementation."""
+
+import itertools
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from . import _abi, _autotuners
+from ._arrays import arrays_for
+from ._binding import Function, bind, name_of
+from ._call import Call, Problem
+from ._errors import ProviderError
+from ._host import Host
+from ._implementations import Implementation, Prepared
+
+
+class Case:
+    """An implementation that is set up for one problem."""
+
+    def __init__(self, implementation: Implementation, call: Call) -> None:
+        self.call = call
+        self.arrays = arrays_for(implementation.arrays)
+        self.arrays.enter(call)
+        self.views = {tensor.name: self.arrays.view(tensor) for tensor in call.tensors}
+        self.steps = self._prepare(implementation)
+        self.run = self.arrays.finishing(self.steps.run)
+        self.result: Any = None
+        self.is_warm = False
+
+    def _bind(self, function: Function) -> Callable[[], Any]:
+        inputs = {tensor.name: self.views[tensor.name] for tensor in self.call.input_tensors}
+        outputs = {name: view for name, view in self.views.items() if name not in inputs}
+        named: dict[str, Any] = {"call": self.call, **self.call.parameters}
+        if self.call.workspace.elements:
+            named["workspace"] = self.arrays.view(self.call.workspace)
+        return bind(function, inputs, outputs, named)
+
+    def _prepare(self, implementation: Implementation) -> Prepared:
+        function = self._bind(implementation.function)
+        given = function() if implementation.sets_up else function
+        steps = given if isinstance(given, Prepared) else Prepared(given)
+        if not callable(steps.run):
+            raise ProviderError(
+                f"{name_of(implementation.function)} must return the function to time, or an opgate.Prepared"
+            )
+        before, after = (hook and self._bind(hook) for hook in (implementation.before, implementation.after))
+        return steps._replace(before=steps.before or before, after=steps.after or after)
+
+    def run_and_keep(self) -> None:
+        self.result = self.run()
+
+    def finish(self) -> None:
+        result, self.result = self.result, None
+        unpacked = self.steps.after() if self.steps.after else None
+        results = _results_in(unpacked) or _results_in(result)
+        if not results:
+            return
+        outputs = self.call.output_tensors
+        if len(results) != len(outputs):
+            outputs = [tensor for tensor in outputs if tensor not in self.call.input_tensors]
+        if len(results) != len(outputs):
+            names = ", ".join(tensor.name for tensor in self.call.output_tensors)
+            raise ProviderError(
+                f"{len(results)} result(s) came back, but {self.call.op} has the outputs: {names}"
+            )
+        for value, tensor in zip(results, outputs, strict=True):
+            if value is not None and value is not self.views[tensor.name]:
+                self.arrays.store(value, tensor, self.views[tensor.name])
+
+
+def _results_in(returned: Any) -> list[Any]:
+    """Launching a Triton kernel returns a handle, and a lambda passes that on: it is no result."""
+    if type(returned) in (tuple, list) or (
+        isinstance(returned, tuple) and not hasattr(returned, "__dlpack__")
+    ):
+        return list(returned)
+    is_array = hasattr(returned, "__dlpack__") or hasattr(returned, "__array__")
+    return [returned] if is_array or isinstance(returned, int | float) else []
+
+
+class Runner:
+    """The callbacks of opgate_implementation. A case's `state` is its number."""
+
+    def __init__(
+        self, host: Host, implementation: Implementation, after_first_call: Callable[[], None]
+    ) -> None:
+        self._host = host
+        self._implementation = implementation
+        self._after_first_call = after_first_call
+        self._cases: dict[int, Case] = {}
+        self._numbers = itertools.count(1)
+
+    def declare(self, device: str) -> None:
+        own = self._implementation
+        steps: dict[str, Callable[..., None]] = {
+            "setup": self._setup,
+            "before": self._before,
+            "after": self._after,
+            "teardown": self._teardown,
+        }
+        if own.workspace:
+            steps["workspace"] = self._workspace
+        if own.candidates is not None:
+            steps["candidates"] = self._candidates
+        # Importing the library now lets the worker find the CUPTI that comes with it.
+        if device == self._host.device and arrays_for(own.arrays).counts_memory(device):
+            steps["run_for_memory"] = self._run_for_memory
+        struct = _abi.Implementation(
+            op=own.op,
+            name=own.name,
+            device=_abi.DEVICES.index(device),
+            flags=own.flags,
+            dtypes=own.dtypes,
+            overwrites=own.overwrites,
+        )
+        callbacks = {name: self._host.guarded(step) for name, step in steps.items()}
+        self._host.declare("add_implementation", struct, callbacks | {"run": self._run})
+
+    def _run(self, _self: int, _host: int, _call: int, state: int) -> int:
+        # This is timed, so it does without Host.guarded, and leaves the result for `after` to copy and free.
+        try:
+            case = self._cases[state]
+            case.result = case.run()
+        except BaseException as error:
+            return self._host.fail(error)
+        return _abi.OK
+
+    def _workspace(self, pointer: Any, size: Any) -> None:
+        problem, wanted = Problem(pointer.contents), self._implementation.workspace
+        size[0] = _ask(wanted, {"dtype": problem.dtype, **problem.parameters})
+
+    def _candidates(self, pointer: Any) -> None:
+        call = Call(self._host, pointer.contents)
+        named = {"call": call, "dtype": call.dtype, **call.parameters}
+        for config in _ask(self._implementation.candidates, named):
+            self._host.send("add_candidate", str(config))
+
+    def _setup(self, pointer: Any, state: Any) -> None:
+        call = Call(self._host, pointer.contents)
+        _autotuners.start_watching(call.hint)
+        number = next(self._numbers)
+        self._cases[number] = Case(self._implementation, call)
+        state[0] = number
+
+    def _before(self, _call: int, state: int) -> None:
+        before = self._cases[state].steps.before
+        if before:
+            before()
+
+    def _after(self, _call: int, state: int) -> None:
+        case = self._cases[state]
+        case.finish()
+        if not case.is_warm:
+            case.is_warm = True
+            if choices := _autotuners.stop_watching():
+                case.call.report_config(choices)
+            self._after_first_call()
+
+    def _run_for_memory(self, _call: int, state: int, peak: Any) -> None:
+        case = self._cases[state]
+        peak[0] = case.arrays.peak_bytes(case.run_and_keep, case.call.device)
+
+    def _teardown(self, state: int) -> None:
+        case = self._cases.pop(state, None)
+        if case and case.steps.teardown:
+            case.steps.teardown()
+
+
+def _ask(setting: Any, named: Mapping[str, Any]) -> Any:
+    return bind(setting, {}, {}, named)() if callable(setting) else setting
