@@ -19,11 +19,19 @@ bool worsens_baseline(FindingKind kind, std::string_view metric) {
   if (metric == "time_ns" || metric == "call_ns") return kind == FindingKind::slower;
   if (metric == "peak_memory") return kind == FindingKind::more_memory;
   if (metric == "rel_l2" || metric == "scaled") return kind == FindingKind::less_accurate;
-  return metric.empty() && is_removal(kind);
+  return (metric.empty() || metric == "case") && is_removal(kind);
 }
 
 bool has_reason(const Acceptance& acceptance) {
   return !trim(acceptance.reason).empty();
+}
+
+/// A sound acceptance of something that only a run can show.
+bool awaits_measurement(const Acceptance& acceptance) {
+  const FindingKind kind = acceptance.finding;
+  const bool shows_in_files =
+      kind >= FindingKind::tolerance_loosened && kind <= FindingKind::baseline_worsened;
+  return is_acceptable(kind) && !shows_in_files && has_reason(acceptance);
 }
 
 /// A finding with no size is boundless where it is about a figure, such as a limit that was deleted.
@@ -87,7 +95,8 @@ bool covers(const Acceptance& acceptance, const Finding& finding) {
          reaches(acceptance, finding);
 }
 
-void apply_acceptances(const std::vector<Acceptance>& acceptances, std::vector<Finding>& findings) {
+void apply_acceptances(const std::vector<Acceptance>& acceptances, std::vector<Finding>& findings,
+                       Mode mode) {
   std::vector<Finding> unused;
   for (const Acceptance& acceptance : acceptances) {
     bool used = false;
@@ -100,7 +109,7 @@ void apply_acceptances(const std::vector<Acceptance>& acceptances, std::vector<F
       if (!finding.accepted) finding.reason = acceptance.reason;
       finding.accepted = true;
     }
-    if (used) continue;
+    if (used || (named == nullptr && mode == Mode::audit && awaits_measurement(acceptance))) continue;
     unused.push_back({.kind = FindingKind::unused_accept,
                       .message = fmt::format("The [[accept]] of {} for {} {}.", name_of(acceptance.finding),
                                              acceptance.cases, why_unused(acceptance, named)),

@@ -12,7 +12,8 @@ bool names(const Acceptance& acceptance, const Finding& finding);
 bool covers(const Acceptance& acceptance, const Finding& finding);
 
 /// Marks the findings that are covered, and adds an unused-accept for each acceptance that covers none.
-void apply_acceptances(const std::vector<Acceptance>& acceptances, std::vector<Finding>& findings);
+/// An audit measures nothing, so it leaves acceptances of measured kinds alone.
+void apply_acceptances(const std::vector<Acceptance>& acceptances, std::vector<Finding>& findings, Mode mode);
 
 /// The share by which successive acceptances of one kind let a case get worse; infinite where one has no
 /// size.

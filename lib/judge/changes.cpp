@@ -6,6 +6,7 @@
 #include <cmath>
 #include <set>
 
+#include "judge/threshold.h"
 #include "judge/wording.h"
 #include "support/text.h"
 
@@ -96,13 +97,11 @@ std::optional<Finding> error_drift(const CaseResult& base, const CaseResult& hea
 
 std::optional<Finding> memory_growth(const CaseResult& base, const CaseResult& head, double accepted) {
   if (!base.peak_memory || !head.peak_memory || std::isinf(accepted)) return std::nullopt;
-  constexpr double default_threshold = 0.05;
   constexpr double least_bytes = 1 << 20;  // allocators round up, and keep small pools of their own
   const auto before = static_cast<double>(*base.peak_memory);
   const auto after = static_cast<double>(*head.peak_memory);
   const double level = before * (1 + accepted);
-  if (after - level <=
-      std::max(least_bytes, level * head.rules.memory_threshold.value_or(default_threshold))) {
+  if (after - level <= std::max(least_bytes, level * memory_threshold(head.rules))) {
     return std::nullopt;
   }
   return Finding{

@@ -75,7 +75,7 @@ void gather_findings(Verdict& verdict, std::vector<JudgedCase>& cases, const Pol
   }
   if (policy.mode == Mode::stored) apply_merged_acceptances(policy.merged_acceptances, findings);
   findings.insert(findings.end(), policy.findings.begin(), policy.findings.end());
-  apply_acceptances(policy.acceptances, findings);
+  apply_acceptances(policy.acceptances, findings, policy.mode);
   for (Finding& finding : findings) {
     if (finding.kind == FindingKind::unused_accept && finding.file.empty())
       finding.file = verdict.head.suite.path;

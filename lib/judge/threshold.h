@@ -1,6 +1,8 @@
 // The smallest slowdown that counts.
 #pragma once
 
+#include <algorithm>
+
 #include "judge/speed.h"
 
 namespace opgate::judge {
@@ -17,5 +19,7 @@ struct Threshold {
 
 Threshold time_threshold(const std::string& id, const Rules& rules, const SpeedContext& context);
 Threshold call_threshold(const Rules& rules);
+/// The share by which peak memory may grow.
+double memory_threshold(const Rules& rules);
 
 }  // namespace opgate::judge
