@@ -87,11 +87,12 @@ struct Case {
   std::string id;
   Problem problem;
   std::string impl;
+  std::string config;  ///< one of the implementation's candidates; empty for its own choice
   Rules rules;
   std::vector<std::string> tags;
   std::string skip;                ///< why it is not run; empty where it is
   double timeout_s = 10;           ///< for one call
-  double compile_timeout_s = 300;  ///< for set-up, compilation and autotuning
+  double compile_timeout_s = 120;  ///< for set-up, compilation and autotuning
   int line = 0;                    ///< of its table in the suite
 };
 

@@ -182,6 +182,7 @@ void list_fields(Fields& f, Device& v) {
   f("model", v.model);
   f("uuid", v.uuid);
   f("memory_bytes", v.memory_bytes);
+  f("cache_bytes", v.cache_bytes);
   f("bytes_per_s_limit", v.bytes_per_s_limit);
   f("flops_per_s_limit", v.flops_per_s_limit);
   f("peak_bytes_per_s", v.peak_bytes_per_s);

@@ -16,6 +16,7 @@ struct Device {
   std::string model;  ///< empty where a file does not say
   std::string uuid;   ///< of the card or, for a CPU, a digest of the machine's id
   std::optional<std::int64_t> memory_bytes;
+  std::optional<std::int64_t> cache_bytes;  ///< L2: this much of what a call writes may never reach memory
   /// Ceilings that no call can beat, from the clocks and the widths of the hardware.
   std::optional<double> bytes_per_s_limit;
   std::map<std::string, double> flops_per_s_limit;  ///< by dtype
