@@ -45,7 +45,7 @@ std::size_t widening_bytes(const Problem& problem) {
 }
 
 const Registration cpu_registration([](Registry& registry) {
-  registry.add(openblas("gemm", [](const Call& call) { return std::vector{Product(call)}; }));
+  registry.add(openblas("gemm", [](const Call& call) { return std::vector{product_of(call)}; }));
 });
 
 }  // namespace

@@ -18,21 +18,21 @@ double affordable_terms(Device device) {
 
 }  // namespace
 
-Product::Product(const Call& call) {
-  const Tensor left = call.tensor("a");
-  const Tensor right = call.tensor("b");
-  const Tensor result = call.tensor("out");
-  a = left.pointer;
-  b = right.pointer;
-  out = result.pointer;
-  dtype = call.problem().dtype();
-  output_dtype = result.dtype;
-  batch = left.ndim == 3 ? left.shape[0] : 1;
-  m = left.shape[left.ndim - 2];
-  n = right.shape[right.ndim - 1];
-  k = left.shape[left.ndim - 1];
-  a_transposed = is_transposed(left);
-  b_transposed = is_transposed(right);
+Product product_of(const Call& call) {
+  const Tensor a = call.tensor("a");
+  const Tensor b = call.tensor("b");
+  const Tensor out = call.tensor("out");
+  return {.a = a.pointer,
+          .b = b.pointer,
+          .out = out.pointer,
+          .dtype = call.problem().dtype(),
+          .output_dtype = out.dtype,
+          .batch = a.ndim == 3 ? a.shape[0] : 1,
+          .m = a.shape[a.ndim - 2],
+          .n = b.shape[b.ndim - 1],
+          .k = a.shape[a.ndim - 1],
+          .a_transposed = is_transposed(a),
+          .b_transposed = is_transposed(b)};
 }
 
 Product Product::part(std::int64_t first, std::int64_t end, std::int64_t matrix) const {

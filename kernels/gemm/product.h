@@ -8,9 +8,6 @@ namespace opgate::kernels::gemm {
 
 /// out = a·b, `batch` times over, each operand dense and following the one before. The output is row-major.
 struct Product {
-  /// Of a call of gemm or batched_gemm. For grouped_gemm it is all the rows times the first matrix.
-  explicit Product(const Call& call);
-
   /// Rows [first, end) of this product, with matrix `matrix` of b. `a` must be row-major.
   [[nodiscard]] Product part(std::int64_t first, std::int64_t end, std::int64_t matrix) const;
 
@@ -27,18 +24,21 @@ struct Product {
     return matrix * k * n + (b_transposed ? col * k + depth : depth * n + col);
   }
 
-  const void* a;
-  const void* b;
-  void* out;
-  Dtype dtype;
-  Dtype output_dtype;
-  std::int64_t batch;
-  std::int64_t m;
-  std::int64_t n;
-  std::int64_t k;
-  bool a_transposed;
-  bool b_transposed;
+  const void* a = nullptr;
+  const void* b = nullptr;
+  void* out = nullptr;
+  Dtype dtype = Dtype::f32;
+  Dtype output_dtype = Dtype::f32;
+  std::int64_t batch = 1;
+  std::int64_t m = 1;
+  std::int64_t n = 1;
+  std::int64_t k = 1;
+  bool a_transposed = false;
+  bool b_transposed = false;
 };
+
+/// Of a call of gemm or batched_gemm. For grouped_gemm it is all the rows times the first matrix.
+Product product_of(const Call& call);
 
 /// A size for a BLAS, whose sizes are 32-bit. A larger one is Unsupported.
 int blas_size(std::int64_t size);

@@ -36,7 +36,7 @@ std::vector<double> widened_matrix(const ProductReference& from, std::int64_t ma
 }  // namespace
 
 ProductReference::ProductReference(const Call& call, const Expected& output)
-    : product(call), summation(product.dtype, product.k), expected(output) {
+    : product(product_of(call)), summation(product.dtype, product.k), expected(output) {
   const bool grouped = call.tensor("b").ndim > call.tensor("a").ndim;
   if (grouped) group_ends = call.tensor("offsets").data<std::int32_t>();
 }

@@ -35,6 +35,5 @@ struct ProductReference {
 };
 
 void reference(const Call& call, const std::vector<Expected>& outputs);
-void reference_cuda(const Call& call, const std::vector<Expected>& outputs);
 
 }  // namespace opgate::kernels::gemm

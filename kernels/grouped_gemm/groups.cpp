@@ -42,7 +42,7 @@ std::vector<std::int32_t> group_ends(const Problem& problem) {
 }
 
 std::vector<gemm::Product> group_products(const Call& call) {
-  const gemm::Product all(call);
+  const gemm::Product all = gemm::product_of(call);
   std::vector<gemm::Product> products;
   std::int64_t first = 0;
   std::int64_t group = 0;

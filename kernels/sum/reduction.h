@@ -26,6 +26,5 @@ TensorSpec& plan_reduction(const Problem& problem, Plan& plan, const std::vector
                            int axis);
 
 void reference(const Call& call, const std::vector<Expected>& outputs);
-void reference_cuda(const Call& call, const std::vector<Expected>& outputs);
 
 }  // namespace opgate::kernels::sum
