@@ -35,7 +35,7 @@ class Loader:
             Referee(self.host, operator, self._account_for_new_modules).declare()
         for implementation in implementations:
             for device in implementation.devices:
-                Runner(self.host, implementation, self._account_for_new_modules).declare(device)
+                Runner(self.host, implementation, self._account_for_first_call).declare(device)
         self._paths.append(path)
         self._packages |= _provenance.packages_used_by(module, self._tree)
         self._account()
@@ -44,8 +44,10 @@ class Loader:
     def _account_for_new_modules(self) -> None:
         if len(sys.modules) != self._modules_seen:
             self._account()
-        else:
-            self._keep_out_of_head([])
+
+    def _account_for_first_call(self) -> None:
+        self._account_for_new_modules()
+        self._keep_out_of_head([])
 
     def _account(self) -> None:
         files = [file for file in _provenance.module_files() if os.path.isfile(file)]

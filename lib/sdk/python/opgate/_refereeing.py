@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import importlib
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -93,7 +94,7 @@ class Referee:
                 _Target(s, pointers[i].contents, call.device, arrays.view) for i, s in enumerate(specs)
             ]
             inputs = {t.name: self._copy_of(t, plan.reference_in_fp64) for t in call.input_tensors}
-            named = {"sample": targets[0].sample, **call.parameters}
+            named = {"sample": self._sample(targets), **call.parameters}
             returned = bind(plan.reference_function, inputs, {}, named)()
             results = (
                 returned
@@ -108,6 +109,13 @@ class Referee:
             for result, target in zip(results, targets, strict=True):
                 target.write(result)
         self._after_reference()
+
+    def _sample(self, targets: list["_Target"]) -> Any:
+        """The rows that are compared, of the first output that is sampled: for a small problem, all."""
+        target = next((target for target in targets if target.spec.struct.most_rows), None)
+        if target is None or target.sample is not None:
+            return target and target.sample
+        return importlib.import_module(self._operator.arrays).arange(target.shape[0])
 
     def _compare(self, pointer: Any, index: int, score: Any) -> None:
         call = Call(self._host, pointer.contents)

@@ -1,0 +1,7 @@
+opgate_library(scaffold PUBLIC opgate_support PRIVATE opgate_suite)
+
+file(GLOB_RECURSE templates CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} templates/*)
+list(FILTER templates EXCLUDE REGEX __pycache__)
+foreach(template IN LISTS templates)
+  opgate_runtime_file(${template} ${template})
+endforeach()

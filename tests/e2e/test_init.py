@@ -1,0 +1,98 @@
+"""`opgate init` and `opgate completion`."""
+
+import shutil
+import subprocess
+
+import pytest
+
+
+def files_in(folder):
+    paths = (path for path in folder.rglob("*") if path.is_file() and ".git" not in path.parts)
+    return {str(path.relative_to(folder)): path.read_text() for path in paths}
+
+
+@pytest.mark.parametrize(
+    ("flag", "sources"),
+    [
+        ("--python", {"kernels.py"}),
+        ("--cpp", {"kernels.cpp", "CMakeLists.txt"}),
+        ("--cuda", {"kernels.cu", "CMakeLists.txt"}),
+    ],
+)
+def test_init_writes_a_kernel_a_suite_and_a_workflow(opgate, flag, sources):
+    yaml = pytest.importorskip("yaml")
+    assert "opgate baseline update" in opgate("init", flag).stdout
+    files = files_in(opgate.folder)
+    assert set(files) == sources | {"opgate.toml", ".gitignore", ".github/workflows/opgate.yml"}
+    steps = yaml.safe_load(files[".github/workflows/opgate.yml"])["jobs"]["gate"]["steps"]
+    (measuring,) = [step for step in steps if "opgate check" in step.get("run", "")]
+    assert "GITHUB_TOKEN" not in measuring["env"]
+    assert any("cmake --build" in step.get("run", "") for step in steps) == (flag != "--python")
+
+
+def test_init_replaces_nothing(opgate):
+    (opgate.folder / "CMakeLists.txt").write_text("project(theirs)\n")
+    error = opgate("init", "--cpp", expect=2).stderr
+    assert "CMakeLists.txt" in error and "opgate init --cpp gate" in error
+    assert files_in(opgate.folder) == {"CMakeLists.txt": "project(theirs)\n"}
+
+
+def test_init_adds_to_gitignore_and_may_be_repeated(opgate):
+    (opgate.folder / ".gitignore").write_text("*.o\nbuild/")
+    opgate("init", "--cpp")
+    files = files_in(opgate.folder)
+    assert files[".gitignore"] == "*.o\nbuild/\n.opgate/\nverdict.json\n"
+    assert "there already" in opgate("init", "--cpp").stdout
+    assert files_in(opgate.folder) == files
+
+
+def test_the_workflow_of_a_subfolder_goes_to_the_top_of_the_repository(opgate):
+    opgate.git("init", "--quiet")
+    assert "cd 'my gate'" in opgate("init", "--python", "my gate/").stdout
+    assert "working-directory: 'my gate'" in files_in(opgate.folder)[".github/workflows/opgate-my gate.yml"]
+
+
+@pytest.mark.parametrize("flags", [[], ["--cpp", "--python"]])
+def test_init_needs_one_language(opgate, flags):
+    assert "exactly one of" in opgate("init", *flags, expect=2).stderr
+    assert not files_in(opgate.folder)
+
+
+def offered(opgate, shell, line):
+    if not shutil.which(shell):
+        pytest.skip(f"needs {shell}")
+    words = line.split(" ")
+    ask = {
+        "bash": f'COMP_WORDS=("$@"); COMP_CWORD={len(words) - 1}; _opgate; printf "%s\\n" "${{COMPREPLY[@]}}"',
+        "fish": f"complete --do-complete '{line}' | cut -f1",
+    }[shell]
+    script = opgate("completion", shell).stdout + ask
+    arguments = ["bash", *words] if shell == "bash" else []
+    done = subprocess.run(
+        [shell, "-c", script, *arguments], cwd=opgate.folder, capture_output=True, text=True
+    )
+    assert done.stderr == ""
+    return set(done.stdout.split())
+
+
+@pytest.mark.parametrize("shell", ["bash", "fish"])
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("opgate in", {"init"}),
+        ("opgate init --c", {"--cuda", "--cpp"}),
+        ("opgate completion ", {"bash", "zsh", "fish"}),
+        ("opgate compare --format j", {"json", "junit"}),
+        ("opgate compare --format json --device c", {"cpu", "cuda"}),
+    ],
+)
+def test_completion(opgate, shell, line, words):
+    assert offered(opgate, shell, line) == words
+
+
+def test_zsh_takes_its_script(opgate):
+    if not shutil.which("zsh"):
+        pytest.skip("needs zsh")
+    script = opgate("completion", "zsh").stdout + "print $_comps[opgate]"
+    env = opgate.env | {"ZDOTDIR": str(opgate.folder)}
+    assert "_opgate" in subprocess.run(["zsh", "-fc", script], env=env, capture_output=True, text=True).stdout
