@@ -6,27 +6,34 @@
 namespace opgate::kernels::layer_norm {
 namespace {
 
-/// A variance taken as mean(x²) - mean(x)² cancels to noise. The range is the least that bf16, whose values
-/// are 4 apart here, can show; at ±10 the fault hides in bf16's own rounding.
+/// Shifted, and so narrow that a variance taken as mean(x²) - mean(x)² cancels to noise.
 constexpr const char* narrow_probe = "narrow";
-constexpr double narrow_range = 3;
-/// A shorter row may happen to have almost no variance, which magnifies honest errors as well.
+/// A shorter row may well be level on those inputs, where f16 has five values to choose from.
 constexpr std::int64_t least_cols_for_narrow = 32;
+/// A shorter row may be nearly level on any inputs.
+constexpr std::int64_t least_cols_with_variance = 8;
+
+/// bf16's values are 4 apart at the shift, and ±1 would leave it just one.
+double narrow_range(Dtype dtype) {
+  return dtype == Dtype::bf16 ? 3 : 1;
+}
 
 /// How many times the mean's error grows in the output: the mean over the standard deviation.
 double magnification(const Problem& problem) {
-  const double sigma_per_range = 1 / std::sqrt(3.0);
-  if (problem.inputs() == narrow_probe) return rows::norm_shift / (narrow_range * sigma_per_range);
-  if (problem.inputs() != "shifted") return 0;
-  const bool may_be_level = problem.integer("cols") < 8;
-  return rows::norm_shift /
-         (may_be_level ? std::sqrt(problem.number("eps")) : rows::norm_range * sigma_per_range);
+  if (problem.integer("cols") < least_cols_with_variance)
+    return rows::norm_shift / std::sqrt(problem.number("eps"));
+  const double range_per_sigma = std::sqrt(3.0);
+  if (problem.inputs() == narrow_probe)
+    return range_per_sigma * rows::norm_shift / narrow_range(problem.dtype());
+  return problem.inputs() == "shifted" ? range_per_sigma * rows::norm_shift / rows::norm_range : 0;
 }
 
 void describe(const Problem& problem, Plan& plan) {
   TensorSpec& x = rows::plan_norm_inputs(problem, plan);
-  if (problem.inputs() == narrow_probe)
-    x.uniform(rows::norm_shift - narrow_range, rows::norm_shift + narrow_range);
+  if (problem.inputs() == narrow_probe) {
+    const double range = narrow_range(problem.dtype());
+    x.uniform(rows::norm_shift - range, rows::norm_shift + range);
+  }
   if (problem.integer("cols") >= least_cols_for_narrow) plan.probe(narrow_probe);
   plan.input("bias", problem.dtype(), {problem.integer("cols")}).uniform(-1, 1);
   rows::plan_output(problem, plan, rows::norm_sum_error(problem) * (1 + magnification(problem)));

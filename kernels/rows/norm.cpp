@@ -33,7 +33,9 @@ TensorSpec& plan_norm_inputs(const Problem& problem, Plan& plan) {
 }
 
 double norm_sum_error(const Problem& problem) {
-  return loop_error(problem.dtype(), problem.integer("cols"), problem.inputs() == "wide" ? 1.0 / 64 : 0);
+  // Fitted to f32 loops of up to 131072 terms. Wide inputs have far more terms that are too small to count.
+  const double lost_share = problem.inputs() == "wide" ? 1.0 / 64 : 1.0 / 1024;
+  return loop_error(problem.dtype(), problem.integer("cols"), lost_share);
 }
 
 }  // namespace opgate::kernels::rows
