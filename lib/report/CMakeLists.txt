@@ -1,1 +1,1 @@
-opgate_library(report PUBLIC opgate_model)
+opgate_library(report PUBLIC opgate_model PRIVATE opgate_judge)

@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
+#include <set>
 
+#include "judge/accept.h"
 #include "report/units.h"
 #include "support/text.h"
 
@@ -162,9 +163,15 @@ std::string setting(const Verdict& verdict) {
 }
 
 std::vector<std::string> notes_of(const Verdict& verdict) {
-  std::vector<std::string> notes = verdict.notes;
-  for (const std::string& note : verdict.head.notes) {
-    if (std::find(notes.begin(), notes.end(), note) == notes.end()) notes.push_back(note);
+  std::set<std::string_view> said;
+  for (const Finding& finding : verdict.findings) {
+    if (finding.kind == FindingKind::environment_changed) said.insert(finding.message);
+  }
+  std::vector<std::string> notes;
+  for (const auto* list : {&verdict.notes, &verdict.head.notes, &verdict.head.environment.disturbances}) {
+    for (const std::string& note : *list) {
+      if (said.insert(note).second) notes.push_back(note);
+    }
   }
   return notes;
 }
@@ -174,7 +181,7 @@ std::string accept_lines(const Digest& digest, std::size_t most) {
   for (const Finding* finding : digest.failing) {
     if (wanted.size() < most && is_acceptable(finding->kind)) wanted.push_back(*finding);
   }
-  return {};
+  return judge::accept_lines(wanted);
 }
 
 }  // namespace opgate::report

@@ -28,7 +28,7 @@ std::string why_undecided(const CaseVerdict& judged);
 std::string tally(const Digest& digest);
 /// "NVIDIA H100, 0123abcd paired with 4567cdef"
 std::string setting(const Verdict& verdict);
-/// The verdict's notes and the head's, each once.
+/// The verdict's notes, the head's, and what disturbed it: each once, and none that is a finding too.
 std::vector<std::string> notes_of(const Verdict& verdict);
 
 /// The [[accept]] tables that would let the first `most` failing findings through; empty where none can.

@@ -1,0 +1,1 @@
+opgate_library(publish PUBLIC opgate_model PRIVATE opgate_report CURL::libcurl OpenSSL::Crypto)
