@@ -1,0 +1,37 @@
+#include "format_flags.h"
+
+#include <algorithm>
+
+#include "formats/time_unit.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace opgate::cli {
+
+void FormatFlags::add(const Command& command) {
+  command.option("--column", columns, "ROLE=HEADER",
+                 "The CSV column that holds one of: " + join(formats::column_roles(), ", ") + ". May be repeated");
+  command.option("--unit", unit, "UNIT", "Of the times, where a file does not say: ns, us, ms, s, or a rate such as ops/s");
+  command.choice("--decimal", decimal, {"auto", "point", "comma"}, "The decimal mark, where a CSV's 1,234 could be either");
+}
+
+formats::ReadOptions FormatFlags::options(const SharedFlags& shared) const {
+  formats::ReadOptions options{.device = shared.device_choice().kind, .unit = unit.value_or("")};
+  if (unit) formats::require_time_unit(*unit, "--unit");
+  if (decimal != "auto") options.decimal = decimal == "point" ? '.' : ',';
+  const std::vector<std::string> roles = formats::column_roles();
+  for (const std::string& column : columns) {
+    const std::size_t equals = column.find('=');
+    if (equals == std::string::npos || equals + 1 == column.size()) {
+      fail("--column takes ROLE=HEADER, such as time=latency_ms, not '{}'.", column);
+    }
+    const std::string role = lowercase(trim(column.substr(0, equals)));
+    if (std::find(roles.begin(), roles.end(), role) == roles.end()) {
+      fail("--column: '{}' is none of {}.{}", role, join(roles, ", "), suggestion(role, roles));
+    }
+    options.columns[role] = column.substr(equals + 1);
+  }
+  return options;
+}
+
+}  // namespace opgate::cli

@@ -1,0 +1,1 @@
+opgate_library(formats PUBLIC opgate_model PRIVATE opgate_stats)

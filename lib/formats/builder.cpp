@@ -1,0 +1,156 @@
+#include "formats/builder.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "stats/summary.h"
+#include "support/digest.h"
+
+namespace opgate::formats {
+namespace {
+
+/// Sorts by index, and folds each item into the first that has its index.
+template <class Item, class Fold>
+void gather_by_index(std::vector<Item>& items, Fold fold) {
+  const auto not_before = [](const Item& a, const Item& b) { return a.index >= b.index; };
+  if (std::adjacent_find(items.begin(), items.end(), not_before) == items.end()) return;
+  std::stable_sort(items.begin(), items.end(),
+                   [](const Item& a, const Item& b) { return a.index < b.index; });
+  std::vector<Item> gathered;
+  for (Item& item : items) {
+    if (gathered.empty() || gathered.back().index != item.index) {
+      gathered.push_back(std::move(item));
+    } else {
+      fold(gathered.back(), item);
+    }
+  }
+  items = std::move(gathered);
+}
+
+/// Until its run is whole, a sample without a block has this index.
+constexpr std::int64_t unnumbered = INT64_MIN;
+
+void put_in_order(std::vector<Run>& runs) {
+  gather_by_index(runs, [](Run& kept, Run& more) {
+    std::move(more.blocks.begin(), more.blocks.end(), std::back_inserter(kept.blocks));
+  });
+  for (Run& run : runs) {
+    std::int64_t position = 0;
+    for (Block& block : run.blocks) {
+      if (block.index == unnumbered) block.index = position;
+      ++position;
+    }
+    gather_by_index(run.blocks, [](Block& kept, const Block& more) {
+      kept.time_ns.insert(kept.time_ns.end(), more.time_ns.begin(), more.time_ns.end());
+    });
+  }
+}
+
+std::string id_from_content(const Result& result) {
+  const RunInfo& info = result.info;
+  std::string content = fmt::format("{}\n{}\n{}\n{}\n{}\n", info.harness, info.source.commit, info.date,
+                                    device_slug(info.environment.device), info.suite.name);
+  for (const CaseResult& measured : result.cases) {
+    const Estimate time = measured.time_ns.value_or(Estimate{});
+    fmt::format_to(std::back_inserter(content), "{} {} {:.8g} {:.8g}\n", measured.id,
+                   name_of(measured.status), time.value, time.high.value_or(0));
+  }
+  constexpr std::size_t id_length = 32;
+  return sha256(content).substr(0, id_length);
+}
+
+}  // namespace
+
+void CaseBuilder::add_time(double time_ns, std::int64_t run, std::optional<std::int64_t> block) {
+  // Beyond these, a ratio of two times could overflow.
+  if (!(time_ns > 1e-100 && time_ns < 1e100)) {
+    ++left_out_;
+    return;
+  }
+  std::vector<Run>& runs = measured_.runs;
+  if (runs.empty() || runs.back().index != run) runs.push_back({.index = run});
+  std::vector<Block>& blocks = runs.back().blocks;
+  if (blocks.empty() || blocks.back().index != block) {
+    const std::size_t likely_size = blocks.empty() || !block ? 1 : blocks.back().time_ns.size();
+    blocks.push_back({.index = block.value_or(unnumbered)});
+    blocks.back().time_ns.reserve(likely_size);
+  }
+  blocks.back().time_ns.push_back(time_ns);
+}
+
+void CaseBuilder::add_series(const std::vector<double>& times_ns) {
+  // Neighbours in time are alike, so they share a block and count as one. Keeping every Nth sample instead
+  // would lock on to a pattern that repeats, as one of nvbench's did on an H100.
+  constexpr std::size_t most_blocks = 50;
+  constexpr std::size_t most_in_block = 20;
+  const std::size_t blocks = std::min(times_ns.size(), most_blocks);
+  for (std::size_t block = 0; block < blocks; ++block) {
+    const std::size_t start = block * times_ns.size() / blocks;
+    const std::size_t end = std::min((block + 1) * times_ns.size() / blocks, start + most_in_block);
+    for (std::size_t i = start; i < end; ++i) add_time(times_ns[i], 0, static_cast<std::int64_t>(block));
+  }
+}
+
+void CaseBuilder::crash(std::string message) {
+  if (measured_.status == CaseStatus::crashed) return;
+  measured_.status = CaseStatus::crashed;
+  measured_.message = std::move(message);
+}
+
+void CaseBuilder::skip(std::string message) {
+  if (measured_.status == CaseStatus::ok) measured_.message = std::move(message);
+}
+
+CaseResult CaseBuilder::finish() && {
+  if (measured_.status == CaseStatus::crashed) {
+    measured_.runs.clear();
+  } else if (has_times()) {
+    measured_.message.clear();
+    put_in_order(measured_.runs);
+    measured_.time_ns = stats::summarise_time(measured_.runs);
+  } else {
+    measured_.status = CaseStatus::skipped;
+    if (measured_.message.empty()) measured_.message = "it has no time above zero";
+  }
+  return std::move(measured_);
+}
+
+ResultBuilder::ResultBuilder(std::string harness, const Input& input) {
+  info.harness = std::move(harness);
+  info.environment.device.kind = input.options.device.value_or(DeviceKind::cpu);
+}
+
+CaseBuilder& ResultBuilder::operator[](std::string_view id) {
+  if (cases_.empty() || cases_[latest_].measured().id != id) {
+    const auto [place, is_new] = places_.try_emplace(std::string(id), cases_.size());
+    if (is_new) cases_.emplace_back(place->first);
+    latest_ = place->second;
+  }
+  return cases_[latest_];
+}
+
+Result ResultBuilder::finish() && {
+  Result result{.info = std::move(info)};
+  result.cases.reserve(cases_.size());
+  std::size_t left_out = 0;
+  for (CaseBuilder& builder : cases_) {
+    left_out += builder.left_out();
+    result.cases.push_back(std::move(builder).finish());
+  }
+  if (left_out > 0)
+    result.info.notes.push_back(fmt::format("Rows left out, with no time above zero: {}.", left_out));
+  result.info.id = id_from_content(result);
+  return result;
+}
+
+std::vector<Result> finish_all(std::vector<ResultBuilder> builders) {
+  std::vector<Result> results;
+  for (ResultBuilder& builder : builders) {
+    if (!builder.empty()) results.push_back(std::move(builder).finish());
+  }
+  return results;
+}
+
+}  // namespace opgate::formats

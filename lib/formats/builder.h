@@ -1,0 +1,54 @@
+// Gathers another harness's rows into a Result.
+#pragma once
+
+#include <unordered_map>
+
+#include "formats/harnesses.h"
+
+namespace opgate::formats {
+
+/// What the rows of a file say about one case.
+class CaseBuilder {
+ public:
+  explicit CaseBuilder(std::string id) { measured_.id = std::move(id); }
+
+  /// Without a block, the sample is one of its own. A time that is not above zero is counted and left out.
+  void add_time(double time_ns, std::int64_t run = 0, std::optional<std::int64_t> block = std::nullopt);
+  /// Samples in the order taken. A long series is thinned to a thousand, evenly over its length.
+  void add_series(const std::vector<double>& times_ns);
+  /// One error fails the case, whatever its other rows say.
+  void crash(std::string message);
+  /// Counts only where no row has a time.
+  void skip(std::string message);
+
+  [[nodiscard]] CaseResult& measured() { return measured_; }
+  [[nodiscard]] bool has_times() const { return !measured_.runs.empty(); }
+  [[nodiscard]] std::size_t left_out() const { return left_out_; }
+  [[nodiscard]] CaseResult finish() &&;
+
+ private:
+  CaseResult measured_;
+  std::size_t left_out_ = 0;
+};
+
+class ResultBuilder {
+ public:
+  ResultBuilder(std::string harness, const Input& input);
+
+  RunInfo info;
+
+  /// Made at first use. The reference lasts until the next call.
+  CaseBuilder& operator[](std::string_view id);
+  [[nodiscard]] bool empty() const { return cases_.empty(); }
+  [[nodiscard]] Result finish() &&;
+
+ private:
+  std::vector<CaseBuilder> cases_;
+  std::unordered_map<std::string, std::size_t> places_;
+  std::size_t latest_ = 0;  ///< rows of one case mostly follow each other
+};
+
+/// The builders that have cases, finished.
+std::vector<Result> finish_all(std::vector<ResultBuilder> builders);
+
+}  // namespace opgate::formats

@@ -1,0 +1,52 @@
+// Tables as programs and spreadsheets save them: any usual separator, quotes, a title, empty rows.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace opgate::formats {
+
+using Cells = std::vector<std::string_view>;
+
+/// Reads one row at a time. The text must outlive it; a copy reads on by itself.
+class CsvTable {
+ public:
+  /// The table under the first line that `is_header` takes with some separator; empty where none does.
+  static std::optional<CsvTable> find(std::string_view text, std::string name,
+                                      const std::function<bool(const Cells&)>& is_header);
+
+  [[nodiscard]] const std::vector<std::string>& header() const { return header_; }
+  [[nodiscard]] char separator() const { return separator_; }
+
+  /// Passes over empty rows, comments and repeats of the header. A row wider than the header is an Error.
+  bool next_row();
+  /// Without quotes and outer spaces. It lasts until the next row.
+  [[nodiscard]] std::string_view cell(std::size_t column) const { return cells_[column]; }
+  /// "file:line" of the current row.
+  [[nodiscard]] std::string place() const;
+
+ private:
+  CsvTable(std::string_view text, std::string name, char separator, std::size_t line);
+  /// False where a quote is never closed.
+  bool split_row();
+  std::optional<std::string_view> take_quoted_cell();
+  [[nodiscard]] bool is_filler() const;
+
+  std::string_view rest_;
+  std::string name_;
+  char separator_;
+  std::size_t line_;  ///< of the current row
+  std::size_t next_line_;
+  std::vector<std::string> header_;
+  Cells cells_;
+  std::deque<std::string> unescaped_;  ///< the current row's cells that held doubled quotes
+};
+
+/// In lower case, with all but letters and digits as single spaces: "Time (ns)" and "time_ns" give "time ns".
+std::string header_words(std::string_view header);
+
+}  // namespace opgate::formats

@@ -1,0 +1,28 @@
+// JSON as other harnesses write it, and values taken from it without trusting its shape.
+#pragma once
+
+#include <optional>
+
+#include "support/json.h"
+
+namespace opgate::formats {
+
+/// Whether the text is JSON, or a script that assigns JSON to a variable.
+bool holds_json(std::string_view text);
+
+/// Takes such a script too, bare NaN and Infinity (as null), and raw line breaks in strings.
+/// An Error gives the line in the original text.
+Json parse_loose_json(std::string_view text, std::string_view name);
+
+/// Null where `object` is no object or lacks the key.
+const Json& member(const Json& object, std::string_view key);
+/// Empty where the value is no string.
+std::string text_of(const Json& value);
+/// A finite number, or a string that holds one.
+std::optional<double> number_of(const Json& value);
+/// The items of a list; none where the value is no list.
+const Json::array_t& items_of(const Json& value);
+/// As format_moment writes it; empty where the value is no date.
+std::string date_of(const Json& value);
+
+}  // namespace opgate::formats

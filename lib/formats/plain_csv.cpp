@@ -1,0 +1,159 @@
+// Plain CSV, for any other harness: one row a sample.
+#include <algorithm>
+
+#include "formats/builder.h"
+#include "formats/csv_columns.h"
+#include "formats/decimal.h"
+#include "support/digest.h"
+#include "support/error.h"
+#include "support/parse_moment.h"
+#include "support/text.h"
+
+namespace opgate::formats {
+namespace {
+
+/// "12.5 us" as its figure and its unit, which is mostly empty.
+std::pair<std::string_view, std::string_view> figure_and_unit(std::string_view cell) {
+  const std::size_t end = cell.find_last_of("0123456789.") + 1;
+  return {cell.substr(0, end), trim(cell.substr(end))};
+}
+
+/// A whole number as it is, and any other label as a number that is the same in every file.
+std::int64_t index_of_label(std::string_view label) {
+  if (const std::optional<std::int64_t> whole = parse_integer(label)) return *whole;
+  if (label.ends_with(".0") || label.ends_with(",0")) {
+    if (const std::optional<std::int64_t> whole = parse_integer(label.substr(0, label.size() - 2)))
+      return *whole;
+  }
+  constexpr std::size_t exact_in_json = 12;  // hexadecimal digits
+  return label.empty() ? 0 : std::stoll(sha256(label).substr(0, exact_in_json), nullptr, 16);
+}
+
+/// A column called error may as well hold the size of one.
+bool reports_error(std::string_view cell) {
+  if (cell.empty() || parse_decimal(cell, '.') || parse_decimal(cell, ',')) return false;
+  const std::string word = lowercase(cell);
+  return word != "false" && word != "no" && word != "none" && word != "null" && word != "ok" && word != "-" &&
+         word != "n/a";
+}
+
+class PlainCsv {
+ public:
+  PlainCsv(CsvTable table, const Input& input)
+      : input_(input),
+        start_(table),
+        table_(std::move(table)),
+        columns_(columns_of(table_, input.options)),
+        mark_(input.options.decimal) {}
+
+  std::vector<Result> read() && {
+    while (table_.next_row()) add_row();
+    return finish_all(std::move(results_));
+  }
+
+ private:
+  void add_row() {
+    CaseBuilder& builder = result_of_row()[id_of_row()];
+    if (columns_.error && reports_error(table_.cell(*columns_.error))) {
+      builder.crash(std::string(table_.cell(*columns_.error)));
+      return;
+    }
+    if (columns_.block && table_.cell(*columns_.block).empty()) {
+      fail("{}: the block is empty. Give every row one, or leave the column out.", table_.place());
+    }
+    builder.add_time(
+        time_of_row(), columns_.run ? index_of_label(table_.cell(*columns_.run)) : 0,
+        columns_.block ? std::optional(index_of_label(table_.cell(*columns_.block))) : std::nullopt);
+  }
+
+  std::string_view id_of_row() {
+    id_.clear();
+    for (const std::size_t column : columns_.id) {
+      if (!id_.empty() && !table_.cell(column).empty()) id_ += '/';
+      id_ += table_.cell(column);
+    }
+    if (id_.empty()) fail("{}: the row names no case. Fill that cell in, or delete the row.", table_.place());
+    return id_;
+  }
+
+  double time_of_row() {
+    const std::string_view cell = table_.cell(columns_.time);
+    const auto [figure, own_unit] = figure_and_unit(cell);
+    std::optional<double> value = parse_decimal(figure, reads_two_ways(figure) ? decimal_mark(cell) : '.');
+    if (!value) value = parse_decimal(figure, ',');
+    if (!value || *value < 0) {
+      fail("{}: '{}' in the column {} is no time. Write a number above zero, or delete the row.",
+           table_.place(), cell, table_.header()[columns_.time]);
+    }
+    const std::string_view unit = own_unit.empty() && columns_.unit ? table_.cell(*columns_.unit) : own_unit;
+    if (!unit.empty() && (!own_unit.empty() || !columns_.time_unit))
+      return require_time_unit(unit, table_.place()).to_ns(*value);
+    if (!columns_.time_unit) {
+      fail("{}: the column '{}' has no unit, and none is guessed. Give it with --unit, such as --unit ms.",
+           table_.place(), table_.header()[columns_.time]);
+    }
+    return columns_.time_unit->to_ns(*value);
+  }
+
+  /// For a cell that reads two ways, the column's other cells decide.
+  char decimal_mark(std::string_view cell) {
+    if (mark_) return *mark_;
+    for (CsvTable rows = start_; !mark_ && rows.next_row();)
+      mark_ = proven_mark(figure_and_unit(rows.cell(columns_.time)).first);
+    // Where commas are decimal marks, spreadsheets separate cells with semicolons.
+    if (!mark_ && table_.separator() != ';' && cell.find(',') == std::string_view::npos) mark_ = '.';
+    if (!mark_) {
+      fail(
+          "{}: '{}' is ambiguous: its mark may start the decimals or group thousands. Say which is the "
+          "decimal mark "
+          "with --decimal point or --decimal comma.",
+          table_.place(), cell);
+    }
+    return *mark_;
+  }
+
+  std::string date_of_row() {
+    const std::string_view cell = columns_.date ? table_.cell(*columns_.date) : "";
+    if (cell.empty()) return {};
+    if (!day_order_) {
+      day_order_ = DayOrder::unknown;
+      for (CsvTable rows = start_; day_order_ == DayOrder::unknown && rows.next_row();) {
+        if (rows.cell(*columns_.date).find_first_not_of("0123456789") < 4)
+          day_order_ = day_order_of(rows.cell(*columns_.date));
+      }
+    }
+    return format_moment(require_moment(cell, table_.place(), *day_order_));
+  }
+
+  ResultBuilder& result_of_row() {
+    const bool by_date = !columns_.commit && columns_.date && input_.options.split_by_date;
+    if (!columns_.commit && !by_date && !results_.empty()) return results_.front();
+    const std::string commit(columns_.commit ? table_.cell(*columns_.commit) : "");
+    const auto [place, is_new] = places_.try_emplace(by_date ? date_of_row() : commit, results_.size());
+    if (is_new) results_.emplace_back("CSV", input_).info.source.commit = commit;
+    ResultBuilder& result = results_[place->second];
+    if (result.info.date.empty()) result.info.date = date_of_row();
+    return result;
+  }
+
+  const Input& input_;
+  CsvTable start_;
+  CsvTable table_;
+  Columns columns_;
+  std::optional<char> mark_;
+  std::optional<DayOrder> day_order_;
+  std::string id_;
+  std::vector<ResultBuilder> results_;
+  std::unordered_map<std::string, std::size_t> places_;
+};
+
+}  // namespace
+
+Results read_plain_csv(std::string_view text, const Input& input) {
+  std::optional<CsvTable> table =
+      CsvTable::find(text, input.name, [&](const Cells& row) { return is_plain_header(row, input.options); });
+  if (!table) return std::nullopt;
+  return PlainCsv(std::move(*table), input).read();
+}
+
+}  // namespace opgate::formats

@@ -1,0 +1,51 @@
+#include "formats/read.h"
+
+#include "formats/harnesses.h"
+#include "formats/loose_json.h"
+#include "model/documents.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace opgate::formats {
+namespace {
+
+constexpr std::array json_readers{read_nvbench, read_pytest_benchmark, read_google_benchmark,
+                                  read_action_benchmark, read_tritonbench_json};
+constexpr std::array csv_readers{read_plain_csv, read_tritonbench_csv};
+
+std::vector<Result> read_json_file(const Json& json, const Input& input) {
+  if (json.contains("schema_version")) return {result_from_json(json, input.name)};
+  for (const auto reader : json_readers) {
+    if (Results results = reader(json, input)) return std::move(*results);
+  }
+  fail("{} is JSON, but no result of opgate, Google Benchmark, nvbench, pytest-benchmark, tritonbench or "
+       "github-action-benchmark. Other harnesses can write a CSV with the columns case and time_ns.",
+       input.name);
+}
+
+std::vector<Result> read_csv_file(std::string_view text, const Input& input) {
+  for (const auto reader : csv_readers) {
+    if (Results results = reader(text, input)) return std::move(*results);
+  }
+  constexpr std::size_t longest_quote = 120;
+  fail("{}:1: no header names the columns case and time_ns; the file starts with '{}'. Name other columns with "
+       "--column case=HEADER --column time=HEADER, and their unit with --unit.",
+       input.name, text.substr(0, std::min(text.find('\n'), longest_quote)));
+}
+
+}  // namespace
+
+std::vector<Result> parse_results(std::string_view text, const fs::path& path, const ReadOptions& options) {
+  const Input input{path, display_path(path), options};
+  if (trim(text).empty()) fail("{} is empty. Check that the harness ran to its end.", input.name);
+  std::vector<Result> results =
+      holds_json(text) ? read_json_file(parse_loose_json(text, input.name), input) : read_csv_file(text, input);
+  if (results.empty()) fail("{} holds no measurements. Check that the harness ran to its end.", input.name);
+  return results;
+}
+
+std::vector<Result> read_results(const fs::path& path, const ReadOptions& options) {
+  return parse_results(read_text(path), path, options);
+}
+
+}  // namespace opgate::formats

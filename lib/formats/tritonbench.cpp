@@ -1,0 +1,131 @@
+// tritonbench's CSV and JSON: a cell for each input, backend and metric. Latency is in milliseconds.
+#include <algorithm>
+#include <set>
+
+#include "formats/builder.h"
+#include "formats/csv.h"
+#include "formats/decimal.h"
+#include "formats/loose_json.h"
+#include "formats/time_unit.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace opgate::formats {
+namespace {
+
+struct TritonCell {
+  std::string op;  ///< the CSV does not name it
+  std::string input;
+  std::string backend;
+  std::string metric;
+  std::string text;
+};
+
+bool gives_speed(std::string_view metric) {
+  return metric == "latency" || metric == "tflops" || metric == "gbps";
+}
+
+void add_triton_cell(const TritonCell& cell, CaseBuilder& builder) {
+  const std::string_view text = trim(std::string_view(cell.text).substr(0, cell.text.find(" (\u00b1")));
+  if (text.empty() || text == "None") return;
+  // tritonbench never groups digits, so a lone comma or point is the decimal mark.
+  const std::optional<double> value = parse_decimal(text, text.find(',') == std::string_view::npos ? '.' : ',');
+  if (!value) {
+    if (gives_speed(cell.metric) || cell.metric == "error_msg") builder.crash(std::string(text));
+  } else if (cell.metric == "latency") {
+    builder.add_time(in_milliseconds.to_ns(*value));
+  } else {
+    builder.measured().counters[cell.metric] = *value;
+    if (cell.metric == "accuracy" && *value == 0) {
+      builder.measured().faults.push_back({FindingKind::over_tolerance, "tritonbench's accuracy check failed."});
+    }
+  }
+}
+
+/// With a latency, a rate gives the work of one call. Without one, it stands in for the time.
+void use_triton_rates(CaseBuilder& builder) {
+  CaseResult& measured = builder.measured();
+  const bool has_latency = builder.has_times();
+  for (const auto& [metric, unit, per_ns, work] : {std::tuple("tflops", "TFLOP/s", 1e3, &measured.flops),
+                                                   std::tuple("gbps", "GB/s", 1.0, &measured.bytes)}) {
+    const auto rate = measured.counters.find(metric);
+    if (rate == measured.counters.end() || !(rate->second > 0)) continue;
+    if (has_latency) {
+      *work = rate->second * per_ns * measured.runs.front().blocks.front().time_ns.front();
+    } else if (!builder.has_times()) {
+      builder.add_time(time_unit(unit)->to_ns(rate->second));
+    }
+  }
+}
+
+/// Ids leave the operator out where there is one, so that the CSV and the JSON of a run agree.
+std::vector<Result> triton_results(const std::vector<TritonCell>& cells, const Input& input) {
+  std::vector<ResultBuilder> results{ResultBuilder("tritonbench", input)};
+  ResultBuilder& result = results.front();
+  result.info.environment.device.kind = input.options.device.value_or(DeviceKind::cuda);
+  const bool one_op = std::all_of(cells.begin(), cells.end(), [&](const TritonCell& cell) { return cell.op == cells[0].op; });
+  std::set<std::string> ids;
+  for (const TritonCell& cell : cells) {
+    if (lowercase(cell.input) == "average") continue;
+    const std::string id = fmt::format("{}{}/{}", one_op ? "" : cell.op + "/", cell.backend, cell.input);
+    add_triton_cell(cell, result[id]);
+    ids.insert(id);
+  }
+  for (const std::string& id : ids) use_triton_rates(result[id]);
+  return finish_all(std::move(results));
+}
+
+/// "tritonbench_gemm_fwd[x_(256, 256)-aten]_latency". Averages over all inputs have other keys.
+std::optional<TritonCell> cell_of_key(std::string_view key) {
+  constexpr std::string_view prefix = "tritonbench_";
+  const std::size_t open = key.find("[x_");
+  const std::size_t close = key.rfind("]_");
+  const std::size_t dash = key.rfind('-', close);
+  if (!key.starts_with(prefix) || close == std::string_view::npos || dash == std::string_view::npos || open > dash) {
+    return std::nullopt;
+  }
+  const auto between = [&](std::size_t from, std::size_t to) { return std::string(key.substr(from, to - from)); };
+  return TritonCell{between(prefix.size(), open), between(open + 3, dash), between(dash + 1, close),
+                    between(close + 2, key.size())};
+}
+
+/// "aten_matmul-latency"
+TritonCell cell_of_header(std::string_view header) {
+  const std::size_t dash = header.rfind('-');
+  if (dash == std::string_view::npos) return {};
+  return {.backend = std::string(trim(header.substr(0, dash))), .metric = lowercase(trim(header.substr(dash + 1)))};
+}
+
+}  // namespace
+
+Results read_tritonbench_json(const Json& json, const Input& input) {
+  if (!json.is_object()) return std::nullopt;
+  std::vector<TritonCell> cells;
+  for (const auto& [key, value] : json.items()) {
+    if (std::optional<TritonCell> cell = cell_of_key(key)) {
+      if (!value.is_null()) cell->text = value.is_string() ? text_of(value) : compact_json(value);
+      cells.push_back(std::move(*cell));
+    }
+  }
+  return cells.empty() ? Results() : triton_results(cells, input);
+}
+
+Results read_tritonbench_csv(std::string_view text, const Input& input) {
+  std::optional<CsvTable> table = CsvTable::find(text, input.name, [](const Cells& header) {
+    return std::any_of(header.begin() + 1, header.end(),
+                       [](std::string_view cell) { return gives_speed(cell_of_header(cell).metric); });
+  });
+  if (!table) return std::nullopt;
+  std::vector<TritonCell> cells;
+  while (table->next_row()) {
+    for (std::size_t column = 1; column < table->header().size(); ++column) {
+      TritonCell cell = cell_of_header(table->header()[column]);
+      cell.input = table->cell(0);
+      cell.text = table->cell(column);
+      if (!cell.backend.empty()) cells.push_back(std::move(cell));
+    }
+  }
+  return triton_results(cells, input);
+}
+
+}  // namespace opgate::formats
