@@ -17,6 +17,10 @@ bool is_wrong_answer(const Finding& finding) {
   return finding.kind <= FindingKind::over_tolerance;
 }
 
+bool is_about_correctness(const Finding& finding) {
+  return finding.kind <= FindingKind::nondeterministic;
+}
+
 Finding speed_finding(const SpeedJudgement& judgement, const char* metric, const char* subject,
                       const std::optional<Estimate>& base_time) {
   const double ratio = judgement.ratio.value_or(1);
@@ -41,9 +45,9 @@ void add_speed(CaseReport& report, const CaseResult& base, const CaseResult& hea
   const auto is_timed = [](const CaseResult& measured) { return measured.time_ns || !measured.runs.empty(); };
   report.speed = judge_speed(base, head, context);
   if (report.speed.verdict == SpeedVerdict::faster &&
-      std::any_of(report.findings.begin(), report.findings.end(), is_wrong_answer)) {
+      std::any_of(report.findings.begin(), report.findings.end(), is_about_correctness)) {
     report.speed.verdict = SpeedVerdict::undecided;
-    report.speed.note = "The answer is wrong, so the shorter time says nothing.";
+    report.speed.note = "The answer is wrong or worse, so the shorter time is no gain.";
     report.speed.remedy = "Mend the other findings first.";
   } else if (!head.rules.checks.speed) {
     append_sentence(report.speed.note, "The suite switches the speed check off.");
@@ -79,12 +83,15 @@ void add_changes(CaseReport& report, const CaseResult& base, const CaseResult& h
   };
   if (head.rules.checks.drift) add(error_drift(base, head, accepted(FindingKind::less_accurate)));
   if (head.rules.checks.memory) add(memory_growth(base, head, accepted(FindingKind::more_memory)));
-  if (const std::optional<Finding> kernel = kernel_change(base, head)) {
-    for (Finding& finding : report.findings) {
-      if (is_failure(finding.kind)) finding.evidence = kernel->message;
-    }
-    add(kernel);
+}
+
+void add_kernel_change(CaseReport& report, const CaseResult& base, const CaseResult& head) {
+  std::optional<Finding> change = kernel_change(base, head);
+  if (!change) return;
+  for (Finding& finding : report.findings) {
+    if (is_failure(finding.kind)) finding.evidence = change->message;
   }
+  report.findings.push_back(std::move(*change));
 }
 
 /// Why the base's figures are nothing to go by; empty where they are.
@@ -123,9 +130,10 @@ CaseReport report_against(const CaseResult* base, const CaseResult& head, const 
       report.speed.note = why + ", so it is held to its own limits alone.";
       report.findings.push_back({.kind = FindingKind::new_case, .message = report.speed.note});
     } else {
+      add_changes(report, *base, head, context);
       add_speed(report, *base, head, context);
       add_call_time(report, *base, head, context);
-      add_changes(report, *base, head, context);
+      add_kernel_change(report, *base, head);
     }
   }
   for (Finding& finding : report.findings) finding.case_id = head.id;

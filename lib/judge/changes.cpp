@@ -6,7 +6,6 @@
 #include <cmath>
 #include <set>
 
-#include "judge/threshold.h"
 #include "judge/wording.h"
 #include "support/text.h"
 
@@ -101,7 +100,8 @@ std::optional<Finding> memory_growth(const CaseResult& base, const CaseResult& h
   const auto before = static_cast<double>(*base.peak_memory);
   const auto after = static_cast<double>(*head.peak_memory);
   const double level = before * (1 + accepted);
-  if (after - level <= std::max(least_bytes, level * memory_threshold(head.rules))) {
+  if (after - level <=
+      std::max(least_bytes, level * head.rules.memory_threshold.value_or(default_memory_threshold))) {
     return std::nullopt;
   }
   return Finding{

@@ -54,13 +54,15 @@ std::optional<CaseResult> under_base_rules(const JudgedCase& judged, const Polic
   return held;
 }
 
-/// One shard cannot know what the others ran, so missing cases show when shards are merged.
-bool was_asked_for(const CaseResult& measured, const Selection& selection) {
+bool was_asked_for(const CaseResult& measured, const Selection& selection, const Policy& policy) {
   const bool tagged = selection.tags.empty() ||
                       std::find_first_of(measured.tags.begin(), measured.tags.end(), selection.tags.begin(),
                                          selection.tags.end()) != measured.tags.end();
-  return tagged && passes_filters(selection.filters, measured.id) &&
-         (!selection.shard || selection.shard->count == 1);
+  // A shard that is not told what the others run leaves missing cases to the merged result.
+  const bool in_another_shard =
+      selection.shard && selection.shard->count > 1 &&
+      (!policy.cases_of_all_shards || policy.cases_of_all_shards->contains(measured.id));
+  return tagged && passes_filters(selection.filters, measured.id) && !in_another_shard;
 }
 
 /// Shards share one allowance of false alarms, as the whole suite would.
@@ -97,7 +99,7 @@ std::vector<JudgedCase> judge_cases(const Result* base, const Result& head, cons
   }
   for (const CaseResult& measured : before.cases) {
     if (policy.mode != Mode::limits && unmatched.contains(measured.id) &&
-        measured.status != CaseStatus::skipped && was_asked_for(measured, head.info.selection)) {
+        measured.status != CaseStatus::skipped && was_asked_for(measured, head.info.selection, policy)) {
       cases.push_back({.base = &measured, .report = report_absent(measured, head.info)});
     }
   }

@@ -125,8 +125,7 @@ std::optional<Finding> above_peak(const CaseResult& measured, const Device& devi
   }
   if (measured.bytes && device.bytes_per_s_limit) {
     // A call may end with its last writes still in the cache.
-    constexpr double largest_cache = 128 << 20;
-    const double to_memory = *measured.bytes - std::min(*measured.bytes / 2, largest_cache);
+    const double to_memory = *measured.bytes - static_cast<double>(device.cache_bytes.value_or(0));
     if (to_memory / seconds > *device.bytes_per_s_limit) {
       return notice("bytes_per_s", *measured.bytes / seconds, *device.bytes_per_s_limit, 1e9, "GB/s");
     }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "model/verdict.h"
 
 namespace opgate::judge {
@@ -24,6 +26,9 @@ struct Policy {
   /// the head. Where the environment differs from the baseline's, what the last two share is put down to it.
   const Result* rerun_base = nullptr;       ///< in a stored comparison
   const Result* stored_baseline = nullptr;  ///< in a paired one
+
+  /// Where the head is one shard: the ids of every shard's cases. A base case that none has is missing.
+  std::optional<std::set<std::string>> cases_of_all_shards;
 
   /// Such as "opgate check --base main --paired". With a filter added, it is each case's `reproduce`.
   std::string command;

@@ -9,7 +9,7 @@ namespace {
 
 /// For a whole suite: the chance of a `slower` where every case sits exactly on its threshold, and where
 /// every case is unchanged.
-constexpr double risk_at_threshold = 0.01;
+constexpr double risk_at_threshold = 0.05;
 constexpr double risk_unchanged = 0.0005;
 
 template <class Group>
@@ -51,7 +51,7 @@ double Slowdown::chances() const {
 }
 
 double Slowdown::suite_tail() const {
-  return risk_at_threshold / chances();
+  return std::min(case_tail, risk_at_threshold / chances());
 }
 
 bool Slowdown::is_over(double limit, double scale) const {

@@ -69,8 +69,4 @@ Threshold call_threshold(const Rules& rules) {
   return {.share = std::max(0.25, rules.threshold.value_or(0)), .least_ns = 8000};
 }
 
-double memory_threshold(const Rules& rules) {
-  return rules.memory_threshold.value_or(0.05);
-}
-
 }  // namespace opgate::judge

@@ -19,7 +19,5 @@ struct Threshold {
 
 Threshold time_threshold(const std::string& id, const Rules& rules, const SpeedContext& context);
 Threshold call_threshold(const Rules& rules);
-/// The share by which peak memory may grow.
-double memory_threshold(const Rules& rules);
 
 }  // namespace opgate::judge
