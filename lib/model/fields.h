@@ -172,6 +172,7 @@ void list_fields(Fields& f, CaseResult& v) {
   f.unless_default("library", v.library);
   f.unless_default("nondeterministic", v.nondeterministic);
   f("cost_s", v.cost_s);
+  f("acceptances", v.acceptances);
   f("counters", v.counters);
   f("runs", v.runs);
 }

@@ -3,9 +3,13 @@
 namespace opgate {
 
 Tolerance limits_in_force(const OutputError& error, const Rules& rules) {
-  if (error.exact && !error.probe.empty()) return error.defaults;
-  return {rules.tolerance.rel_l2 ? rules.tolerance.rel_l2 : error.defaults.rel_l2,
-          rules.tolerance.scaled ? rules.tolerance.scaled : error.defaults.scaled};
+  const bool probe = !error.probe.empty();
+  if (probe && error.exact) return error.defaults;
+  const auto pick = [&](std::optional<double> suite, std::optional<double> own) {
+    return !suite || (probe && own > suite) ? own : suite;
+  };
+  return {pick(rules.tolerance.rel_l2, error.defaults.rel_l2),
+          pick(rules.tolerance.scaled, error.defaults.scaled)};
 }
 
 const OutputError* Accuracy::worst() const {

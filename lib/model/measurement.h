@@ -56,7 +56,8 @@ struct OutputError {
   bool operator==(const OutputError&) const = default;
 };
 
-/// The limits in force on an output: each of the suite's replaces the operator's, but not on an exact probe.
+/// The limits in force on an output: each of the suite's replaces the operator's. A probe's inputs are harder
+/// than the case's, so there the suite's can only widen them; an exact probe stays exact.
 Tolerance limits_in_force(const OutputError& error, const Rules& rules);
 
 struct Accuracy {
@@ -99,12 +100,14 @@ struct CaseResult {
   std::optional<Accuracy> accuracy;  ///< empty in other harnesses' results
   std::vector<Fault> faults;
 
-  std::vector<std::string> kernels;        ///< that ran, longest first, as CUPTI names them
-  std::string reported_kernel;             ///< the implementation's own word
-  std::string config;                      ///< what an autotuner or the tuning table chose
-  bool library = false;                    ///< the yardstick for the same problem's other implementations
-  bool nondeterministic = false;           ///< as the implementation declares
-  std::optional<double> cost_s;            ///< wall time of one run, for splitting a suite evenly
+  std::vector<std::string> kernels;  ///< that ran, longest first, as CUPTI names them
+  std::string reported_kernel;       ///< the implementation's own word
+  std::string config;                ///< what an autotuner or the tuning table chose
+  bool library = false;              ///< the yardstick for the same problem's other implementations
+  bool nondeterministic = false;     ///< as the implementation declares
+  std::optional<double> cost_s;      ///< wall time of one run, for splitting a suite evenly
+  std::vector<std::string>
+      acceptances;  ///< in a baseline: digests of the [[accept]]s that its figures include
   std::map<std::string, double> counters;  ///< other harnesses' other figures
 
   bool operator==(const CaseResult&) const = default;

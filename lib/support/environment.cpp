@@ -39,13 +39,17 @@ Variables variables_without_secrets() {
 }
 
 std::string redact_secrets(std::string text) {
-  // Shorter values are settings such as "1" or "true", and blanking those would garble every message.
+  // Short values and numbers are settings, such as "true" or a count of tokens. Blanking them would garble
+  // ids.
   constexpr std::size_t shortest_secret = 6;
   static const std::vector<std::string> secrets = [] {
     std::vector<std::string> values;
     for (const auto& [name, value] : all_variables()) {
-      if (is_secret_name(name) && trim(value).size() >= shortest_secret) values.emplace_back(trim(value));
+      if (is_secret_name(name) && trim(value).size() >= shortest_secret && !parse_integer(value)) {
+        values.emplace_back(trim(value));
+      }
     }
+    std::sort(values.begin(), values.end(), [](const auto& a, const auto& b) { return a.size() > b.size(); });
     return values;
   }();
   for (const std::string& secret : secrets) text = replace_all(std::move(text), secret, "***");
