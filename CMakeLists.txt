@@ -13,6 +13,7 @@ include(cmake/Targets.cmake)
 opgate_add_subdirectories(lib)
 opgate_add_subdirectories(cmd)
 add_subdirectory(kernels)
+add_dependencies(opgate opgate-worker)
 include(cmake/Packaging.cmake OPTIONAL)
 
 if(OPGATE_TESTS)

@@ -1,0 +1,1 @@
+opgate_library(protocol PUBLIC opgate_model)

@@ -1,0 +1,239 @@
+#include "protocol/codec.h"
+
+#include <cstring>
+
+#include "model/fields.h"
+
+namespace opgate::protocol {
+
+template <class Fields, class Message>
+  requires std::is_empty_v<Message>
+void list_fields(Fields& /*f*/, Message& /*v*/) {}
+
+template <class Fields>
+void list_fields(Fields& f, Hello& v) {
+  f("device", v.device);
+  f("warm_device", v.warm_device);
+}
+
+template <class Fields>
+void list_fields(Fields& f, LoadProvider& v) {
+  f("name", v.name);
+  f("path", v.path);
+}
+
+template <class Fields>
+void list_fields(Fields& f, Opened& v) {
+  f("environment", v.environment);
+  f("timer_note", v.timer_note);
+}
+
+template <class Fields>
+void list_fields(Fields& f, OpenDevice& v) {
+  f("with_timer", v.with_timer);
+  f("allow_cupti", v.allow_cupti);
+  f("variables", v.variables);
+}
+
+template <class Fields>
+void list_fields(Fields& f, Staging& v) {
+  f("problem", v.problem);
+  f("overwrites", v.overwrites);
+  f("workspace_bytes", v.workspace_bytes);
+}
+
+template <class Fields>
+void list_fields(Fields& f, Probe& v) {
+  f("name", v.name);
+  f("exact", v.exact);
+}
+
+template <class Fields>
+void list_fields(Fields& f, Description& v) {
+  f("signature", v.signature);
+  f("flops", v.flops);
+  f("bytes", v.bytes);
+  f("probes", v.probes);
+  f("fewest_compared", v.fewest_compared);
+  f("workspace_bytes", v.workspace_bytes);
+  f("arena_bytes", v.arena_bytes);
+  f("referee_bytes", v.referee_bytes);
+}
+
+template <class Fields>
+void list_fields(Fields& f, Describe& v) {
+  f("staging", v.staging);
+  f("impl", v.impl);
+}
+
+template <class Fields>
+void list_fields(Fields& f, ArenaHandle& v) {
+  f("token", v.token);
+  f("bytes", v.bytes);
+}
+
+template <class Fields>
+void list_fields(Fields& f, Allocate& v) {
+  f("bytes", v.bytes);
+  f("share", v.share);
+}
+
+template <class Fields>
+void list_fields(Fields& f, Stage& v) {
+  f("staging", v.staging);
+}
+
+template <class Fields>
+void list_fields(Fields& f, Trial& v) {
+  f("seed", v.seed);
+  f("probe", v.probe);
+}
+
+template <class Fields>
+void list_fields(Fields& f, Prepare& v) {
+  f("trial", v.trial);
+}
+
+template <class Fields>
+void list_fields(Fields& f, OutputSums& v) {
+  f("error", v.error);
+  f("error_2", v.error_2);
+  f("error_4", v.error_4);
+  f("reference_2", v.reference_2);
+  f("reference_4", v.reference_4);
+}
+
+template <class Fields>
+void list_fields(Fields& f, Inspection& v) {
+  f("outputs", v.outputs);
+  f("faults", v.faults);
+  f("digest", v.digest);
+}
+
+template <class Fields>
+void list_fields(Fields& f, Dump& v) {
+  f("folder", v.folder);
+}
+
+template <class Fields>
+void list_fields(Fields& f, Conditions& v) {
+  f("processes", v.processes);
+  f("throttling", v.throttling);
+  f("clocks_mhz", v.clocks_mhz);
+}
+
+template <class Fields>
+void list_fields(Fields& f, MapArena& v) {
+  f("handle", v.handle);
+}
+
+template <class Fields>
+void list_fields(Fields& f, ListCandidates& v) {
+  f("staging", v.staging);
+  f("impl", v.impl);
+}
+
+template <class Fields>
+void list_fields(Fields& f, SetUp& v) {
+  f("staging", v.staging);
+  f("impl", v.impl);
+  f("config", v.config);
+  f("hint", v.hint);
+}
+
+template <class Fields>
+void list_fields(Fields& f, Called& v) {
+  f("wall_ns", v.wall_ns);
+  f("peak_memory", v.peak_memory);
+  f("reports", v.reports);
+  f("libraries", v.libraries);
+}
+
+template <class Fields>
+void list_fields(Fields& f, CallOnce& v) {
+  f("watch_memory", v.watch_memory);
+}
+
+template <class Fields>
+void list_fields(Fields& f, Samples& v) {
+  f("time_ns", v.time_ns);
+  f("call_ns", v.call_ns);
+  f("digests", v.digests);
+  f("kernel_ns", v.kernel_ns);
+  f("idle", v.idle);
+  f("delayed", v.delayed);
+}
+
+template <class Fields>
+void list_fields(Fields& f, TimeCalls& v) {
+  f("count", v.count);
+  f("block", v.block);
+}
+
+std::string frame_bytes(const Frame& frame) {
+  const auto length = static_cast<std::uint32_t>(frame.word.size() + 1 + frame.body.size());
+  std::string bytes(reinterpret_cast<const char*>(&length), sizeof length);
+  return bytes.append(frame.word).append("\n").append(frame.body);
+}
+
+std::optional<Frame> take_frame(std::string& buffer) {
+  constexpr std::uint32_t longest_frame = 64U << 20;
+  std::uint32_t length = 0;
+  if (buffer.size() < sizeof length) return std::nullopt;
+  std::memcpy(&length, buffer.data(), sizeof length);
+  if (length > longest_frame) fail("a message claims to be {} bytes long", length);
+  if (buffer.size() < sizeof length + length) return std::nullopt;
+  const std::string_view text(buffer.data() + sizeof length, length);
+  const std::size_t newline = text.find('\n');
+  if (newline == std::string_view::npos) fail("a message lacks its first line");
+  Frame frame{std::string(text.substr(0, newline)), std::string(text.substr(newline + 1))};
+  buffer.erase(0, sizeof length + length);
+  return frame;
+}
+
+template <class Message>
+std::string encode(const Message& message) {
+  return compact_json(json_of(message));
+}
+
+template <class Message>
+Message decode(std::string_view body) {
+  return read_json_as<Message>(parse_json(body, "a message"), "a message");
+}
+
+#define OPGATE_MESSAGE(Message)                \
+  template std::string encode(const Message&); \
+  template Message decode(std::string_view)
+OPGATE_MESSAGE(Done);
+OPGATE_MESSAGE(Hello);
+OPGATE_MESSAGE(LoadProvider);
+OPGATE_MESSAGE(ListCatalog);
+OPGATE_MESSAGE(Opened);
+OPGATE_MESSAGE(OpenDevice);
+OPGATE_MESSAGE(Description);
+OPGATE_MESSAGE(Describe);
+OPGATE_MESSAGE(ArenaHandle);
+OPGATE_MESSAGE(Allocate);
+OPGATE_MESSAGE(Stage);
+OPGATE_MESSAGE(Prepare);
+OPGATE_MESSAGE(Inspection);
+OPGATE_MESSAGE(Inspect);
+OPGATE_MESSAGE(Dump);
+OPGATE_MESSAGE(Conditions);
+OPGATE_MESSAGE(Survey);
+OPGATE_MESSAGE(TimeCopy);
+OPGATE_MESSAGE(MapArena);
+OPGATE_MESSAGE(ListCandidates);
+OPGATE_MESSAGE(SetUp);
+OPGATE_MESSAGE(FirstCall);
+OPGATE_MESSAGE(Called);
+OPGATE_MESSAGE(CallOnce);
+OPGATE_MESSAGE(Samples);
+OPGATE_MESSAGE(TimeCalls);
+OPGATE_MESSAGE(TearDown);
+OPGATE_MESSAGE(Catalog);
+OPGATE_MESSAGE(double);
+OPGATE_MESSAGE(std::vector<std::string>);
+#undef OPGATE_MESSAGE
+
+}  // namespace opgate::protocol

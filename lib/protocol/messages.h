@@ -1,0 +1,220 @@
+// What opgate asks of a worker, and what it answers. Both come from one installation, so none of this is a
+// released interface.
+#pragma once
+
+#include "model/catalog.h"
+#include "model/result.h"
+
+namespace opgate::protocol {
+
+struct Done {};
+
+// Every worker.
+
+struct Hello {
+  static constexpr std::string_view word = "hello";
+  using Reply = Done;
+  DeviceKind device = DeviceKind::cpu;
+  bool warm_device = false;  ///< start on the device's context while the providers load
+};
+
+struct LoadProvider {
+  static constexpr std::string_view word = "load";
+  using Reply = Done;
+  std::string name;
+  std::string path;
+};
+
+struct ListCatalog {
+  static constexpr std::string_view word = "catalog";
+  using Reply = Catalog;
+};
+
+struct Opened {
+  Environment environment;
+  std::string timer_note;  ///< why the timer is not CUPTI
+};
+
+struct OpenDevice {
+  static constexpr std::string_view word = "open";
+  using Reply = Opened;
+  bool with_timer = false;
+  bool allow_cupti = true;
+  std::vector<std::string> variables;  ///< to record, besides those that change arithmetic
+};
+
+/// All that decides where a problem's tensors lie in the arena.
+struct Staging {
+  Problem problem;
+  std::vector<std::string> overwrites;
+  std::int64_t workspace_bytes = 0;
+};
+
+struct Probe {
+  std::string name;
+  bool exact = false;
+};
+
+struct Description {
+  std::string signature;  ///< names, dtypes, shapes and strides: workers with the same one can share tensors
+  double flops = 0;
+  double bytes = 0;
+  std::vector<Probe> probes;
+  std::int64_t fewest_compared = 0;  ///< elements of the smallest output
+  std::int64_t workspace_bytes = 0;  ///< that the implementation asks for
+  std::int64_t arena_bytes = 0;
+  std::int64_t referee_bytes = 0;  ///< for the reference's values and bounds
+};
+
+struct Describe {
+  static constexpr std::string_view word = "describe";
+  using Reply = Description;
+  Staging staging;
+  std::string impl;  ///< empty for the referee
+};
+
+/// Lets another process map the arena.
+struct ArenaHandle {
+  std::string token;  ///< empty: no arena
+  std::int64_t bytes = 0;
+};
+
+// The referee.
+
+struct Allocate {
+  static constexpr std::string_view word = "allocate";
+  using Reply = ArenaHandle;
+  std::int64_t bytes = 0;
+  bool share = true;
+};
+
+struct Stage {
+  static constexpr std::string_view word = "stage";
+  using Reply = Done;
+  Staging staging;
+};
+
+/// One set of inputs.
+struct Trial {
+  std::int64_t seed = 0;
+  Probe probe;  ///< without a name: the case's own inputs
+};
+
+/// Fills the inputs and computes the reference.
+struct Prepare {
+  static constexpr std::string_view word = "prepare";
+  using Reply = Done;
+  Trial trial;
+};
+
+/// One output against its reference. The sums pool over seeds.
+struct OutputSums {
+  OutputError error;  ///< all but rel_l2
+  double error_2 = 0;
+  double error_4 = 0;
+  double reference_2 = 0;
+  double reference_4 = 0;
+};
+
+struct Inspection {
+  std::vector<OutputSums> outputs;
+  std::vector<Fault> faults;
+  std::uint64_t digest = 0;  ///< of all outputs
+};
+
+/// Checks what a call left behind, and mends the guard bands and inputs where it broke them.
+struct Inspect {
+  static constexpr std::string_view word = "inspect";
+  using Reply = Inspection;
+};
+
+struct Dump {
+  static constexpr std::string_view word = "dump";
+  using Reply = Done;
+  std::string folder;
+};
+
+struct Conditions {
+  std::vector<std::int64_t> processes;  ///< that hold the card, by pid
+  std::vector<std::string> throttling;
+  std::map<std::string, double> clocks_mhz;
+};
+
+struct Survey {
+  static constexpr std::string_view word = "survey";
+  using Reply = Conditions;
+};
+
+/// Gives bytes a second.
+struct TimeCopy {
+  static constexpr std::string_view word = "time-copy";
+  using Reply = double;
+};
+
+// A side.
+
+struct MapArena {
+  static constexpr std::string_view word = "map";
+  using Reply = Done;
+  ArenaHandle handle;
+};
+
+struct ListCandidates {
+  static constexpr std::string_view word = "candidates";
+  using Reply = std::vector<std::string>;
+  Staging staging;
+  std::string impl;
+};
+
+struct SetUp {
+  static constexpr std::string_view word = "set-up";
+  using Reply = Done;
+  Staging staging;
+  std::string impl;
+  std::string config;
+  std::string hint;
+};
+
+/// The call that compiles and autotunes. It does not wait for the device, so that a kernel that never ends
+/// meets the short time limit of the next request and not the long one of this.
+struct FirstCall {
+  static constexpr std::string_view word = "first-call";
+  using Reply = Done;
+};
+
+struct Called {
+  double wall_ns = 0;
+  std::optional<std::int64_t> peak_memory;
+  std::map<std::string, std::string> reports;
+  std::map<std::string, std::string> libraries;
+};
+
+/// One call that is not timed.
+struct CallOnce {
+  static constexpr std::string_view word = "call";
+  using Reply = Called;
+  bool watch_memory = false;
+};
+
+struct Samples {
+  std::vector<double> time_ns;  ///< without those that were void
+  std::vector<double> call_ns;
+  std::vector<std::uint64_t> digests;  ///< of the outputs of every call
+  std::map<std::string, double> kernel_ns;
+  int idle = 0;     ///< calls that gave the device no work
+  int delayed = 0;  ///< calls that had to wait for another program
+};
+
+struct TimeCalls {
+  static constexpr std::string_view word = "time";
+  using Reply = Samples;
+  int count = 0;
+  std::int64_t block = 0;
+};
+
+struct TearDown {
+  static constexpr std::string_view word = "tear-down";
+  using Reply = Done;
+};
+
+}  // namespace opgate::protocol

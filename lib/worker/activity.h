@@ -1,0 +1,25 @@
+// From a GPU's activity records to samples.
+#pragma once
+
+#include "protocol/messages.h"
+
+namespace opgate::worker {
+
+/// A kernel, copy or memset, on any stream.
+struct Activity {
+  std::string name;
+  std::uint64_t start_ns = 0;
+  std::uint64_t end_ns = 0;
+};
+
+inline constexpr std::string_view flush_kernel = "opgate_flush";
+inline constexpr std::string_view mark_kernel = "opgate_mark";
+
+/// A sample is the time during which anything ran between a flush and the next mark. Nothing comes back
+/// where a record is incomplete, or there are not `count` such stretches.
+protocol::Samples busy_times(std::vector<Activity> records, std::size_t count);
+
+/// A C++ kernel's name without its mangling, return type and parameters.
+std::string readable_kernel_name(const std::string& symbol);
+
+}  // namespace opgate::worker

@@ -1,0 +1,65 @@
+// All that differs between the CPU and a GPU.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "protocol/messages.h"
+#include "worker/loops.h"
+
+namespace opgate::worker {
+
+/// Memory of a device, released with the last copy of this.
+struct Memory {
+  std::shared_ptr<char> data;
+  std::int64_t bytes = 0;
+  std::string token;  ///< lets another process map it; empty where none can
+};
+
+/// Takes the samples of one block.
+class Stopwatch {
+ public:
+  virtual ~Stopwatch() = default;
+  [[nodiscard]] virtual Timer timer() const = 0;
+  /// `block` is the same on both sides of a pair.
+  virtual void begin_block(std::int64_t block) = 0;
+  /// Empties the cache by reading `flush`, calls once, and waits for the device.
+  virtual void time(Span flush, const std::function<void()>& call) = 0;
+  /// All but the digests.
+  virtual protocol::Samples end_block() = 0;
+  /// Calls once, and gives the most bytes that the call held at one time; nothing where that cannot be seen.
+  virtual std::optional<std::int64_t> peak_memory(const std::function<void()>& call) = 0;
+};
+
+class Backend {
+ public:
+  virtual ~Backend() = default;
+  [[nodiscard]] virtual DeviceKind kind() const = 0;
+  /// The device, and the versions of its driver.
+  [[nodiscard]] virtual Environment environment() const = 0;
+  [[nodiscard]] virtual protocol::Conditions survey() = 0;
+  [[nodiscard]] virtual const Loops& loops() const = 0;
+  [[nodiscard]] virtual void* stream() const = 0;
+  /// How much must be read to empty the cache.
+  [[nodiscard]] virtual std::int64_t flush_bytes() const = 0;
+
+  virtual Memory allocate(std::int64_t bytes, bool share) = 0;
+  virtual Memory map(const protocol::ArenaHandle& handle) = 0;
+  /// Between the host's memory and the device's, in either direction, after all queued work.
+  virtual void transfer(void* to, const void* from, std::int64_t bytes) = 0;
+  /// Waits for all streams, and throws where a kernel has faulted.
+  virtual void synchronise() = 0;
+
+  /// Where the timer is not the best one, `note` says why.
+  virtual std::unique_ptr<Stopwatch> make_stopwatch(bool allow_cupti, std::string& note) = 0;
+};
+
+std::unique_ptr<Backend> open_cpu();
+/// Device 0: opgate chooses the card through CUDA_VISIBLE_DEVICES. Only in a build with CUDA.
+std::unique_ptr<Backend> open_cuda();
+
+std::unique_ptr<Stopwatch> make_host_stopwatch();
+/// Nanoseconds on a steady clock.
+double host_ns();
+
+}  // namespace opgate::worker

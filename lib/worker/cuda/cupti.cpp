@@ -1,0 +1,134 @@
+#include "worker/cuda/cupti.h"
+
+#include <cupti_activity.h>
+#include <link.h>
+
+#include <mutex>
+
+#include "worker/cuda/runtime.h"
+
+namespace opgate::worker {
+namespace {
+
+struct CuptiState {
+  decltype(cuptiActivityRegisterCallbacks)* register_callbacks = nullptr;
+  decltype(cuptiActivityEnable)* enable = nullptr;
+  decltype(cuptiActivityDisable)* disable = nullptr;
+  decltype(cuptiActivityFlushAll)* flush_all = nullptr;
+  decltype(cuptiActivityGetNextRecord)* next_record = nullptr;
+  decltype(cuptiActivityGetNumDroppedRecords)* dropped_records = nullptr;
+  decltype(cuptiGetResultString)* result_string = nullptr;
+
+  std::mutex mutex;  ///< CUPTI hands buffers back on a thread of its own
+  Trace trace;
+};
+
+CuptiState& cupti() {
+  static CuptiState& state = *new CuptiState;  // CUPTI may still call back while the process exits
+  return state;
+}
+
+/// Two copies of CUPTI in one process refuse each other, so one that a provider brought comes first.
+void* open_cupti_library() {
+  std::string loaded;
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, std::size_t /*size*/, void* found) {
+        if (std::string_view(info->dlpi_name).find("/libcupti") == std::string_view::npos) return 0;
+        *static_cast<std::string*>(found) = info->dlpi_name;
+        return 1;
+      },
+      &loaded);
+  const std::string name = fmt::format("libcupti.so.{}", CUDART_VERSION / 1000);
+  for (const std::string& path :
+       {loaded, name, OPGATE_CUPTI_FOLDER "/" + name, "/usr/local/cuda/lib64/" + name,
+        "/usr/local/cuda/extras/CUPTI/lib64/" + name}) {
+    if (void* library = path.empty() ? nullptr : dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)) return library;
+  }
+  fail("{} was not found. Install the CUDA Toolkit's CUPTI, or add its folder to LD_LIBRARY_PATH", name);
+}
+
+void require_cupti(CUptiResult result) {
+  if (result == CUPTI_SUCCESS) return;
+  const char* text = "an unknown error";
+  cupti().result_string(result, &text);
+  fail("CUPTI answers {}", text);
+}
+
+template <class Record>
+void add_activity(const CUpti_Activity* record, const char* name, Trace& trace) {
+  const auto* typed = reinterpret_cast<const Record*>(record);
+  trace.activities.push_back({name != nullptr ? name : "unnamed kernel", typed->start, typed->end});
+}
+
+/// These are CUDA 12's structs. Later ones only append fields, so they fit any CUPTI that PyTorch brings.
+void add_record(const CUpti_Activity* record, Trace& trace) {
+  if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
+    add_activity<CUpti_ActivityKernel9>(record, reinterpret_cast<const CUpti_ActivityKernel9*>(record)->name,
+                                        trace);
+  } else if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
+    add_activity<CUpti_ActivityMemcpy5>(record, "memcpy", trace);
+  } else if (record->kind == CUPTI_ACTIVITY_KIND_MEMSET) {
+    add_activity<CUpti_ActivityMemset4>(record, "memset", trace);
+  } else if (record->kind == CUPTI_ACTIVITY_KIND_MEMORY2) {
+    const auto* memory = reinterpret_cast<const CUpti_ActivityMemory3*>(record);
+    const bool gained = memory->memoryOperationType == CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_ALLOCATION;
+    if (memory->memoryKind == CUPTI_ACTIVITY_MEMORY_KIND_DEVICE ||
+        memory->memoryKind == CUPTI_ACTIVITY_MEMORY_KIND_MANAGED) {
+      trace.memory_changes.emplace_back(memory->timestamp,
+                                        static_cast<std::int64_t>(memory->bytes) * (gained ? 1 : -1));
+    }
+  }
+}
+
+/// Small, since CUPTI clears a buffer before use and takes a new one after every block.
+void CUPTIAPI lend_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records) {
+  *size = 64 << 10;
+  *buffer = static_cast<std::uint8_t*>(std::malloc(*size));
+  *most_records = 0;
+}
+
+void CUPTIAPI take_buffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer, std::size_t /*size*/,
+                          std::size_t used) {
+  CuptiState& state = cupti();
+  const std::scoped_lock lock(state.mutex);
+  CUpti_Activity* record = nullptr;
+  CUptiResult result = CUPTI_SUCCESS;
+  while ((result = state.next_record(buffer, used, &record)) == CUPTI_SUCCESS)
+    add_record(record, state.trace);
+  std::size_t dropped = 0;
+  const bool counted = state.dropped_records(context, stream, &dropped) == CUPTI_SUCCESS;
+  if (result != CUPTI_ERROR_MAX_LIMIT_REACHED || (counted && dropped > 0)) state.trace.whole = false;
+  std::free(buffer);
+}
+
+}  // namespace
+
+void start_cupti() {
+  CuptiState& state = cupti();
+  void* library = open_cupti_library();
+  bind_symbol(library, "cuptiActivityRegisterCallbacks", state.register_callbacks);
+  bind_symbol(library, "cuptiActivityEnable", state.enable);
+  bind_symbol(library, "cuptiActivityDisable", state.disable);
+  bind_symbol(library, "cuptiActivityFlushAll", state.flush_all);
+  bind_symbol(library, "cuptiActivityGetNextRecord", state.next_record);
+  bind_symbol(library, "cuptiActivityGetNumDroppedRecords", state.dropped_records);
+  bind_symbol(library, "cuptiGetResultString", state.result_string);
+  require_cupti(state.register_callbacks(lend_buffer, take_buffer));
+  for (const auto kind :
+       {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET}) {
+    require_cupti(state.enable(kind));
+  }
+}
+
+Trace take_trace() {
+  CuptiState& state = cupti();
+  require_cupti(state.flush_all(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED));
+  const std::scoped_lock lock(state.mutex);
+  return std::exchange(state.trace, {});
+}
+
+bool trace_memory(bool on) {
+  return (on ? cupti().enable : cupti().disable)(CUPTI_ACTIVITY_KIND_MEMORY2) == CUPTI_SUCCESS;
+}
+
+}  // namespace opgate::worker

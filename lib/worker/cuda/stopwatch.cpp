@@ -1,0 +1,141 @@
+// Timing on a GPU: CUPTI's busy time or, where that is refused, events.
+#include <algorithm>
+
+#include "worker/cuda/cupti.h"
+#include "worker/cuda/loops.h"
+#include "worker/cuda/runtime.h"
+
+namespace opgate::worker {
+namespace {
+
+/// The flush and the host's side of a sample, which both timers share.
+class GpuStopwatch : public Stopwatch {
+ public:
+  void begin_block(std::int64_t /*block*/) override { taken_ = {}; }
+
+ protected:
+  /// The flush takes well under 0.1 ms on a card that is ours; another program's turn on it lasts about 2 ms.
+  void flush_cache(Span flush) {
+    constexpr double long_wait_ns = 7e5;
+    launch_flush(flush);
+    const double start = host_ns();
+    wait_for_gpu();
+    taken_.delayed += host_ns() - start > long_wait_ns ? 1 : 0;
+  }
+
+  void time_on_host(const std::function<void()>& call) {
+    const double start = host_ns();
+    call();
+    taken_.call_ns.push_back(host_ns() - start);
+  }
+
+  protocol::Samples taken_;
+};
+
+class CuptiStopwatch final : public GpuStopwatch {
+ public:
+  CuptiStopwatch() {
+    start_cupti();
+    launch_mark();
+    wait_for_gpu();
+    const Trace trace = take_trace();
+    if (trace.activities.empty() || trace.activities.front().end_ns == 0)
+      fail("CUPTI starts, but records nothing");
+  }
+
+  [[nodiscard]] Timer timer() const override { return Timer::cupti; }
+
+  void time(Span flush, const std::function<void()>& call) override {
+    flush_cache(flush);
+    time_on_host(call);
+    wait_for_gpu();
+    launch_mark();
+  }
+
+  protocol::Samples end_block() override {
+    Trace trace = take_trace();
+    protocol::Samples samples =
+        trace.whole ? busy_times(std::move(trace.activities), taken_.call_ns.size()) : protocol::Samples();
+    samples.call_ns = taken_.call_ns;
+    samples.delayed = taken_.delayed;
+    return samples;
+  }
+
+  std::optional<std::int64_t> peak_memory(const std::function<void()>& call) override {
+    const bool traced = trace_memory(true);
+    take_trace();  // switching it on reports what is allocated already
+    call();
+    wait_for_gpu();
+    Trace trace = take_trace();
+    if (!traced || !trace_memory(false) || !trace.whole) return std::nullopt;
+    std::sort(trace.memory_changes.begin(), trace.memory_changes.end());
+    std::int64_t held = 0;
+    std::int64_t peak = 0;
+    for (const auto& [when, bytes] : trace.memory_changes) peak = std::max(peak, held += bytes);
+    return peak;
+  }
+};
+
+class EventStopwatch final : public GpuStopwatch {
+ public:
+  EventStopwatch() {
+    for (Event* event : {&start_, &returned_, &idle_}) {
+      cudaEvent_t made = nullptr;
+      require_cuda(cudaEventCreate(&made), "cannot make an event");
+      event->reset(made);
+    }
+  }
+
+  [[nodiscard]] Timer timer() const override { return Timer::events; }
+
+  void time(Span flush, const std::function<void()>& call) override {
+    flush_cache(flush);
+    record(start_);
+    time_on_host(call);
+    record(returned_);
+    wait_for_gpu();
+    record(idle_);
+    wait_for_gpu();
+    // An event does not wait for a non-blocking stream. Work there shows as a long gap until the device is
+    // idle.
+    constexpr double longest_plain_gap_ns = 4e4;
+    const double gap = between(returned_, idle_);
+    taken_.time_ns.push_back(std::max(between(start_, returned_), 1.0) +
+                             (gap > longest_plain_gap_ns ? gap : 0));
+  }
+
+  protocol::Samples end_block() override { return taken_; }
+
+  std::optional<std::int64_t> peak_memory(const std::function<void()>& call) override {
+    call();
+    return std::nullopt;
+  }
+
+ private:
+  using Event = std::unique_ptr<CUevent_st, decltype([](cudaEvent_t event) { cudaEventDestroy(event); })>;
+
+  static void record(const Event& event) { require_cuda(cudaEventRecord(event.get()), "the GPU reports"); }
+  static double between(const Event& from, const Event& to) {
+    float ms = 0;
+    require_cuda(cudaEventElapsedTime(&ms, from.get(), to.get()), "cannot read an event");
+    return std::round(ms * 1e6);
+  }
+
+  Event start_;
+  Event returned_;
+  Event idle_;
+};
+
+}  // namespace
+
+std::unique_ptr<Stopwatch> make_gpu_stopwatch(bool allow_cupti, std::string& note) {
+  try {
+    if (allow_cupti) return std::make_unique<CuptiStopwatch>();
+    note = "CUPTI is switched off";
+  } catch (const Error& refusal) {
+    note = refusal.what();
+  }
+  return std::make_unique<EventStopwatch>();
+}
+
+}  // namespace opgate::worker

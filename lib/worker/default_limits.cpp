@@ -1,0 +1,52 @@
+#include "worker/default_limits.h"
+
+namespace opgate::worker {
+namespace {
+
+/// Room for a long chain of roundings in f64 and f32, though not for TF32's 2.6e-4. The smaller floats are
+/// computed in f32 and rounded a few times.
+double default_rel_l2(Dtype dtype) {
+  switch (dtype) {
+    case Dtype::f64:
+      return 1e-12;
+    case Dtype::f32:
+      return 2e-5;
+    case Dtype::tf32:
+    case Dtype::f16:
+      return 3e-3;
+    case Dtype::bf16:
+      return 2e-2;
+    case Dtype::f8e4m3:
+      return 0.1;
+    case Dtype::f8e5m2:
+      return 0.2;
+    default:
+      return 0;
+  }
+}
+
+double default_floor(Dtype dtype) {
+  return unit_roundoff(dtype) * (dtype == Dtype::f64 || dtype == Dtype::f32 ? 32 : 1);
+}
+
+}  // namespace
+
+OutputError limits_of(const PlannedTensor& output, const protocol::Probe& probe) {
+  const opgate_tensor_spec& spec = output.spec;
+  const Dtype dtype = output.view.dtype;
+  OutputError error{output.name, probe.name, dtype_name(dtype)};
+  const double scaled_limit = spec.scaled_limit > 0 ? spec.scaled_limit : 1;
+  if (output.has(OPGATE_OWN_COMPARISON)) {
+    error.defaults.scaled = scaled_limit;
+  } else if (probe.exact || (!is_floating(dtype) && spec.rel_l2_limit == 0)) {
+    error.exact = true;
+    error.defaults.rel_l2 = 0;
+  } else {
+    error.defaults.rel_l2 = spec.rel_l2_limit > 0 ? spec.rel_l2_limit : default_rel_l2(dtype);
+    if (output.has(OPGATE_HAS_BOUNDS)) error.defaults.scaled = scaled_limit;
+    error.floor = spec.drift_floor > 0 ? spec.drift_floor : default_floor(dtype);
+  }
+  return error;
+}
+
+}  // namespace opgate::worker

@@ -1,0 +1,103 @@
+#include "worker/inputs.h"
+
+#include "worker/host_copy.h"
+#include "worker/npy.h"
+#include "worker/refusal.h"
+
+namespace opgate::worker {
+namespace {
+
+Recipe recipe_for_case(const PlannedTensor& tensor, std::string_view inputs, std::uint64_t key) {
+  const Dtype dtype = tensor.view.dtype;
+  const double size = tensor.spec.a != 0 ? tensor.spec.a : 10;
+  if (dtype == Dtype::bytes) return {Distribution::bits, key};
+  if (dtype == Dtype::boolean) return {Distribution::integers, key, 0, 2};
+  if (dtype >= Dtype::u64) return {Distribution::integers, key, 0, std::floor(size) + 1};
+  if (!is_floating(dtype)) return {Distribution::integers, key, -std::floor(size), 2 * std::floor(size) + 1};
+  if (inputs == "normal") return {Distribution::normal, key, 0, size / 2};
+  if (inputs == "shifted")
+    return {Distribution::uniform, key, tensor.spec.b != 0 ? tensor.spec.b : 100, size};
+  return {inputs == "wide" ? Distribution::wide : Distribution::uniform, key, 0, size};
+}
+
+Recipe recipe_for_signs(const PlannedTensor& tensor, std::uint64_t key) {
+  Recipe recipe{Distribution::signs, key, 0, tensor.spec.a};
+  const View& view = tensor.view;
+  if (view.ndim == 0) return recipe;
+  const int axis = tensor.spec.axis < 0 ? tensor.spec.axis + view.ndim : tensor.spec.axis;
+  if (axis < 0 || axis >= view.ndim)
+    invalid("the tensor '{}' has no axis {}.", tensor.name, tensor.spec.axis);
+  recipe.axis_length = view.shape[axis];
+  for (int later = axis + 1; later < view.ndim; ++later) recipe.axis_step *= view.shape[later];
+  return recipe;
+}
+
+/// An axis of stride 0 holds one value, and drawing it many times would be a race.
+View without_broadcast(View view) {
+  for (int axis = 0; axis < view.ndim; ++axis) {
+    if (view.strides[axis] == 0) view.elements /= std::exchange(view.shape[axis], 1);
+  }
+  return view;
+}
+
+bool is_made_on_host(const PlannedTensor& tensor) {
+  return tensor.has(OPGATE_INPUT) &&
+         (tensor.spec.fill == OPGATE_FILL_CUSTOM || tensor.spec.fill == OPGATE_FILL_FILE);
+}
+
+}  // namespace
+
+Recipe recipe_for(const PlannedTensor& tensor, std::string_view inputs, std::int64_t seed,
+                  std::size_t index) {
+  const std::uint64_t key = random_bits(random_bits(0, static_cast<std::uint64_t>(seed)), index);
+  const double a = tensor.spec.a;
+  const double b = tensor.spec.b;
+  switch (tensor.spec.fill) {
+    case OPGATE_FILL_CASE:
+      return recipe_for_case(tensor, inputs, key);
+    case OPGATE_FILL_UNIFORM:
+      return {Distribution::uniform, key, (a + b) / 2, (b - a) / 2};
+    case OPGATE_FILL_NORMAL:
+      return {Distribution::normal, key, a, b};
+    case OPGATE_FILL_INTEGERS:
+      return {Distribution::integers, key, a, b - a};
+    case OPGATE_FILL_SIGNS:
+      return recipe_for_signs(tensor, key);
+    case OPGATE_FILL_CONSTANT:
+      return {Distribution::constant, key, a};
+    case OPGATE_FILL_CUSTOM:
+    case OPGATE_FILL_FILE:
+      return {Distribution::constant, key, 0};
+    default:
+      invalid("the tensor '{}' has the unknown fill {}.", tensor.name, tensor.spec.fill);
+  }
+}
+
+void make_inputs(Registry& registry, Backend& backend, const Stage& stage, const Plan& plan,
+                 const Problem& problem, std::int64_t seed) {
+  const std::vector<PlannedTensor>& tensors = plan.tensors;
+  for (std::size_t i = 0; i < tensors.size(); ++i) {
+    if (!tensors[i].has(OPGATE_INPUT)) continue;
+    backend.loops().fill(without_broadcast(stage.tensors()[i].view),
+                         recipe_for(tensors[i], problem.inputs, seed, i));
+  }
+  if (std::none_of(tensors.begin(), tensors.end(), is_made_on_host)) return;
+
+  HostCopy host(backend, stage, problem, static_cast<std::uint64_t>(seed));
+  bool custom = false;
+  for (std::size_t i = 0; i < tensors.size(); ++i) {
+    if (!is_made_on_host(tensors[i])) continue;
+    custom = custom || tensors[i].spec.fill == OPGATE_FILL_CUSTOM;
+    if (tensors[i].spec.fill == OPGATE_FILL_FILE) load_npy(tensors[i].path, host.view(i));
+  }
+  if (custom) {
+    const opgate_operator& op = stage.op().callbacks;
+    if (op.make_inputs == nullptr) invalid("the operator has a custom input, and nothing that makes it.");
+    registry.require(op.make_inputs(op.self, registry.host(), host.call()), "making the inputs");
+  }
+  for (std::size_t i = 0; i < tensors.size(); ++i) {
+    if (tensors[i].has(OPGATE_INPUT)) host.write_back(i);
+  }
+}
+
+}  // namespace opgate::worker

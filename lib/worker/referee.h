@@ -1,0 +1,49 @@
+// Makes the inputs, and checks what a call leaves behind.
+#pragma once
+
+#include "support/files.h"
+#include "worker/counters.h"
+#include "worker/reference.h"
+
+namespace opgate::worker {
+
+class Referee {
+ public:
+  Referee(Registry& registry, Backend& backend)
+      : registry_(registry),
+        backend_(backend),
+        reference_(registry, backend),
+        words_(backend),
+        tallies_(backend) {}
+
+  void stage(const Memory& arena, const protocol::Staging& staging);
+  void prepare(const protocol::Trial& trial);
+  protocol::Inspection inspect();
+  /// Saves the inputs, the outputs and the reference as .npy files.
+  void dump(const fs::path& folder);
+  /// Lets go of the arena and of the reference's memory.
+  void release();
+
+ private:
+  void set_guards() const;
+  void fill_inputs();
+  /// Adds the faults of guard bands and inputs, and the outputs' digest.
+  void check_integrity(protocol::Inspection& inspection);
+  void compare_outputs(protocol::Inspection& inspection);
+  double own_score(std::size_t tensor);
+  [[nodiscard]] std::string on_inputs() const;
+
+  Registry& registry_;
+  Backend& backend_;
+  Reference reference_;
+  Counters<std::uint64_t> words_;
+  Counters<Tally> tallies_;
+  std::unique_ptr<Stage> stage_;
+
+  protocol::Trial trial_;
+  Problem problem_;  ///< the trial's
+  std::optional<Plan> plan_;
+  std::vector<std::uint64_t> input_digests_;
+};
+
+}  // namespace opgate::worker

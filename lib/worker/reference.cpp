@@ -1,0 +1,109 @@
+#include "worker/reference.h"
+
+#include "worker/host_copy.h"
+#include "worker/refusal.h"
+
+namespace opgate::worker {
+namespace {
+
+/// Cuts the memory at `next` up among the outputs, and writes the sampled rows into it through `backend`.
+std::vector<opgate_expected> place_expected(const Plan& plan, std::int64_t seed, char* next,
+                                            Backend& backend) {
+  const auto take = [&](std::int64_t count) { return std::exchange(next, next + count * 8); };
+  std::vector<opgate_expected> all;
+  for (const PlannedTensor& tensor : plan.tensors) {
+    if (!tensor.has(OPGATE_OUTPUT)) continue;
+    opgate_expected& expected = all.emplace_back();
+    expected.size = sizeof expected;
+    expected.row_count = tensor.compared_rows;
+    expected.row_length = tensor.row_length;
+    char* values = take(tensor.compared());
+    if (is_floating(tensor.view.dtype)) {
+      expected.values = reinterpret_cast<double*>(values);
+    } else {
+      expected.integers = reinterpret_cast<std::int64_t*>(values);
+    }
+    // What a reference leaves unwritten must not match a poisoned output, nor hold the last trial's answer.
+    backend.loops().set({values, tensor.compared() * 8}, 0);
+    if (tensor.has(OPGATE_HAS_BOUNDS)) expected.bounds = reinterpret_cast<double*>(take(tensor.compared()));
+    if (tensor.sampled()) {
+      char* rows = take(tensor.compared_rows);
+      const std::int64_t total = tensor.view.elements / tensor.row_length;
+      backend.transfer(rows, sample_rows(total, tensor.compared_rows, seed).data(), tensor.compared_rows * 8);
+      expected.rows = reinterpret_cast<const std::int64_t*>(rows);
+    }
+  }
+  return all;
+}
+
+std::vector<const opgate_expected*> pointers_to(const std::vector<opgate_expected>& all) {
+  std::vector<const opgate_expected*> pointers;
+  pointers.reserve(all.size());
+  for (const opgate_expected& expected : all) pointers.push_back(&expected);
+  return pointers;
+}
+
+bool needs_reference(const PlannedTensor& tensor) {
+  return tensor.has(OPGATE_OUTPUT) && !tensor.has(OPGATE_OWN_COMPARISON);
+}
+
+}  // namespace
+
+std::vector<std::int64_t> sample_rows(std::int64_t total, std::int64_t count, std::int64_t seed) {
+  std::vector<std::int64_t> rows(static_cast<std::size_t>(count));
+  const std::int64_t stretch = total / count;
+  const std::int64_t longer = total % count;  // this many stretches have one row more
+  for (std::int64_t i = 0; i < count; ++i) {
+    const std::uint64_t bits = random_bits(static_cast<std::uint64_t>(seed), static_cast<std::uint64_t>(i));
+    const auto length = static_cast<std::uint64_t>(stretch + (i < longer ? 1 : 0));
+    rows[static_cast<std::size_t>(i)] =
+        i * stretch + std::min(i, longer) + static_cast<std::int64_t>(bits % length);
+  }
+  rows.front() = 0;
+  rows.back() = total - 1;
+  return rows;
+}
+
+std::int64_t reference_bytes(const Plan& plan) {
+  std::int64_t words = 0;
+  for (const PlannedTensor& tensor : plan.tensors) {
+    if (!tensor.has(OPGATE_OUTPUT)) continue;
+    words += tensor.compared() * (tensor.has(OPGATE_HAS_BOUNDS) ? 2 : 1) +
+             (tensor.sampled() ? tensor.compared_rows : 0);
+  }
+  return words * 8;
+}
+
+void Reference::compute(const Stage& stage, const Plan& plan, const Problem& problem, std::int64_t seed) {
+  const std::int64_t bytes = reference_bytes(plan);
+  if (bytes > memory_.bytes) {
+    constexpr std::int64_t least_bytes = 64 << 20;
+    release();
+    memory_ = backend_.allocate(std::max(bytes, least_bytes), false);
+  }
+  expected_ = place_expected(plan, seed, memory_.data.get(), backend_);
+  if (std::none_of(plan.tensors.begin(), plan.tensors.end(), needs_reference)) return;
+
+  const opgate_operator& op = stage.op().callbacks;
+  const auto run = [&](auto reference, const opgate_call* call, const std::vector<opgate_expected>& into) {
+    registry_.require(reference(op.self, registry_.host(), call, pointers_to(into).data()), "the reference");
+  };
+  const bool on_gpu = backend_.kind() == DeviceKind::cuda;
+  if (const auto reference = on_gpu ? op.reference_cuda : op.reference) {
+    const std::unique_ptr<CallArguments> arguments = stage.arguments(problem);
+    arguments->get().seed = static_cast<std::uint64_t>(seed);
+    backend_.synchronise();
+    run(reference, &arguments->get(), expected_);
+    backend_.synchronise();
+  } else if (op.reference != nullptr) {
+    const std::unique_ptr<Backend> cpu = open_cpu();
+    const Memory on_host = cpu->allocate(bytes, false);
+    HostCopy inputs(backend_, stage, problem, static_cast<std::uint64_t>(seed));
+    run(op.reference, inputs.call(), place_expected(plan, seed, on_host.data.get(), *cpu));
+    backend_.transfer(memory_.data.get(), on_host.data.get(), bytes);
+  } else {
+    invalid("the operator '{}' has no reference that runs on this device.", problem.op);
+  }
+}
+
+}  // namespace opgate::worker

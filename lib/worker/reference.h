@@ -1,0 +1,32 @@
+// The expected outputs of a trial, in memory that no side can reach.
+#pragma once
+
+#include "worker/stage.h"
+
+namespace opgate::worker {
+
+/// `count` of `total` rows, in order: the first, the last, and one from each stretch between.
+std::vector<std::int64_t> sample_rows(std::int64_t total, std::int64_t count, std::int64_t seed);
+
+/// The bytes that a plan's expected outputs take.
+std::int64_t reference_bytes(const Plan& plan);
+
+class Reference {
+ public:
+  Reference(Registry& registry, Backend& backend) : registry_(registry), backend_(backend) {}
+
+  /// `plan` and `problem` are the trial's.
+  void compute(const Stage& stage, const Plan& plan, const Problem& problem, std::int64_t seed);
+  /// In the device's memory, for the `output`-th output.
+  [[nodiscard]] const opgate_expected& expected(std::size_t output) const { return expected_[output]; }
+  /// Gives the memory back, so that the arena can have it.
+  void release() { memory_ = {}; }
+
+ private:
+  Registry& registry_;
+  Backend& backend_;
+  Memory memory_;
+  std::vector<opgate_expected> expected_;
+};
+
+}  // namespace opgate::worker

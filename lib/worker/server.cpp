@@ -1,0 +1,222 @@
+#include "worker/server.h"
+
+#include "support/environment.h"
+#include "support/text.h"
+#include "worker/refusal.h"
+
+namespace opgate::worker {
+namespace {
+
+using protocol::Done;
+using protocol::Status;
+
+template <class T>
+T& ready(const std::unique_ptr<T>& part) {
+  if (!part) fail("a request came before the worker was ready for it");
+  return *part;
+}
+
+std::unique_ptr<Backend> open_backend(DeviceKind device) {
+  if (device == DeviceKind::cpu) return open_cpu();
+#ifdef OPGATE_HAS_CUDA
+  return open_cuda();
+#else
+  fail(
+      "this opgate was built without CUDA. Install the CUDA Toolkit and build it again, or use --device "
+      "cpu.");
+#endif
+}
+
+std::map<std::string, std::string> recorded_variables(std::vector<std::string> patterns) {
+  patterns.insert(patterns.end(), {"NVIDIA_TF32_OVERRIDE", "CUBLAS_EMULATE_*", "CUBLAS_EMULATION_STRATEGY",
+                                   "CUBLAS_FIXEDPOINT_EMULATION_MANTISSA_BIT_COUNT"});
+  Variables variables = variables_without_secrets();
+  std::erase_if(variables, [&](const auto& entry) { return !passes_filters(patterns, entry.first); });
+  return variables;
+}
+
+}  // namespace
+
+template <class... Requests>
+std::string Server::dispatch(const protocol::Frame& request) {
+  std::string reply;
+  const auto serve_if_named = [&]<class Request>(std::type_identity<Request>) {
+    if (request.word != Request::word) return false;
+    reply = protocol::encode(serve(protocol::decode<Request>(request.body)));
+    return true;
+  };
+  if (!(serve_if_named(std::type_identity<Requests>()) || ...))
+    fail("there is no request '{}'", request.word);
+  return reply;
+}
+
+protocol::Frame Server::answer(const protocol::Frame& request) {
+  using namespace protocol;
+  Status status = Status::failed;
+  std::string message;
+  try {
+    return {std::string(name_of(Status::ok)),
+            dispatch<Hello, LoadProvider, ListCatalog, OpenDevice, Describe, Allocate, protocol::Stage,
+                     Prepare, Inspect, Dump, Survey, TimeCopy, MapArena, ListCandidates, SetUp, FirstCall,
+                     CallOnce, TimeCalls, TearDown>(request)};
+  } catch (const Refusal& refusal) {
+    status = refusal.status();
+    message = refusal.what();
+  } catch (const std::bad_alloc&) {
+    message = "out of memory";
+  } catch (const std::exception& error) {
+    message = error.what();
+  }
+  if (status == Status::failed && device_is_lost()) status = Status::broken;
+  constexpr std::size_t longest_message = 8000;  // the end of a traceback matters most
+  if (message.size() > longest_message) message = "..." + message.substr(message.size() - longest_message);
+  return {std::string(name_of(status)), message};
+}
+
+bool Server::device_is_lost() {
+  try {
+    if (backend_) backend_->synchronise();
+    return false;
+  } catch (const Error&) {
+    return true;
+  }
+}
+
+Done Server::serve(const protocol::Hello& request) {
+  registry_ = std::make_unique<Registry>(request.device, load_script_);
+  opening_ = std::async(request.warm_device ? std::launch::async : std::launch::deferred, open_backend,
+                        request.device);
+  return {};
+}
+
+Done Server::serve(const protocol::LoadProvider& request) {
+  ready(registry_).load(request.name, request.path);
+  return {};
+}
+
+Catalog Server::serve(const protocol::ListCatalog& /*request*/) {
+  return ready(registry_).catalog();
+}
+
+protocol::Opened Server::serve(const protocol::OpenDevice& request) {
+  if (!opening_.valid()) fail("the device cannot be opened twice");
+  backend_ = opening_.get();
+  referee_ = std::make_unique<Referee>(*registry_, *backend_);
+  protocol::Opened opened{backend_->environment()};
+  opened.environment.variables = recorded_variables(request.variables);
+  if (request.with_timer) {
+    stopwatch_ = backend_->make_stopwatch(request.allow_cupti, opened.timer_note);
+    side_ = std::make_unique<Side>(*registry_, *backend_, *stopwatch_);
+    opened.environment.timer = stopwatch_->timer();
+  }
+  return opened;
+}
+
+protocol::Description Server::serve(const protocol::Describe& request) {
+  const Problem& problem = request.staging.problem;
+  const Plan plan = make_plan(ready(registry_), problem);
+  protocol::Description description{plan.signature(), plan.flops, plan.bytes, plan.probes, INT64_MAX};
+  for (const PlannedTensor& tensor : plan.tensors) {
+    if (tensor.has(OPGATE_OUTPUT))
+      description.fewest_compared = std::min(description.fewest_compared, tensor.compared());
+  }
+  if (!request.impl.empty()) {
+    const opgate_implementation& found = registry_->find_implementation(problem.op, request.impl).callbacks;
+    const ProblemArguments arguments(registry_->find_operator(problem.op).info, problem);
+    std::size_t bytes = 0;
+    if (found.workspace != nullptr) {
+      registry_->require(found.workspace(found.self, registry_->host(), arguments.get(), &bytes),
+                         "sizing the workspace");
+    }
+    description.workspace_bytes = static_cast<std::int64_t>(std::min<std::size_t>(bytes, INT64_MAX));
+  }
+  description.arena_bytes = lay_out(plan, request.staging, ready(backend_).flush_bytes()).bytes;
+  description.referee_bytes = reference_bytes(plan);
+  return description;
+}
+
+void Server::release_arena() {
+  if (side_) side_->tear_down();
+  ready(referee_).release();
+  arena_ = {};
+}
+
+protocol::ArenaHandle Server::serve(const protocol::Allocate& request) {
+  release_arena();
+  arena_ = backend_->allocate(request.bytes, request.share);
+  return {arena_.token, arena_.bytes};
+}
+
+Done Server::serve(const protocol::MapArena& request) {
+  release_arena();
+  if (!request.handle.token.empty()) arena_ = backend_->map(request.handle);
+  return {};
+}
+
+Done Server::serve(const protocol::Stage& request) {
+  ready(referee_).stage(arena_, request.staging);
+  return {};
+}
+
+Done Server::serve(const protocol::Prepare& request) {
+  ready(referee_).prepare(request.trial);
+  return {};
+}
+
+protocol::Inspection Server::serve(const protocol::Inspect& /*request*/) {
+  return ready(referee_).inspect();
+}
+
+Done Server::serve(const protocol::Dump& request) {
+  ready(referee_).dump(request.folder);
+  return {};
+}
+
+protocol::Conditions Server::serve(const protocol::Survey& /*request*/) {
+  return ready(backend_).survey();
+}
+
+/// The best of a few rounds of copying from one half of the arena to the other.
+double Server::serve(const protocol::TimeCopy& /*request*/) {
+  constexpr int rounds = 3;
+  const int copies =
+      ready(backend_).kind() == DeviceKind::cuda ? 8 : 1;  // enough to hide a launch and a wait
+  const Span half{arena_.data.get(), arena_.bytes / 2 / 16 * 16};
+  double shortest_ns = HUGE_VAL;
+  for (int round = 0; round < rounds; ++round) {
+    const double start = host_ns();
+    for (int i = 0; i < copies; ++i) backend_->loops().copy(half, half.data + half.bytes);
+    backend_->synchronise();
+    shortest_ns = std::min(shortest_ns, host_ns() - start);
+  }
+  return 2e9 * static_cast<double>(half.bytes) * copies / shortest_ns;
+}
+
+std::vector<std::string> Server::serve(const protocol::ListCandidates& request) {
+  return ready(side_).candidates(arena_, request);
+}
+
+Done Server::serve(const protocol::SetUp& request) {
+  ready(side_).set_up(arena_, request);
+  return {};
+}
+
+Done Server::serve(const protocol::FirstCall& /*request*/) {
+  ready(side_).first_call();
+  return {};
+}
+
+protocol::Called Server::serve(const protocol::CallOnce& request) {
+  return ready(side_).call_once(request.watch_memory);
+}
+
+protocol::Samples Server::serve(const protocol::TimeCalls& request) {
+  return ready(side_).time_calls(request);
+}
+
+Done Server::serve(const protocol::TearDown& /*request*/) {
+  ready(side_).tear_down();
+  return {};
+}
+
+}  // namespace opgate::worker

@@ -1,0 +1,55 @@
+// Answers opgate's requests. One process can be the referee, a side or, where memory cannot be shared, both.
+#pragma once
+
+#include <future>
+
+#include "protocol/codec.h"
+#include "worker/referee.h"
+#include "worker/side.h"
+
+namespace opgate::worker {
+
+class Server {
+ public:
+  explicit Server(opgate_script_loader load_script) : load_script_(load_script) {}
+
+  /// A failure is an answer too, so this does not throw.
+  protocol::Frame answer(const protocol::Frame& request);
+
+ private:
+  template <class... Requests>
+  std::string dispatch(const protocol::Frame& request);
+  [[nodiscard]] bool device_is_lost();
+
+  protocol::Done serve(const protocol::Hello& request);
+  protocol::Done serve(const protocol::LoadProvider& request);
+  Catalog serve(const protocol::ListCatalog& request);
+  protocol::Opened serve(const protocol::OpenDevice& request);
+  protocol::Description serve(const protocol::Describe& request);
+  protocol::ArenaHandle serve(const protocol::Allocate& request);
+  protocol::Done serve(const protocol::Stage& request);
+  protocol::Done serve(const protocol::Prepare& request);
+  protocol::Inspection serve(const protocol::Inspect& request);
+  protocol::Done serve(const protocol::Dump& request);
+  protocol::Conditions serve(const protocol::Survey& request);
+  double serve(const protocol::TimeCopy& request);
+  protocol::Done serve(const protocol::MapArena& request);
+  std::vector<std::string> serve(const protocol::ListCandidates& request);
+  protocol::Done serve(const protocol::SetUp& request);
+  protocol::Done serve(const protocol::FirstCall& request);
+  protocol::Called serve(const protocol::CallOnce& request);
+  protocol::Samples serve(const protocol::TimeCalls& request);
+  protocol::Done serve(const protocol::TearDown& request);
+  void release_arena();
+
+  opgate_script_loader load_script_;
+  std::unique_ptr<Registry> registry_;
+  std::future<std::unique_ptr<Backend>> opening_;
+  std::unique_ptr<Backend> backend_;
+  std::unique_ptr<Stopwatch> stopwatch_;
+  Memory arena_;
+  std::unique_ptr<Referee> referee_;
+  std::unique_ptr<Side> side_;
+};
+
+}  // namespace opgate::worker
