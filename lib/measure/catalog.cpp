@@ -1,0 +1,36 @@
+#include "measure/catalog.h"
+
+#include "measure/member.h"
+#include "support/installation.h"
+
+namespace opgate::measure {
+namespace {
+
+Catalog ask_for_catalog(const Checkout& checkout, DeviceKind device) {
+  Member member(checkout, {device}, Member::Duty::catalog, "catalog");
+  member.launch(false);
+  member.greet();
+  return member.catalog();
+}
+
+}  // namespace
+
+Catalog catalog_of(const Checkout& checkout, DeviceKind device) {
+  if (device == DeviceKind::cpu) return ask_for_catalog(checkout, device);
+  try {
+    if (built_with_cuda()) return ask_for_catalog(checkout, device);
+  } catch (const Error&) {
+    // With a GPU the cause matters. Without one it is the lack of cuBLAS, or it comes up again below.
+    if (visible_gpus() > 0) throw;
+  }
+  Catalog catalog = ask_for_catalog(checkout, DeviceKind::cpu);
+  catalog.complete = false;
+  return catalog;
+}
+
+Catalog built_in_catalog(DeviceKind device) {
+  const fs::path here = fs::current_path();
+  return catalog_of({{runtime_folder() / suite::file_name, here, true}, {}, here}, device);
+}
+
+}  // namespace opgate::measure

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "measure/checkout.h"
+
+namespace opgate::measure {
+
+/// What a checkout's providers offer. It needs no GPU, nor even CUDA's libraries: without them the catalog
+/// has the built-in operators, and is marked as not complete.
+Catalog catalog_of(const Checkout& checkout, DeviceKind device);
+
+/// What opgate's own provider offers, with none of the user's code loaded.
+Catalog built_in_catalog(DeviceKind device);
+
+}  // namespace opgate::measure

@@ -1,0 +1,43 @@
+// One side's code: a suite, and the tree in which its providers lie.
+#pragma once
+
+#include "suite/suite.h"
+#include "support/environment.h"
+
+namespace opgate::measure {
+
+struct Checkout {
+  suite::Location location;
+  suite::Suite suite;
+  fs::path top;         ///< of its repository or, without one, the suite's folder
+  Variables variables;  ///< set for this side alone
+  Source source;
+  /// On a base in a tree of its own: the head's top and suite folder. It may load no code from there.
+  fs::path head_top;
+  fs::path head_folder;
+};
+
+Checkout open_checkout(const suite::Location& location, Variables variables = {});
+
+/// The base in `folder`: another checkout, or the folder that holds its suite. Nothing where it has no suite.
+/// The head's own folder is refused unless the sides' variables differ.
+std::optional<Checkout> open_base(const fs::path& folder, const Checkout& head, Variables variables = {});
+
+struct ProviderFile {
+  std::string name;
+  fs::path path;
+  [[nodiscard]] bool is_python() const { return path.extension() == ".py"; }
+};
+
+/// The built-in provider first. One that is missing, or that a base would take from the head, is an Error.
+std::vector<ProviderFile> provider_files(const Checkout& checkout, DeviceKind device);
+
+/// An Error where `file`, which a worker of this checkout has loaded or would load, is the head's.
+void refuse_head_code(const Checkout& checkout, const fs::path& file);
+/// How that Error starts. Python workers use the same words.
+inline constexpr std::string_view head_code_complaint = "the base would load code from the head's tree";
+
+/// Makes .opgate/, which git is to ignore.
+void make_state_folder(const suite::Location& location);
+
+}  // namespace opgate::measure

@@ -1,0 +1,56 @@
+// A referee and its sides, on one arena.
+#pragma once
+
+#include "measure/member.h"
+
+namespace opgate::measure {
+
+/// What this machine has refused so far, each with its cause. OPGATE_WITHOUT starts them off, to try a
+/// fallback.
+struct Refusals {
+  std::optional<std::string> cupti;
+  std::optional<std::string> sharing;    ///< then each side has buffers of its own, and is its own referee
+  std::optional<std::string> processes;  ///< then, besides, one side runs at a time
+
+  static Refusals from_environment();
+};
+
+/// A crew of two sides cannot start, since the card allows one process alone.
+struct OneProcessOnly : std::exception {};
+
+/// Each growth of the arena costs every side a new mapping, so it grows in steps of this size.
+std::int64_t arena_step(const Device& device);
+
+class Crew {
+ public:
+  /// The first side's checkout is the referee's too.
+  Crew(const std::vector<const Checkout*>& sides, Target target, Refusals& refusals);
+  Crew(const Crew&) = delete;
+  Crew& operator=(const Crew&) = delete;
+  ~Crew() { stop(); }
+
+  /// Starts those that are not running, all at once.
+  void start();
+  /// Kills all, without waiting. The next start gives fresh processes.
+  void kill();
+  /// Kills all, and waits until the device is free of them.
+  void stop();
+  /// Gives every side an arena of at least this size. Throws WorkerFailure where there is no room.
+  void reserve(std::int64_t bytes);
+
+  [[nodiscard]] std::size_t size() const { return sides_.size(); }
+  Member& side(std::size_t seat) { return sides_[seat]; }
+  Member& referee_of(std::size_t seat) { return shares_buffers() ? referee_ : sides_[seat]; }
+  [[nodiscard]] bool shares_buffers() const { return !refusals_.sharing; }
+
+ private:
+  void launch_and_greet();
+  void share_arena(std::int64_t bytes);
+
+  Refusals& refusals_;
+  Member referee_;
+  std::deque<Member> sides_;
+  protocol::ArenaHandle arena_;
+};
+
+}  // namespace opgate::measure

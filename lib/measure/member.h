@@ -1,0 +1,55 @@
+// A worker with one checkout's providers loaded, which can be started again when it dies.
+#pragma once
+
+#include "measure/checkout.h"
+#include "measure/target.h"
+#include "measure/worker_process.h"
+
+namespace opgate::measure {
+
+/// For what is opgate's own work, and takes seconds at the worst.
+inline constexpr Patience housekeeping{120, "compile_timeout"};
+
+class Member {
+ public:
+  enum class Duty { catalog, referee, side };
+  Member(const Checkout& checkout, Target target, Duty duty, std::string role);
+
+  /// Starts the process, and sends it all that it needs to get ready.
+  void launch(bool allow_cupti);
+  /// Waits until it is ready. An Error names the provider or the device that was at fault.
+  void greet();
+  /// Kills it without waiting.
+  void stop();
+  /// Kills it, and waits until the device is free of it.
+  void dismiss() { process_.reset(); }
+
+  [[nodiscard]] bool alive() const { return process_ && process_->alive(); }
+  [[nodiscard]] WorkerProcess& process() const { return *process_; }
+  [[nodiscard]] const Checkout& checkout() const { return checkout_; }
+  [[nodiscard]] const std::vector<ProviderFile>& providers() const { return providers_; }
+  [[nodiscard]] const Catalog& catalog() const { return catalog_; }
+  [[nodiscard]] const protocol::Opened& opened() const { return opened_; }
+  /// The versions of the libraries in use, and a digest of each provider.
+  void describe(RunInfo& info);
+  [[nodiscard]] const std::string& digest_of(const std::string& provider);
+  void note_libraries(const std::map<std::string, std::string>& libraries);
+  /// An Error where a base's process has a library of the head's tree mapped.
+  void refuse_head_libraries() const;
+
+  std::int64_t arena_bytes = 0;  ///< that the process has mapped or allocated
+
+ private:
+  const Checkout& checkout_;
+  Target target_;
+  Duty duty_;
+  std::string role_;
+  std::vector<ProviderFile> providers_;
+  std::unique_ptr<WorkerProcess> process_;
+  Catalog catalog_;
+  protocol::Opened opened_;
+  std::map<std::string, std::string> libraries_;
+  std::map<std::string, std::string> digests_;
+};
+
+}  // namespace opgate::measure

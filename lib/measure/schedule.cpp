@@ -1,0 +1,197 @@
+#include "measure/schedule.h"
+
+#include <algorithm>
+
+#include "judge/changes.h"
+#include "judge/own_findings.h"
+#include "measure/sampler.h"
+#include "measure/trials.h"
+#include "support/text.h"
+
+namespace opgate::measure {
+namespace {
+
+/// Each start of fresh processes costs about a second, so passes are few.
+constexpr int most_passes = 6;
+/// Processes that take turns can have a steady bias, which more blocks never outweigh and fresh processes do.
+constexpr std::int64_t most_blocks_a_visit = 40;
+
+enum class Need { nothing, more_samples, confirmation };
+
+class Scheduler {
+ public:
+  Scheduler(Session::State& state, const judge::SpeedContext& context) : state_(state), context_(context) {
+    constexpr double least_budget_s = 30;
+    constexpr double budget_a_case_s = 0.25;
+    budget_s_ = state.options.budget_s.value_or(state.head.suite.budget_s.value_or(
+        std::max(least_budget_s, budget_a_case_s * static_cast<double>(context.cases))));
+  }
+
+  void run(std::vector<Entry>& entries) {
+    for (pass_ = 0;; ++pass_) {
+      std::vector<Entry*> due;
+      for (Entry& entry : entries) {
+        if (is_due(entry)) due.push_back(&entry);
+      }
+      if (due.empty()) return;
+      if (pass_ > 0) state_.stop_all_but(nullptr);
+      run_pass(due);
+    }
+  }
+
+ private:
+  [[nodiscard]] double seconds_left() const { return budget_s_ - state_.elapsed.seconds(); }
+
+  [[nodiscard]] Need need_of(const Entry& entry) const {
+    const CaseResult* base = entry.base ? &entry.base->result : entry.stored;
+    const CaseResult& head = entry.head.result;
+    const auto timed = [](const CaseResult& side) {
+      return side.status == CaseStatus::ok && !side.runs.empty() && side.faults.empty();
+    };
+    if (base == nullptr || !timed(*base) || !timed(head) || !head.rules.checks.speed ||
+        !judge::own_findings(head).empty())
+      return Need::nothing;
+    const SpeedJudgement speed = judge::judge_speed(*base, head, context_);
+    const std::optional<SpeedJudgement> call =
+        head.rules.checks.call_time ? judge::judge_call_time(*base, head, context_) : std::nullopt;
+    const bool suspect =
+        speed.verdict == SpeedVerdict::slower || (call && call->verdict == SpeedVerdict::slower);
+    if (suspect || (speed.verdict == SpeedVerdict::faster && context_.mode == Mode::paired)) {
+      return head.runs.size() < 2 ? Need::confirmation : Need::nothing;
+    }
+    const bool call_is_close =
+        call && call->verdict == SpeedVerdict::undecided && call->ratio > 1 + call->threshold;
+    return (speed.verdict == SpeedVerdict::undecided && speed.ratio) || call_is_close ? Need::more_samples
+                                                                                      : Need::nothing;
+  }
+
+  /// A suspect is confirmed even when the budget is spent: it may not fail on one set of processes' word.
+  [[nodiscard]] bool is_due(const Entry& entry) const {
+    if (pass_ == 0) return true;
+    if (!entry.head.running()) return false;
+    const int runs = entry.apart && entry.base ? std::max(state_.options.runs, 3) : state_.options.runs;
+    if (entry.visits < runs) return true;
+    if (pass_ >= runs + most_passes) return false;
+    const Need need = need_of(entry);
+    return need == Need::confirmation ||
+           (need == Need::more_samples && !state_.options.samples && seconds_left() > 0);
+  }
+
+  void run_pass(const std::vector<Entry*>& due) {
+    total_ = left_ = due.size();
+    for (Entry* entry : due) {
+      if (state_.pair && !entry->apart) visit_together(*entry);
+    }
+    for (Entry* entry : due) {
+      if (entry->apart && entry->base) visit_alone(*state_.base_alone, *entry, *entry->base);
+    }
+    for (Entry* entry : due) {
+      if (state_.pair && !entry->apart) continue;
+      visit_alone(*state_.head_alone, *entry, entry->head);
+      finish(*entry);
+    }
+  }
+
+  void finish(Entry& entry) {
+    entry.measured = true;
+    ++entry.visits;
+    --left_;
+  }
+
+  void visit_together(Entry& entry) {
+    const Entry before = entry;
+    try {
+      visit(*state_.pair, entry, {entry.base && entry.head.running() ? &*entry.base : nullptr, &entry.head});
+      finish(entry);
+    } catch (const RefereeUnfit&) {
+      entry = before;
+      entry.apart = true;
+    }
+  }
+
+  void visit_alone(Crew& crew, Entry& entry, Runner& runner) {
+    if (!runner.running()) return;
+    state_.stop_all_but(&crew);
+    visit(crew, entry, {&runner});
+  }
+
+  void visit(Crew& crew, Entry& entry, const std::vector<Runner*>& runners) {
+    if (state_.options.progress) state_.options.progress({pass_, total_ - left_, total_, entry.head.spec.id});
+    Visit visit(crew, runners);
+    const bool first = !runners.back()->result.accuracy;
+    try {
+      if (!visit.stage()) return;
+      const Elapsed elapsed;
+      Seat& last = *visit.seats().back();
+      protocol::Trial wrong;
+      if (first) {
+        wrong = check_accuracy(visit);
+      } else {
+        check_first_seed(visit);
+      }
+      time(visit, entry);
+      if (last.runner == &entry.head && first) {
+        entry.head.result.cost_s = to_digits(elapsed.seconds(), 2);
+        if (state_.options.dump && is_wrong(entry))
+          visit.dump(last, wrong, *state_.options.dump / replace_all(entry.head.spec.id, "/", "_"));
+        if (entry.head.running() && may_define_otherwise(crew, entry.head.spec))
+          record_own_definition(visit, last);
+      }
+    } catch (const VisitOver&) {
+      visit.leave();
+      return;
+    }
+    visit.leave();
+    if (left_ == 1) crew.side(0).refuse_head_libraries();  // some are only loaded by a call
+  }
+
+  void time(Visit& visit, Entry& entry) {
+    if (visit.seats().empty()) return;
+    Sampling sampling{entry.visits, state_.options.samples};
+    if (entry.apart) sampling.run = 2 * entry.visits + (visit.seats().back()->runner == &entry.head ? 1 : 0);
+    if (visit.seats().size() > 1) {
+      sampling.decided = [&] { return need_of(entry) != Need::more_samples; };
+      sampling.most_blocks = most_blocks_a_visit << std::min(pass_, 2);
+      // Most cases of the first pass need far less than their share, so a close one may take double.
+      sampling.most_seconds =
+          std::max(seconds_left(), 0.0) / static_cast<double>(left_) * (pass_ == 0 ? 2 : 1);
+    }
+    const double delayed = take_samples(visit, sampling);
+    const std::string disturbance = state_.watch.look(visit.crew(), delayed, need_of(entry) != Need::nothing);
+    for (Seat* seat : visit.seats()) seat->runner->result.runs.back().disturbance = disturbance;
+  }
+
+  [[nodiscard]] static bool is_wrong(const Entry& entry) {
+    const CaseResult* base = entry.base ? &entry.base->result : entry.stored;
+    if (!judge::own_findings(entry.head.result).empty()) return true;
+    const std::optional<Finding> drift =
+        base != nullptr ? judge::error_drift(*base, entry.head.result, 0) : std::nullopt;
+    return drift && drift->fails();
+  }
+
+  /// A native provider with the same bytes defines the same. A Python one may import its reference from
+  /// anywhere.
+  [[nodiscard]] static bool may_define_otherwise(Crew& crew, const Case& spec) {
+    if (crew.size() < 2 || !crew.shares_buffers()) return false;
+    const std::string& provider = crew.side(1).catalog().find_operator(spec.problem.op)->provider;
+    for (const ProviderFile& file : crew.side(1).providers()) {
+      if (file.name == provider && file.is_python()) return true;
+    }
+    return crew.side(0).digest_of(provider) != crew.side(1).digest_of(provider);
+  }
+
+  Session::State& state_;
+  const judge::SpeedContext& context_;
+  double budget_s_ = 0;
+  int pass_ = 0;
+  std::size_t total_ = 0;
+  std::size_t left_ = 0;
+};
+
+}  // namespace
+
+void run_passes(Session::State& state, std::vector<Entry>& entries, const judge::SpeedContext& context) {
+  Scheduler(state, context).run(entries);
+}
+
+}  // namespace opgate::measure

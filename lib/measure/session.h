@@ -1,0 +1,77 @@
+// Measures cases: one checkout alone, or a base and a head in turns. docs/measuring.md gives the method.
+#pragma once
+
+#include <functional>
+
+#include "judge/policy.h"
+#include "measure/checkout.h"
+#include "measure/target.h"
+
+namespace opgate::measure {
+
+struct Progress {
+  int pass = 0;  ///< 0 measures every case; later ones go back to some, in fresh processes
+  std::size_t done = 0;
+  std::size_t total = 0;
+  std::string_view id;  ///< empty once, at the end
+};
+
+struct Options {
+  Target target;
+  std::optional<std::int64_t> samples;  ///< a side and a run; empty: as many as each case needs
+  std::optional<double> budget_s;       ///< after this, close cases get no more samples
+  int runs = 1;                         ///< in this many sets of fresh processes
+  std::optional<fs::path> dump;
+  std::function<void(const Progress&)> progress;
+};
+
+/// What to measure.
+struct Work {
+  std::vector<Case> cases;
+  /// The base's. Each is measured with the head's case of the same id.
+  std::vector<Case> base_cases;
+  Selection selection;
+  /// Without a base: close cases and suspects against this are measured again.
+  const Result* baseline = nullptr;
+  judge::Policy policy;  ///< for its thresholds
+};
+
+struct Measured {
+  Result head;
+  std::optional<Result> base;
+  /// How to judge them: `stored` too where a card that allows one process alone kept the sides from taking
+  /// turns.
+  Mode mode = Mode::limits;
+};
+
+/// Starts the workers at once, since they alone know the device and the operators.
+class Session {
+ public:
+  Session(Checkout head, std::optional<Checkout> base, Options options);
+  ~Session();
+
+  [[nodiscard]] const Checkout& head() const;
+  [[nodiscard]] const std::optional<Checkout>& base() const;
+  [[nodiscard]] const Catalog& catalog() const;
+  [[nodiscard]] const Environment& environment() const;
+  /// Every case of the head's suite for this device, and of the base's.
+  [[nodiscard]] std::vector<Case> cases() const;
+  [[nodiscard]] std::vector<Case> base_cases() const;
+
+  /// After Ctrl-C this returns the finished cases in results marked incomplete. Keep a DeferInterrupts alive
+  /// until they are saved. The workers are killed at the end; another call starts fresh ones.
+  Measured measure(const Work& work);
+  /// The configurations that a case's implementation offers to `opgate tune`.
+  std::vector<std::string> candidates(const Case& spec);
+
+  struct State;
+
+ private:
+  std::unique_ptr<State> state_;
+};
+
+/// The selected cases of the head's suite, alone or paired with a base. Throws Interrupted after Ctrl-C.
+Measured measure_suite(Checkout head, std::optional<Checkout> base, const Selection& selection,
+                       Options options);
+
+}  // namespace opgate::measure

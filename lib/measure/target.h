@@ -1,0 +1,20 @@
+// The device that a run is for.
+#pragma once
+
+#include "model/case.h"
+
+namespace opgate::measure {
+
+struct Target {
+  DeviceKind kind = DeviceKind::cpu;
+  int index = 0;  ///< among the cards that CUDA_VISIBLE_DEVICES shows
+};
+
+bool built_with_cuda();
+/// How many NVIDIA cards this process may use, by their device files. It starts no driver, so a card that
+/// is there but broken counts, and gives its error later instead of a quiet switch to the CPU.
+int visible_gpus();
+/// What CUDA_VISIBLE_DEVICES must be for a worker to see that card alone.
+std::string visible_device(const Target& target);
+
+}  // namespace opgate::measure

@@ -1,0 +1,63 @@
+#include "measure/watch.h"
+
+#include <algorithm>
+#include <fstream>
+
+#include "support/text.h"
+
+namespace opgate::measure {
+
+std::vector<std::string> strangers(Crew& crew, const protocol::Conditions& conditions) {
+  std::vector<std::int64_t> own;
+  for (std::size_t seat = 0; seat < crew.size(); ++seat) {
+    for (const Member* member : {&crew.side(seat), &crew.referee_of(seat)}) {
+      if (member->alive() && std::count(own.begin(), own.end(), member->process().pid()) == 0)
+        own.push_back(member->process().pid());
+    }
+  }
+  std::vector<std::int64_t> others = conditions.processes;
+  // In a container the driver gives the host's pids, and all that can be told is how many are too many.
+  if (std::erase_if(others, [&](std::int64_t pid) { return std::count(own.begin(), own.end(), pid) > 0; }) ==
+      0) {
+    if (others.size() <= own.size()) return {};
+    return {fmt::format("{} outside this container", others.size() - own.size())};
+  }
+  std::vector<std::string> names;
+  for (const std::int64_t pid : others) {
+    std::string name = "a process";
+    std::getline(std::ifstream(fmt::format("/proc/{}/comm", pid)), name);
+    names.push_back(fmt::format("{} (pid {})", name, pid));
+  }
+  return names;
+}
+
+std::string Watch::look(Crew& crew, double delayed, bool suspect) {
+  constexpr double survey_interval_s = 0.5;
+  const bool on_gpu = crew.side(0).opened().environment.device.kind == DeviceKind::cuda;
+  const bool crowded = delayed > (on_gpu ? 0.25 : 0.5);
+  Member& referee = crew.referee_of(crew.size() - 1);
+  if (on_gpu && referee.alive() &&
+      (suspect || !since_survey_ || since_survey_->seconds() > survey_interval_s)) {
+    conditions_ = referee.process().ask(protocol::Survey{}, housekeeping);
+    since_survey_.emplace();
+    for (const auto& [name, mhz] : conditions_.clocks_mhz)
+      highest_clocks_[name] = std::max(highest_clocks_[name], mhz);
+  }
+  std::vector<std::string> causes = conditions_.throttling;
+  if (crowded && !on_gpu) causes.emplace_back("other programs took the CPU during the calls");
+  if (crowded && on_gpu) {
+    const std::vector<std::string> names = strangers(crew, conditions_);
+    causes.push_back("another process is using the GPU" + (names.empty() ? "" : ": " + join(names, ", ")));
+  }
+  for (const std::string& cause : causes) {
+    if (std::count(seen_.begin(), seen_.end(), cause) == 0) seen_.push_back(cause);
+  }
+  return join(causes, "; ");
+}
+
+void Watch::describe(Environment& environment) const {
+  environment.clocks_mhz = highest_clocks_;
+  environment.disturbances = seen_;
+}
+
+}  // namespace opgate::measure
