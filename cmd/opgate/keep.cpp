@@ -1,0 +1,51 @@
+#include "keep.h"
+
+#include "history/record.h"
+#include "measure/checkout.h"
+#include "model/documents.h"
+#include "output.h"
+#include "support/error.h"
+#include "support/interrupt.h"
+
+namespace opgate::cli {
+
+void check_destinations(const SharedFlags& shared, const std::optional<std::string>& result_file) {
+  history::check_database(shared.database());
+  for (const std::optional<std::string>& file : {shared.output, result_file}) {
+    if (file && fs::is_directory(*file)) fail("{} is a folder. Name a file.", *file);
+    if (file) refuse_to_replace_newer(*file);
+  }
+}
+
+bool keep_run(const Result& result, const Verdict& verdict, const SharedFlags& shared,
+              const std::optional<std::string>& result_file) {
+  const suite::Location location = shared.location();
+  const std::string text = result_text(result);
+  const std::function<void()> steps[] = {[&] {
+                                           if (result_file) save_document(*result_file, text);
+                                         },
+                                         [&] {
+                                           measure::make_state_folder(location);
+                                           save_document(location.state_folder() / "result.json", text);
+                                           save_document(location.state_folder() / "verdict.json",
+                                                         verdict_text(verdict));
+                                         },
+                                         [&] { history::record(shared.database(), result, &verdict); }};
+  bool kept = true;
+  for (const std::function<void()>& step : steps) {
+    try {
+      step();
+    } catch (const std::runtime_error& error) {
+      tell(fmt::format("error: {}", error.what()));
+      kept = false;
+    }
+  }
+  return kept;
+}
+
+ExitCode final_exit_code(ExitCode code, bool kept) {
+  if (interrupt_requested()) return ExitCode::interrupted;
+  return kept || code == ExitCode::fail ? code : ExitCode::error;
+}
+
+}  // namespace opgate::cli

@@ -1,0 +1,58 @@
+#include "measure/catalog.h"
+#include "measure_flags.h"
+#include "model/documents.h"
+#include "output.h"
+#include "report/table.h"
+#include "support/json.h"
+#include "support/text.h"
+
+namespace opgate::cli {
+namespace {
+
+struct ListFlags {
+  SharedFlags shared;
+  MeasureFlags measure;
+};
+
+std::string list_as_json(const std::vector<Case>& cases, DeviceKind device) {
+  Json json{{"schema_version", schema_version}, {"kind", "list"}, {"device", std::string(name_of(device))}};
+  Json runnable = Json::array();
+  Json skipped = Json::array();
+  for (const Case& spec : cases) {
+    Json entry{{"id", spec.id},     {"op", spec.problem.op},
+               {"impl", spec.impl}, {"dtype", spec.problem.dtype},
+               {"tags", spec.tags}, {"line", spec.line}};
+    if (!spec.skip.empty()) entry["reason"] = spec.skip;
+    (spec.skip.empty() ? runnable : skipped).push_back(std::move(entry));
+  }
+  json["skipped"] = std::move(skipped);
+  json["cases"] = std::move(runnable);
+  return pretty_json(json);
+}
+
+ExitCode list_cases(const ListFlags& flags) {
+  const SharedFlags& shared = flags.shared;
+  const DeviceKind device = target_of(shared).kind;
+  const measure::Checkout checkout = measure::open_checkout(shared.location());
+  const std::vector<Case> all = suite::expand(checkout.suite, measure::catalog_of(checkout, device), device);
+  const std::vector<Case> cases = flags.measure.work(all, shared, nullptr).cases;
+  if (shared.output) save_document(*shared.output, list_as_json(cases, device));
+  report::Table table({{"case", report::Column::name}, {"tags"}, {"skipped"}});
+  for (const Case& spec : cases) table.add({spec.id, join(spec.tags, " "), spec.skip});
+  print(shared.format == "json" ? list_as_json(cases, device) : table.render(shared.format, use_colour()));
+  return ExitCode::pass;
+}
+
+void define_list(const Command& command) {
+  auto& flags = command.state<ListFlags>();
+  flags.measure.add_selection(command, flags.shared);
+  flags.shared.add_output(command, "Write the list as JSON");
+  flags.shared.add_format(command, {"table", "json", "markdown", "csv"});
+  command.example("opgate list --device cuda --tag splitk", "Works on a machine without a GPU too");
+  command.action([&flags] { return list_cases(flags); });
+}
+
+const Registration list_registration(Group::gate, "list", "Show the cases that would run", define_list);
+
+}  // namespace
+}  // namespace opgate::cli

@@ -1,0 +1,77 @@
+#include "measure_flags.h"
+
+#include "output.h"
+#include "progress.h"
+#include "suite/shard.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace opgate::cli {
+
+void MeasureFlags::add_selection(const Command& command, SharedFlags& shared) {
+  shared.add_suite_and_db(command);
+  shared.add_device(command);
+  shared.add_filter(command);
+  command.option("--tag", tags, "TAG", "Only the cases with this tag, such as quick. May be repeated");
+}
+
+void MeasureFlags::add_shard(const Command& command) {
+  command.option("--shard", shard, "I/N", "Only the I-th of N parts of even cost; `opgate merge` joins them");
+}
+
+void MeasureFlags::add_sampling(const Command& command) {
+  command.option("--samples", samples, 1, "Timed calls of each case (default: as many as it needs)");
+  command.option("--budget", budget_s, "SECONDS",
+                 "After this long, close cases get no more samples (default: 30, more for a large suite)");
+  command.option("--dump", dump, "DIR", "Save a failing case's inputs, outputs and reference as .npy files");
+}
+
+measure::Options MeasureFlags::options(const SharedFlags& shared) const {
+  constexpr std::int64_t most_samples = 1'000'000;
+  if (samples > most_samples) fail("--samples is over the limit of {}.", most_samples);
+  if (shard) suite::parse_shard(*shard);  // a mistake in it should not wait for the workers
+  measure::Options options{target_of(shared), samples, budget_s};
+  if (dump) options.dump = *dump;
+  options.progress = progress_on_stderr();
+  return options;
+}
+
+measure::Work MeasureFlags::work(std::vector<Case> cases, const SharedFlags& shared,
+                                 const Result* baseline) const {
+  measure::Work work;
+  work.selection = {shared.filters, tags};
+  work.cases = suite::select(std::move(cases), work.selection);
+  if (shard) {
+    work.cases = suite::take_shard(std::move(work.cases),
+                                   work.selection.shard.emplace(suite::parse_shard(*shard)), baseline);
+  }
+  return work;
+}
+
+measure::Target target_of(const SharedFlags& shared) {
+  const DeviceChoice choice = shared.device_choice();
+  if (choice.kind) return {*choice.kind, choice.index};
+  if (measure::visible_gpus() == 0) return {DeviceKind::cpu};
+  if (measure::built_with_cuda()) return {DeviceKind::cuda};
+  tell("this machine has a GPU, but this opgate was built without CUDA, so it uses the CPU");
+  return {DeviceKind::cpu};
+}
+
+Variables parse_variables(const std::vector<std::string>& assignments, std::string_view flag) {
+  Variables variables;
+  for (const std::string& assignment : assignments) {
+    const std::size_t equals = assignment.find('=');
+    if (equals == 0 || equals == std::string::npos) fail("{} takes NAME=VALUE, not '{}'.", flag, assignment);
+    variables[assignment.substr(0, equals)] = assignment.substr(equals + 1);
+  }
+  return variables;
+}
+
+std::string command_line(std::string_view subcommand, const SharedFlags& shared) {
+  std::string line = fmt::format("opgate {}", subcommand);
+  if (shared.suite) line += " --suite " + shell_quote(*shared.suite);
+  if (shared.device) line += " --device " + shell_quote(*shared.device);
+  return line;
+}
+
+}  // namespace opgate::cli

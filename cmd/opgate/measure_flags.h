@@ -1,0 +1,37 @@
+// The flags of the subcommands that measure.
+#pragma once
+
+#include "measure/session.h"
+#include "shared_flags.h"
+
+namespace opgate::cli {
+
+struct MeasureFlags {
+  std::vector<std::string> tags;
+  std::optional<std::string> shard;
+  std::optional<std::int64_t> samples;
+  std::optional<double> budget_s;
+  std::optional<std::string> dump;
+
+  /// --suite, --db, --device, --filter and --tag.
+  void add_selection(const Command& command, SharedFlags& shared);
+  void add_shard(const Command& command);
+  /// --samples, --budget and --dump.
+  void add_sampling(const Command& command);
+
+  /// With progress on stderr.
+  [[nodiscard]] measure::Options options(const SharedFlags& shared) const;
+  /// The cases and the selection that the flags ask for. Shards are balanced by the costs in `baseline`.
+  [[nodiscard]] measure::Work work(std::vector<Case> cases, const SharedFlags& shared,
+                                   const Result* baseline) const;
+};
+
+measure::Target target_of(const SharedFlags& shared);
+
+/// NAME=VALUE words, as given to `flag`.
+Variables parse_variables(const std::vector<std::string>& assignments, std::string_view flag);
+
+/// Such as "opgate run --suite x.toml --device cpu": with a filter added, it runs one case again.
+std::string command_line(std::string_view subcommand, const SharedFlags& shared);
+
+}  // namespace opgate::cli

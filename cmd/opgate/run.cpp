@@ -1,0 +1,54 @@
+#include "judge/judge.h"
+#include "keep.h"
+#include "measure_flags.h"
+#include "model/documents.h"
+#include "output.h"
+#include "report/report.h"
+
+namespace opgate::cli {
+namespace {
+
+struct RunFlags {
+  SharedFlags shared;
+  MeasureFlags measure;
+  std::optional<std::int64_t> runs;
+};
+
+ExitCode run_suite(const RunFlags& flags) {
+  const SharedFlags& shared = flags.shared;
+  measure::Options options = flags.measure.options(shared);
+  options.runs = static_cast<int>(std::min<std::int64_t>(flags.runs.value_or(1), 1000));
+  check_destinations(shared, shared.output);
+  measure::Session session(measure::open_checkout(shared.location()), std::nullopt, options);
+
+  std::optional<Result> costs;
+  const fs::path baseline = session.head().location.baseline(session.environment().device);
+  if (flags.measure.shard && fs::exists(baseline)) costs = load_result(baseline);
+  const Result result =
+      session.measure(flags.measure.work(session.cases(), shared, costs ? &*costs : nullptr)).head;
+
+  const Verdict verdict =
+      judge::judge(nullptr, result, {.mode = Mode::limits, .command = command_line("run", shared)});
+  const bool kept = keep_run(result, verdict, shared, shared.output);
+  print(shared.format == "json" ? result_text(result) : report::render(verdict, shared.format, use_colour()));
+  return final_exit_code(exit_code_of(verdict.outcome), kept);
+}
+
+void define_run(const Command& command) {
+  auto& flags = command.state<RunFlags>();
+  flags.measure.add_selection(command, flags.shared);
+  flags.measure.add_shard(command);
+  flags.measure.add_sampling(command);
+  command.option("--runs", flags.runs, 1, "Measure in this many fresh processes (default: 1)");
+  flags.shared.add_output(command, "Write the result as JSON");
+  flags.shared.add_format(command);
+  command.example("opgate run --tag quick", "Times and errors of the quick cases");
+  command.example("opgate run --filter 'gemm/*/bf16/*' -o result.json", "Keep a result for `opgate compare`");
+  command.action([&flags] { return run_suite(flags); });
+}
+
+const Registration run_registration(Group::gate, "run", "Measure, and hold each case to its own limits",
+                                    define_run);
+
+}  // namespace
+}  // namespace opgate::cli
