@@ -51,9 +51,10 @@ std::optional<std::string> axis_mismatch(const Axis& axis, const OperatorInfo& i
       return fmt::format("'{}' takes {}, not '{}'.", name, wanted[static_cast<std::size_t>(parameter->type)],
                          format_value(value));
     }
-    // Only the built-in operators are known to have nothing but sizes in their shapes.
+    // Only the built-in operators are known to have nothing but sizes and an axis in their shapes.
     const auto* size = std::get_if<std::int64_t>(&*typed);
-    if (in_shape && info.provider == built_in_provider && size != nullptr && *size < 1)
+    const bool is_size = in_shape && info.provider == built_in_provider && name != "axis";
+    if (is_size && size != nullptr && *size < 1)
       return fmt::format("'{}' is a size, from 1 up, not {}.", name, *size);
   }
   return std::nullopt;
