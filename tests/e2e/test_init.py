@@ -63,7 +63,7 @@ def offered(opgate, shell, line):
         pytest.skip(f"needs {shell}")
     words = line.split(" ")
     ask = {
-        "bash": f'COMP_WORDS=("$@"); COMP_CWORD={len(words) - 1}; _opgate; printf "%s\\n" "${{COMPREPLY[@]}}"',
+        "bash": f'COMP_WORDS=("$@"); COMP_CWORD={len(words) - 1}; _opgate; echo "${{COMPREPLY[@]}}"',
         "fish": f"complete --do-complete '{line}' | cut -f1",
     }[shell]
     script = opgate("completion", shell).stdout + ask
