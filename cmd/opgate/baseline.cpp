@@ -1,12 +1,17 @@
+#include <set>
+
+#include "audit/baseline_update.h"
 #include "judge/judge.h"
 #include "keep.h"
 #include "measure_flags.h"
 #include "model/documents.h"
 #include "output.h"
 #include "report/report.h"
+#include "report/units.h"
 #include "stored_baseline.h"
 #include "support/error.h"
 #include "support/interrupt.h"
+#include "support/text.h"
 
 namespace opgate::cli {
 namespace {
@@ -15,53 +20,167 @@ struct BaselineFlags {
   SharedFlags shared;
   MeasureFlags measure;
   std::optional<std::int64_t> runs;
+  std::optional<std::string> from;
+  bool dry_run = false;
+  bool allow_disturbed = false;
 };
+
+Result baseline_measure(const BaselineFlags& flags) {
+  measure::Options options = flags.measure.options(flags.shared);
+  options.runs = static_cast<int>(std::min<std::int64_t>(flags.runs.value_or(5), 1000));
+  measure::Session session(measure::open_checkout(flags.shared.location()), std::nullopt, options);
+  refuse_to_replace_newer(session.head().location.baseline(session.environment().device));
+  measure::Work work = flags.measure.work(session.cases(), flags.shared, nullptr);
+  Result result = session.measure(work).head;
+  constexpr int most_retries = 2;
+  for (int retry = 0; retry < most_retries && !flags.allow_disturbed && !interrupt_requested(); ++retry) {
+    const auto disturbed = audit::disturbed_cases(result);
+    if (disturbed.empty()) break;
+    tell(fmt::format("measuring {} again: {}", report::format_count(disturbed.size(), "case"),
+                     disturbed.begin()->second));
+    std::erase_if(work.cases, [&](const Case& c) { return !disturbed.contains(c.id); });
+    audit::add_runs(result, session.measure(work).head);
+  }
+  throw_if_interrupted();
+  return result;
+}
+
+/// The chosen cases of a result that another machine made.
+Result baseline_take(const BaselineFlags& flags) {
+  if (flags.runs || flags.measure.samples || flags.measure.budget_s || flags.measure.dump)
+    fail("--from measures nothing, so it takes no --runs, --samples, --budget or --dump.");
+  Result result = load_result(*flags.from);
+  const Device& device = result.info.environment.device;
+  if (!result.info.complete) fail("{} is from a run that was interrupted. Use a whole one.", *flags.from);
+  if (flags.shared.device_choice().kind.value_or(device.kind) != device.kind)
+    fail("{} was measured on the {} device, which is not what --device asks for.", *flags.from,
+         name_of(device.kind));
+  const Selection wanted{flags.shared.filters, flags.measure.tags};
+  if (wanted == Selection{}) return result;
+  std::vector<Case> listed;
+  for (const CaseResult& measured : result.cases)
+    listed.push_back({.id = measured.id, .tags = measured.tags});
+  std::set<std::string> chosen;
+  for (Case& c : suite::select(std::move(listed), wanted)) chosen.insert(std::move(c.id));
+  std::erase_if(result.cases, [&](const CaseResult& measured) { return !chosen.contains(measured.id); });
+  // The run may have left out cases that pass the filters, so it speaks for its own ids alone.
+  result.info.selection = {{chosen.begin(), chosen.end()}};
+  return result;
+}
+
+/// A damaged baseline can be replaced whole, though not in part.
+std::optional<Result> baseline_present(const fs::path& path, const Result& run) {
+  refuse_to_replace_newer(path);
+  if (!fs::exists(path)) return std::nullopt;
+  try {
+    return load_result(path);
+  } catch (const Error& error) {
+    if (!(run.info.selection == Selection{})) throw;
+    tell(fmt::format("the old baseline cannot be read, and is replaced: {}", error.what()));
+    return std::nullopt;
+  }
+}
+
+void baseline_refuse_disturbed(const Result& run) {
+  const auto disturbed = audit::disturbed_cases(run);
+  if (disturbed.empty()) return;
+  fail(
+      "the run was disturbed in {}, so the baseline is left as it was. {}: {}. Try again when the machine is "
+      "quiet, or "
+      "give --allow-disturbed.",
+      report::format_count(disturbed.size(), "case"), disturbed.begin()->first, disturbed.begin()->second);
+}
+
+void baseline_advise(const std::vector<audit::CaseUpdate>& updates) {
+  std::size_t worse = 0;
+  std::size_t from_one_process = 0;
+  for (const audit::CaseUpdate& update : updates) {
+    worse += update.effect() == "worse" ? 1 : 0;
+    from_one_process += update.after != nullptr && update.after->runs.size() < 2 ? 1 : 0;
+  }
+  if (worse > 0) {
+    tell(fmt::format(
+        "{} got worse, which a pull request must accept. For the lines to paste: opgate audit --base HEAD",
+        report::format_count(worse, "case")));
+  }
+  if (from_one_process > 0) {
+    tell(fmt::format(
+        "{} came from one process, which hides the noise between processes. Measure with --runs 5",
+        report::format_count(from_one_process, "case")));
+  }
+}
 
 ExitCode baseline_update(const BaselineFlags& flags) {
   const SharedFlags& shared = flags.shared;
-  measure::Options options = flags.measure.options(shared);
-  options.runs = static_cast<int>(std::min<std::int64_t>(flags.runs.value_or(5), 1000));
-  measure::Session session(measure::open_checkout(shared.location()), std::nullopt, options);
-  const fs::path path = session.head().location.baseline(session.environment().device);
-  refuse_to_replace_newer(path);
-  const Result result = session.measure(flags.measure.work(session.cases(), shared, nullptr)).head;
-  throw_if_interrupted();
+  const suite::Location location = shared.location();
+  const suite::Suite suite = suite::load(location);
+  Result run = flags.from ? baseline_take(flags) : baseline_measure(flags);
   const Verdict verdict =
-      judge::judge(nullptr, result, {.mode = Mode::limits, .command = command_line("run", shared)});
-  print(report::render(verdict, shared.format, use_colour()));
+      judge::judge(nullptr, run, {.mode = Mode::limits, .command = command_line("run", shared)});
   if (verdict.outcome != Outcome::pass) {
-    tell("the run has failures, so the baseline is left as it was");
+    print(report::render(verdict, shared.format, use_colour()));
+    tell("the run does not pass its own limits, so the baseline is left as it was");
     return exit_code_of(verdict.outcome);
   }
-  save_document(path, result_text(result));
-  tell("wrote " + display_path(path));
+  if (!flags.allow_disturbed) baseline_refuse_disturbed(run);
+
+  const fs::path path = location.baseline(run.info.environment.device);
+  const std::optional<Result> old = baseline_present(path, run);
+  const Result next = audit::next_baseline(old ? &*old : nullptr, std::move(run), suite);
+  const std::vector<audit::CaseUpdate> updates = audit::case_updates(old ? &*old : nullptr, next);
+  print(audit::render(updates, display_path(path), shared.format, use_colour()));
+  if (old) {
+    const auto changes = judge::environment_changes(old->info.environment, next.info.environment);
+    if (!changes.empty()) tell("the environment changes too: " + join(changes, "; "));
+  }
+  if (!flags.dry_run) save_document(path, result_text(next));
+  tell((flags.dry_run ? "would write " : "wrote ") + display_path(path));
+  baseline_advise(updates);
   return ExitCode::pass;
 }
 
 ExitCode baseline_show(const BaselineFlags& flags) {
   const SharedFlags& shared = flags.shared;
-  const measure::Session session(measure::open_checkout(shared.location()), std::nullopt,
-                                 flags.measure.options(shared));
-  const Result baseline = load_baseline(shared.location(), session.environment().device);
-  const Verdict verdict = judge::judge(nullptr, baseline, {.mode = Mode::limits});
-  print(shared.format == "json" ? result_text(baseline)
+  std::optional<Result> baseline = only_baseline_of_absent_gpu(shared);
+  if (!baseline) {
+    // The device alone is asked for, so the user's providers need not be built.
+    const suite::Location location = shared.location();
+    const measure::Session session({.location = location, .top = location.folder}, std::nullopt,
+                                   flags.measure.options(shared));
+    baseline = load_baseline(location, session.environment().device);
+  }
+  std::erase_if(baseline->cases, [&](const CaseResult& c) { return !passes_filters(shared.filters, c.id); });
+  if (baseline->cases.empty() && !shared.filters.empty()) fail("the filter matches no case of the baseline.");
+  const Verdict verdict = judge::judge(nullptr, *baseline, {.mode = Mode::limits});
+  print(shared.format == "json" ? result_text(*baseline)
                                 : report::render(verdict, shared.format, use_colour()));
   return ExitCode::pass;
 }
 
 void define_baseline(const Command& command) {
   auto& flags = command.state<BaselineFlags>();
-  const Command update = command.subcommand("update", "Measure, and write this device's baseline");
+  const Command update =
+      command.subcommand("update", "Measure, show what changes, and write this device's baseline");
   flags.measure.add_selection(update, flags.shared);
   flags.measure.add_sampling(update);
   update.option("--runs", flags.runs, 1, "Measure in this many fresh processes (default: 5)");
-  flags.shared.add_format(update);
+  update.option("--from", flags.from, "FILE",
+                "Take this result, such as one that CI made, and measure nothing");
+  update.flag("--dry-run", flags.dry_run, "Show what would change, and write nothing");
+  update.flag("--allow-disturbed", flags.allow_disturbed,
+              "Take a run that a neighbour or throttling disturbed");
+  flags.shared.add_format(update, {"table", "json", "markdown", "csv"});
+  update.example("opgate baseline update --filter 'sum/*'", "These cases alone; the others stay as they are");
+  update.example("opgate baseline update --from result.json",
+                 "From a GPU runner's result, on a machine with no GPU");
   update.action([&flags] { return baseline_update(flags); });
 
   const Command show = command.subcommand("show", "Print this device's baseline");
-  flags.shared.add_suite(show);
+  flags.shared.add_suite_and_db(show);
   flags.shared.add_device(show);
+  flags.shared.add_filter(show);
   flags.shared.add_format(show);
+  show.example("opgate baseline show --device cuda", "Needs no GPU where the project has one GPU baseline");
   show.action([&flags] { return baseline_show(flags); });
 }
 

@@ -1,56 +1,10 @@
-#include "deliver.h"
-#include "history/record.h"
-#include "judge/judge.h"
+#include "gate.h"
 #include "keep.h"
-#include "measure/git_checkout.h"
-#include "measure_flags.h"
-#include "model/documents.h"
-#include "output.h"
-#include "stored_baseline.h"
+#include "support/error.h"
 #include "support/interrupt.h"
-#include "support/text.h"
 
 namespace opgate::cli {
 namespace {
-
-struct CheckFlags {
-  SharedFlags shared;
-  MeasureFlags measure;
-  PostFlags post;
-  std::optional<std::string> base;
-  bool paired = false;
-  std::vector<std::string> base_env;
-  std::vector<std::string> head_env;
-  std::optional<std::string> harness_from;
-  std::optional<std::string> baseline;
-  std::optional<std::string> result;
-};
-
-std::string check_command_line(const CheckFlags& flags) {
-  std::string line = command_line("check", flags.shared);
-  const auto add = [&](std::string_view flag, const std::string& value) {
-    line += fmt::format(" {} {}", flag, shell_quote(value));
-  };
-  if (flags.base) add("--base", *flags.base);
-  if (flags.paired) line += " --paired";
-  if (flags.harness_from) add("--harness-from", *flags.harness_from);
-  if (flags.baseline) add("--baseline", *flags.baseline);
-  for (const std::string& assignment : flags.base_env) add("--base-env", assignment);
-  for (const std::string& assignment : flags.head_env) add("--head-env", assignment);
-  return redact_secrets(line);
-}
-
-/// Nothing where the base has no suite.
-std::optional<measure::Checkout> check_open_base(const CheckFlags& flags, const measure::Checkout& head) {
-  const Variables variables = parse_variables(flags.base_env, "--base-env");
-  if (!flags.base && variables == head.variables)
-    fail("--paired needs a base. Name one with --base REF or --base DIR.");
-  if (flags.base && !fs::is_directory(*flags.base))
-    return measure::check_out(head, {*flags.base, flags.harness_from, variables, tell});
-  if (flags.harness_from)
-    fail("--harness-from would change the files of the base's folder. Give --base a git ref.");
-  return measure::open_base(flags.base ? fs::path(*flags.base) : head.location.folder, head, variables);
-}
 
 ExitCode check_suite(const CheckFlags& flags) {
   const SharedFlags& shared = flags.shared;
@@ -58,43 +12,18 @@ ExitCode check_suite(const CheckFlags& flags) {
     fail("--base-env and --harness-from need --paired.");
   if (flags.paired && flags.baseline) fail("--paired measures the base, so it takes no --baseline.");
   flags.post.validate();
-  const measure::Options options = flags.measure.options(shared);
   check_destinations(shared, flags.result);
-  const measure::Checkout head =
-      measure::open_checkout(shared.location(), parse_variables(flags.head_env, "--head-env"));
-  measure::Session session(head, flags.paired ? check_open_base(flags, head) : std::nullopt, options);
-
-  const Device& device = session.environment().device;
-  std::optional<Result> baseline;
-  if (flags.baseline) {
-    baseline = load_result(*flags.baseline);
-  } else if (!flags.paired || fs::exists(head.location.baseline(device))) {
-    baseline = load_baseline(head.location, device);
-  }
-  measure::Work work = flags.measure.work(session.cases(), shared, baseline ? &*baseline : nullptr);
-  work.base_cases = session.base_cases();
-  work.policy.command = check_command_line(flags);
-  if (!flags.paired) {
-    judge::require_same_device(baseline->info, {.environment = session.environment()});
-    work.baseline = &*baseline;
-    work.policy.learned_thresholds = history::learned_thresholds(
-        shared.database(), device, &baseline->info.environment.device, head.suite.renamed);
-  }
-  measure::Measured measured = session.measure(work);
-  if (flags.post.pull_request)
-    measured.head.info.source.pull_request = std::to_string(*flags.post.pull_request);
-
-  work.policy.mode = flags.paired && !measured.base ? Mode::paired : measured.mode;
-  const Verdict verdict =
-      judge::judge(measured.base ? &*measured.base : work.baseline, measured.head, work.policy);
-  const bool kept = keep_run(measured.head, verdict, shared, flags.result);
+  Gate gate(flags);  // its workers' session defers interrupts until the run is kept
+  const auto [result, verdict] = gate.run();
+  const bool kept = keep_run(result, verdict, shared, flags.result);
   return final_exit_code(deliver(verdict, shared, interrupt_requested() ? PostFlags() : flags.post), kept);
 }
 
 void define_check(const Command& command) {
   auto& flags = command.state<CheckFlags>();
   command.option("--base", flags.base, "REF|DIR",
-                 "What the change is measured against: a git ref, or a checkout that is built");
+                 "What the change is held against: a git ref, or a checkout that is built (default: the pull "
+                 "request's base)");
   command.flag("--paired", flags.paired,
                "Measure the base and the head in turns, instead of using the stored baseline");
   command.option("--base-env", flags.base_env, "NAME=VALUE",

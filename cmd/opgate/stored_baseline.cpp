@@ -2,27 +2,56 @@
 
 #include <algorithm>
 
+#include "measure/target.h"
 #include "model/documents.h"
 #include "support/error.h"
 #include "support/text.h"
 
 namespace opgate::cli {
+namespace {
+
+/// Without `.json`, sorted.
+std::vector<std::string> stored_baseline_names(const suite::Location& location) {
+  std::vector<std::string> names;
+  if (!fs::is_directory(location.baselines_folder())) return names;
+  for (const fs::directory_entry& file : fs::directory_iterator(location.baselines_folder())) {
+    if (file.path().extension() == ".json") names.push_back(file.path().stem());
+  }
+  std::sort(names.begin(), names.end());
+  return names;
+}
+
+}  // namespace
 
 Result load_baseline(const suite::Location& location, const Device& device) {
   const fs::path path = location.baseline(device);
   if (fs::exists(path)) return load_result(path);
-  std::vector<std::string> others;
-  if (fs::is_directory(location.baselines_folder())) {
-    for (const fs::directory_entry& file : fs::directory_iterator(location.baselines_folder())) {
-      if (file.path().extension() == ".json") others.push_back(file.path().stem());
-    }
-  }
-  std::sort(others.begin(), others.end());
+  const std::vector<std::string> others = stored_baseline_names(location);
   fail("there is no baseline for {} at {}{}. Make one with: opgate baseline update --device {}", device.model,
        display_path(path),
        others.empty() ? ""
                       : fmt::format(" (those for other device models do not count: {})", join(others, ", ")),
        name_of(device.kind));
+}
+
+std::optional<Result> only_baseline_of_absent_gpu(const SharedFlags& shared) {
+  const bool has_gpu = measure::built_with_cuda() && measure::visible_gpus() > 0;
+  if (shared.device_choice().kind != DeviceKind::cuda || has_gpu) return std::nullopt;
+  const suite::Location location = shared.location();
+  std::optional<Result> found;
+  std::vector<std::string> names;
+  for (const std::string& name : stored_baseline_names(location)) {
+    Result baseline = load_result(location.baselines_folder() / (name + ".json"));
+    if (baseline.info.environment.device.kind != DeviceKind::cuda) continue;
+    found = std::move(baseline);
+    names.push_back(name);
+  }
+  if (names.size() == 1) return found;
+  if (names.empty())
+    fail("there is no GPU baseline in {}. Make one on a GPU with: opgate baseline update",
+         display_path(location.baselines_folder()));
+  fail("there is no GPU here to choose among the baselines {}. Show one with: opgate compare FILE FILE",
+       join(names, ", "));
 }
 
 }  // namespace opgate::cli

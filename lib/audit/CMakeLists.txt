@@ -1,0 +1,1 @@
+opgate_library(audit PUBLIC opgate_suite opgate_judge PRIVATE opgate_report opgate_stats)

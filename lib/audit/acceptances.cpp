@@ -1,0 +1,144 @@
+#include "audit/acceptances.h"
+
+#include <algorithm>
+#include <set>
+
+#include "audit/baseline_changes.h"
+#include "judge/accept.h"
+#include "support/digest.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace opgate::audit {
+namespace {
+
+/// By case id: the acceptances that may yet turn out to be newer than its figures.
+using Pending = std::map<std::string, std::vector<Acceptance>>;
+
+std::vector<Acceptance> without_digests(std::vector<Acceptance> acceptances,
+                                        const std::vector<std::string>& digests) {
+  std::multiset<std::string> left(digests.begin(), digests.end());
+  std::erase_if(acceptances,
+                [&](const Acceptance& acceptance) { return !left.extract(digest_of(acceptance)).empty(); });
+  return acceptances;
+}
+
+std::vector<Acceptance> naming_case(std::vector<Acceptance> acceptances, std::string_view id) {
+  std::erase_if(acceptances, [&](const Acceptance& acceptance) { return !glob_match(acceptance.cases, id); });
+  return acceptances;
+}
+
+/// Where a change refreshes a baseline in one commit and accepts that in the next, the acceptance is spent,
+/// though it is the newer.
+void spend_on_refresh(const Record& before, const Record& after, const std::string& id,
+                      const std::vector<Acceptance>& held_then, std::vector<Acceptance>& pending) {
+  const CaseResult* old = before.find(id);
+  if (old == nullptr) return;
+  for (Change& change :
+       figure_changes(*old, before.result().info, *after.find(id), after.result().info, old->rules)) {
+    change.finding.case_id = id;
+    const auto lets_through = [&](const Acceptance& acceptance) {
+      return judge::covers(acceptance, change.finding);
+    };
+    if (change.direction != Direction::looser ||
+        std::any_of(held_then.begin(), held_then.end(), lets_through))
+      continue;
+    if (const auto spent = std::find_if(pending.begin(), pending.end(), lets_through); spent != pending.end())
+      pending.erase(spent);
+  }
+}
+
+bool same_figures(const CaseResult* a, const CaseResult* b) {
+  return a != nullptr && b != nullptr && a->runs == b->runs && a->time_ns == b->time_ns &&
+         a->accuracy == b->accuracy;
+}
+
+/// Goes back through the baseline's versions. What the suite held when a case was last refreshed is spent.
+void spend_by_history(Checkout& checkout, const std::string& commit, const Snapshot& snapshot,
+                      const std::string& baseline, Pending& pending) {
+  GitObjects& objects = *checkout.objects();
+  const Record& stored = snapshot.baselines.at(baseline);
+  std::set<std::string> open;
+  for (const auto& [id, acceptances] : pending) open.insert(id);
+  std::vector<std::string> problems;  // of old versions, which are no matter for this change
+  for (const std::string& refresh : checkout.commits_changing(commit, {snapshot.baseline_file(baseline)})) {
+    const std::vector<std::string> parents = objects.parents(refresh);
+    const bool cut_off = !parents.empty() && !objects.git().find_commit(parents.front());
+    if (open.empty() || cut_off) return;
+    const Snapshot then = checkout.at(refresh, snapshot.suite_file, problems);
+    const Snapshot earlier =
+        parents.empty() ? Snapshot{} : checkout.at(parents.front(), snapshot.suite_file, problems);
+    const auto after = then.baselines.find(baseline);
+    const auto before = earlier.baselines.find(baseline);
+    std::erase_if(open, [&](const std::string& id) {
+      if (after == then.baselines.end() || !same_figures(after->second.find(id), stored.find(id)))
+        return true;
+      const bool had_baseline = before != earlier.baselines.end();
+      if (had_baseline && same_figures(before->second.find(id), stored.find(id))) return false;
+      pending[id] = added_acceptances(then.suite.acceptances, pending[id]);
+      if (had_baseline)
+        spend_on_refresh(before->second, after->second, id, then.suite.acceptances, pending[id]);
+      return true;
+    });
+  }
+}
+
+}  // namespace
+
+std::string digest_of(const Acceptance& acceptance) {
+  std::string reason = lowercase(acceptance.reason);
+  std::erase_if(reason,
+                [](char c) { return std::string_view(" \t\n.,;:!").find(c) != std::string_view::npos; });
+  constexpr std::size_t digits = 16;
+  return sha256(fmt::format("{}\n{}\n{}\n{}", acceptance.cases, name_of(acceptance.finding),
+                            acceptance.up_to.value_or(-1), reason))
+      .substr(0, digits);
+}
+
+std::vector<std::string> digests_for_case(const std::vector<Acceptance>& acceptances, std::string_view id) {
+  std::vector<std::string> digests;
+  for (const Acceptance& acceptance : naming_case(acceptances, id)) digests.push_back(digest_of(acceptance));
+  return digests;
+}
+
+std::vector<Acceptance> added_acceptances(const std::vector<Acceptance>& before,
+                                          std::vector<Acceptance> after) {
+  std::vector<std::string> digests;
+  digests.reserve(before.size());
+  for (const Acceptance& acceptance : before) digests.push_back(digest_of(acceptance));
+  return without_digests(std::move(after), digests);
+}
+
+void accept_if_covered(Finding& finding, const std::vector<Acceptance>& acceptances) {
+  for (const Acceptance& acceptance : acceptances) {
+    if (!judge::covers(acceptance, finding)) continue;
+    finding.accepted = true;
+    finding.reason = acceptance.reason;
+    return;
+  }
+}
+
+std::vector<Acceptance> newer_than_baseline(Checkout& checkout, const std::string& commit,
+                                            const Snapshot& snapshot, const std::string& baseline,
+                                            const std::vector<Acceptance>& acceptances) {
+  const auto stored = snapshot.baselines.find(baseline);
+  if (stored == snapshot.baselines.end()) return {};
+  Pending pending;
+  for (const CaseResult& measured : stored->second.result().cases) {
+    std::vector<Acceptance> unseen =
+        without_digests(naming_case(acceptances, measured.id), measured.acceptances);
+    if (!unseen.empty()) pending.emplace(measured.id, std::move(unseen));
+  }
+  if (!pending.empty() && !commit.empty() && checkout.objects() != nullptr)
+    spend_by_history(checkout, commit, snapshot, baseline, pending);
+  std::vector<Acceptance> newer;
+  for (auto& [id, list] : pending) {
+    for (Acceptance& acceptance : list) {
+      acceptance.cases = id;
+      newer.push_back(std::move(acceptance));
+    }
+  }
+  return newer;
+}
+
+}  // namespace opgate::audit

@@ -1,0 +1,27 @@
+// Which [[accept]] tables count. One counts in the change that adds it; after that, only against the cases of
+// a stored baseline that are older than it.
+#pragma once
+
+#include "audit/checkout.h"
+
+namespace opgate::audit {
+
+/// Names an acceptance wherever it stands and however it is laid out.
+std::string digest_of(const Acceptance& acceptance);
+/// For CaseResult::acceptances, when a case goes into a baseline.
+std::vector<std::string> digests_for_case(const std::vector<Acceptance>& acceptances, std::string_view id);
+
+/// Those of `after` that `before` lacks.
+std::vector<Acceptance> added_acceptances(const std::vector<Acceptance>& before,
+                                          std::vector<Acceptance> after);
+
+/// Marks the finding, with the reason of the first that lets it through.
+void accept_if_covered(Finding& finding, const std::vector<Acceptance>& acceptances);
+
+/// Those of `acceptances` that came after a case of the named baseline was last recorded, each once for every
+/// such case, with its exact id. History up to `commit` is consulted too, unless that is empty.
+std::vector<Acceptance> newer_than_baseline(Checkout& checkout, const std::string& commit,
+                                            const Snapshot& snapshot, const std::string& baseline,
+                                            const std::vector<Acceptance>& acceptances);
+
+}  // namespace opgate::audit

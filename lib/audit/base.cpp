@@ -1,0 +1,99 @@
+#include "audit/base.h"
+
+#include <algorithm>
+
+#include "audit/forge_change.h"
+#include "audit/git_objects.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace opgate::audit {
+namespace {
+
+/// In another checkout the suite lies where it does in this one; else the folder is the suite's own.
+Base base_in_folder(const suite::Location& location, const fs::path& folder) {
+  const fs::path name = location.built_in ? fs::path(suite::file_name) : location.file.filename();
+  fs::path found = folder;
+  fs::path below;
+  const std::optional<Git> git = Git::find(location.folder);
+  for (fs::path up = location.folder; up.has_relative_path(); up = up.parent_path()) {
+    if (fs::exists(folder / below / name)) found = folder / below;
+    if (git ? up == git->root() : fs::exists(found / name)) break;
+    below = below.empty() ? up.filename() : up.filename() / below;
+  }
+  found = fs::canonical(found);
+  if (found == fs::weakly_canonical(location.folder))
+    fail("--base {} is this very checkout. Name another one, or a commit such as HEAD.", folder.string());
+  return {.folder = found};
+}
+
+/// Nothing where the histories are unrelated.
+std::optional<std::string> merge_base(GitObjects& objects, const std::vector<std::string>& commits) {
+  const Git& git = objects.git();
+  std::vector<std::string> command{"merge-base", "HEAD"};
+  command.insert(command.end(), commits.begin(), commits.end());
+  const ProgramOutput found = git.attempt(command);
+  if (found.exit_code == 0) return std::string(trim(found.out));
+  const std::vector<std::string> parents = objects.parents("HEAD");
+  if (!parents.empty() && std::find(commits.begin(), commits.end(), parents.front()) != commits.end())
+    return parents.front();
+  if (git.output({"rev-parse", "--is-shallow-repository"}) != "true") return std::nullopt;
+  fail(
+      "this shallow clone lacks the commit at which HEAD left {}. Fetch it with: git fetch --unshallow "
+      "origin",
+      commits.front());
+}
+
+std::optional<Base> base_of_forge_merge(GitObjects& objects, const ForgeChange& change) {
+  const std::vector<std::string> parents = objects.parents("HEAD");
+  if (parents.size() == 2 && parents.back() == change.own_head)
+    return Base{objects.git().commit(parents.front()), {}, "the first parent of the test merge"};
+  if (change.queue_base.empty()) return std::nullopt;
+  return Base{objects.git().commit(change.queue_base), {}, "the base of the merge queue"};
+}
+
+Base base_of_change(GitObjects& objects, const ForgeChange& change) {
+  if (std::optional<Base> base = base_of_forge_merge(objects, change)) return *base;
+  // Either name of the target may be out of date, so both count.
+  std::vector<std::string> commits;
+  for (const std::string& target : change.targets) {
+    if (std::optional<std::string> commit = objects.git().find_commit(target)) commits.push_back(*commit);
+  }
+  if (commits.empty()) commits.push_back(objects.git().commit(change.targets.back()));
+  return {merge_base(objects, commits).value_or(commits.front()),
+          {},
+          "the merge base with " + change.targets.front()};
+}
+
+Base base_of_ref(GitObjects& objects, const std::string& ref) {
+  const Git& git = objects.git();
+  const std::string named = git.commit(ref);
+  if (const std::optional<ForgeChange> change = forge_change()) {
+    const auto is_named = [&](const std::string& target) { return git.find_commit(target) == named; };
+    if (std::any_of(change->targets.begin(), change->targets.end(), is_named))
+      return base_of_change(objects, *change);
+  }
+  const std::string commit = merge_base(objects, {named}).value_or(named);
+  return {commit, {}, commit == named ? "" : "the merge base with " + ref};
+}
+
+}  // namespace
+
+std::optional<Base> find_base(const suite::Location& location, const std::optional<std::string>& flag) {
+  if (!flag) {
+    const std::optional<ForgeChange> change = forge_change();
+    if (!change) return std::nullopt;
+    GitObjects objects(Git::require(location.folder, "finding the base of this pull request"));
+    return base_of_change(objects, *change);
+  }
+  if (fs::is_directory(*flag)) {
+    // A branch may share its name with a folder of sources, which holds no suite.
+    Base base = base_in_folder(location, *flag);
+    const std::optional<Git> git = Git::find(location.folder);
+    if (fs::exists(base.folder / location.file.filename()) || !git || !git->find_commit(*flag)) return base;
+  }
+  GitObjects objects(Git::require(location.folder, fmt::format("--base {}, which is no folder,", *flag)));
+  return base_of_ref(objects, *flag);
+}
+
+}  // namespace opgate::audit

@@ -1,0 +1,163 @@
+#include "audit/baseline_update.h"
+
+#include <algorithm>
+
+#include "audit/acceptances.h"
+#include "audit/baseline_changes.h"
+#include "judge/environment.h"
+#include "stats/summary.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace opgate::audit {
+namespace {
+
+bool is_disturbed(const Run& run) {
+  return !run.disturbance.empty();
+}
+
+/// The noise between processes shows from two up.
+bool has_enough_quiet_runs(const CaseResult& measured) {
+  const auto quiet =
+      std::ssize(measured.runs) - std::count_if(measured.runs.begin(), measured.runs.end(), is_disturbed);
+  return quiet >= std::min<std::ptrdiff_t>(2, std::ssize(measured.runs));
+}
+
+void prepare_for_baseline(CaseResult& measured, const suite::Suite& suite) {
+  if (has_enough_quiet_runs(measured) && std::erase_if(measured.runs, is_disturbed) > 0) {
+    measured.time_ns = stats::summarise_time(measured.runs);
+    measured.call_ns = stats::summarise_call_time(measured.runs);
+  }
+  measured.acceptances = digests_for_case(suite.acceptances, measured.id);
+  measured.line = 0;  // or an edit at the top of the suite would show in every case's diff
+}
+
+bool is_partial(const Selection& selection) {
+  return !selection.filters.empty() || !selection.tags.empty() ||
+         (selection.shard && selection.shard->count > 1);
+}
+
+/// Such a case, where the run lacks it, has left the suite.
+bool was_selected(const CaseResult& measured, const Selection& selection) {
+  const auto& tags = selection.tags;
+  const bool tagged = tags.empty() || std::find_first_of(measured.tags.begin(), measured.tags.end(),
+                                                         tags.begin(), tags.end()) != measured.tags.end();
+  return tagged && !selection.shard && passes_filters(selection.filters, measured.id);
+}
+
+void require_one_environment(const RunInfo& old, const RunInfo& run) {
+  judge::require_same_device(old, run);
+  std::vector<std::string> changes = judge::environment_changes(old.environment, run.environment);
+  if (old.environment.timer != run.environment.timer)
+    changes.push_back(
+        fmt::format("timer {} to {}", name_of(old.environment.timer), name_of(run.environment.timer)));
+  if (changes.empty()) return;
+  fail(
+      "the environment is no longer the baseline's ({}), and one baseline cannot hold two. Update all cases, "
+      "with no "
+      "--filter or --tag.",
+      join(changes, "; "));
+}
+
+Result with_cases_replaced(Result baseline, Result run) {
+  require_one_environment(baseline.info, run.info);
+  auto fresh = index_by_id(run);
+  std::erase_if(baseline.cases, [&](const CaseResult& measured) {
+    return !fresh.contains(measured.id) && was_selected(measured, run.info.selection);
+  });
+  for (CaseResult& measured : baseline.cases) {
+    if (const auto replacement = fresh.extract(measured.id)) measured = *replacement.mapped();
+  }
+  for (const CaseResult& measured : run.cases) {
+    if (fresh.contains(measured.id)) baseline.cases.push_back(measured);
+  }
+  Environment& environment = baseline.info.environment;
+  environment.versions.insert(run.info.environment.versions.begin(), run.info.environment.versions.end());
+  // Figures from two cards must not earn the narrow threshold of one.
+  if (environment.device.uuid != run.info.environment.device.uuid) environment.device.uuid.clear();
+  baseline.info.id = run.info.id;
+  return baseline;
+}
+
+}  // namespace
+
+std::map<std::string, std::string> disturbed_cases(const Result& run) {
+  const auto has_disturbed_run = [](const CaseResult& c) {
+    return std::any_of(c.runs.begin(), c.runs.end(), is_disturbed);
+  };
+  // A result may say that it was disturbed and not where.
+  const std::string anywhere = std::any_of(run.cases.begin(), run.cases.end(), has_disturbed_run)
+                                   ? ""
+                                   : join(run.info.environment.disturbances, "; ");
+  std::map<std::string, std::string> causes;
+  for (const CaseResult& measured : run.cases) {
+    if (!anywhere.empty()) causes.emplace(measured.id, anywhere);
+    if (!has_enough_quiet_runs(measured))
+      causes.emplace(measured.id,
+                     std::find_if(measured.runs.begin(), measured.runs.end(), is_disturbed)->disturbance);
+  }
+  return causes;
+}
+
+void add_runs(Result& run, const Result& again) {
+  const auto fresh = index_by_id(again);
+  for (CaseResult& measured : run.cases) {
+    const auto found = fresh.find(measured.id);
+    if (found == fresh.end()) continue;
+    const CaseResult& more = *found->second;
+    if (more.status != CaseStatus::ok || !more.faults.empty()) {
+      measured = more;  // a fault that shows only now and then is a fault
+      continue;
+    }
+    for (const Run& one : more.runs) {
+      const std::int64_t index = measured.runs.empty() ? 0 : measured.runs.back().index + 1;
+      measured.runs.push_back({index, one.blocks, one.disturbance});
+    }
+    measured.time_ns = stats::summarise_time(measured.runs);
+    measured.call_ns = stats::summarise_call_time(measured.runs);
+  }
+}
+
+Result next_baseline(const Result* old, Result run, const suite::Suite& suite) {
+  if (disturbed_cases(run).empty()) run.info.environment.disturbances.clear();
+  for (CaseResult& measured : run.cases) prepare_for_baseline(measured, suite);
+  Result next = old != nullptr && is_partial(run.info.selection) ? with_cases_replaced(*old, std::move(run))
+                                                                 : std::move(run);
+  next.info.selection = {};
+  next.info.paired_with.clear();
+  return next;
+}
+
+std::string_view CaseUpdate::effect() const {
+  const auto has = [&](Direction direction) {
+    return std::any_of(changes.begin(), changes.end(),
+                       [&](const Change& c) { return c.direction == direction; });
+  };
+  if (before == nullptr) return "added";
+  if (after == nullptr) return "removed";
+  if (has(Direction::looser)) return "worse";
+  return has(Direction::tighter) ? "better" : "same";
+}
+
+std::vector<CaseUpdate> case_updates(const Result* old, const Result& next) {
+  const Result none;
+  const Result& before = old != nullptr ? *old : none;
+  auto unmatched = index_by_id(before);
+  std::erase_if(unmatched, [](const auto& entry) { return entry.second->status != CaseStatus::ok; });
+  std::vector<CaseUpdate> updates;
+  for (const CaseResult& measured : next.cases) {
+    if (measured.status != CaseStatus::ok) continue;
+    CaseUpdate update{.id = measured.id, .after = &measured};
+    if (const auto match = unmatched.extract(measured.id)) {
+      update.before = match.mapped();
+      if (*update.before == measured) continue;
+      update.changes = figure_changes(*update.before, before.info, measured, next.info, update.before->rules);
+    }
+    for (Change& change : update.changes) change.finding.case_id = measured.id;
+    updates.push_back(std::move(update));
+  }
+  for (const auto& [id, gone] : unmatched) updates.push_back({.id = gone->id, .before = gone});
+  return updates;
+}
+
+}  // namespace opgate::audit

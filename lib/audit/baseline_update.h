@@ -1,0 +1,36 @@
+// From a run to the next version of a baseline.
+#pragma once
+
+#include "audit/change.h"
+#include "suite/suite.h"
+
+namespace opgate::audit {
+
+/// The cases of which too few runs were left alone by neighbours and throttling, with a cause for each.
+std::map<std::string, std::string> disturbed_cases(const Result& run);
+/// Adds the runs of the same cases from fresh processes.
+void add_runs(Result& run, const Result& again);
+
+/// A run of chosen cases replaces those alone. That is an Error where `old`, which may be null, comes from
+/// another environment. Disturbed runs are left out where a case has enough others.
+Result next_baseline(const Result* old, Result run, const suite::Suite& suite);
+
+/// What an update does to one case. The pointers are into the two baselines, and one may be null.
+struct CaseUpdate {
+  std::string id;
+  const CaseResult* before = nullptr;
+  const CaseResult* after = nullptr;
+  Changes changes;
+
+  /// added, removed, worse, better, or same: within the thresholds.
+  [[nodiscard]] std::string_view effect() const;
+};
+/// Cases that are carried over as they are do not appear.
+std::vector<CaseUpdate> case_updates(const Result* old, const Result& next);
+
+/// `format` is table, markdown, csv or json.
+std::string render(const std::vector<CaseUpdate>& updates, const std::string& file, std::string_view format,
+                   bool colour);
+std::string json_text(const std::vector<CaseUpdate>& updates, const std::string& file);
+
+}  // namespace opgate::audit

@@ -1,0 +1,78 @@
+#include "audit/checkout.h"
+
+#include "support/error.h"
+#include "support/text.h"
+
+namespace opgate::audit {
+namespace {
+
+std::unique_ptr<GitObjects> objects_around(const fs::path& folder) {
+  std::optional<Git> git = Git::find(folder);
+  return git ? std::make_unique<GitObjects>(std::move(*git)) : nullptr;
+}
+
+std::string named_from(const fs::path& root, const fs::path& path) {
+  return path_in("", fs::weakly_canonical(path).lexically_relative(root).generic_string());
+}
+
+}  // namespace
+
+Checkout::Checkout(const suite::Location& location)
+    : objects_(objects_around(location.folder)),
+      root_(objects_ ? objects_->git().root() : fs::weakly_canonical(location.folder)),
+      suite_file_(path_in(named_from(root_, location.folder), location.file.filename().string())),
+      tree_(root_) {}
+
+GitObjects& Checkout::require_objects(std::string_view purpose) const {
+  if (!objects_) Git::require(root_, purpose);
+  return *objects_;
+}
+
+std::string Checkout::current_folder() const {
+  return is_inside(fs::current_path(), root_) ? named_from(root_, fs::current_path())
+                                              : folder_of(suite_file_);
+}
+
+std::string Checkout::suite_file_at(const std::string& commit) {
+  const CommitTree then(*objects_, commit);
+  if (then.read(suite_file_)) return suite_file_;
+  const std::string deleted = objects_->git().output(
+      {"diff", "-z", "--name-only", "--no-renames", "--diff-filter=D", commit, "--", "*.toml"});
+  return former_suite(then, zero_parted(deleted), suite_file_).value_or(suite_file_);
+}
+
+std::vector<std::string> Checkout::commits_changing(const std::string& commit,
+                                                    const std::vector<std::string>& paths) const {
+  std::vector<std::string> command{"--literal-pathspecs", "rev-list", "--first-parent", commit, "--"};
+  command.insert(command.end(), paths.begin(), paths.end());
+  return split(objects_->git().output(command), '\n');
+}
+
+Snapshot Checkout::at(const std::string& commit, const std::string& suite_file,
+                      std::vector<std::string>& problems) {
+  std::string problem;
+  try {
+    return reader_.read(CommitTree(*objects_, commit), suite_file);
+  } catch (const Error& error) {
+    problem = error.what();
+  }
+  for (const std::string& earlier :
+       commits_changing(commit, {suite_file, path_in(folder_of(suite_file), "baselines")})) {
+    try {
+      const CommitTree tree(*objects_, earlier);
+      Snapshot snapshot = reader_.read(tree, suite_file);
+      problems.push_back(
+          fmt::format("{} The version before it stands in: {}.", problem, tree.name_of(suite_file)));
+      return snapshot;
+    } catch (const Error&) {
+      continue;  // broken as well: the first problem is the one to report
+    }
+  }
+  if (objects_->git().output({"rev-parse", "--is-shallow-repository"}) == "true")
+    fail("{} This shallow clone has no earlier version. Fetch one with: git fetch --unshallow origin",
+         problem);
+  problems.push_back(problem + " No earlier version parses either, so there are no rules to hold to.");
+  return {suite_file};
+}
+
+}  // namespace opgate::audit

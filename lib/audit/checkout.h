@@ -1,0 +1,41 @@
+// A project on disk, and its past where git has one.
+#pragma once
+
+#include "audit/snapshot.h"
+
+namespace opgate::audit {
+
+class Checkout {
+ public:
+  explicit Checkout(const suite::Location& location);
+
+  [[nodiscard]] const std::string& suite_file() const { return suite_file_; }
+  [[nodiscard]] const FolderTree& tree() const { return tree_; }
+  /// Null outside a git repository.
+  [[nodiscard]] GitObjects* objects() const { return objects_.get(); }
+  /// An Error outside one, which says what `purpose` needed it.
+  [[nodiscard]] GitObjects& require_objects(std::string_view purpose) const;
+  /// The current folder as git names it, in which globs on the command line start.
+  [[nodiscard]] std::string current_folder() const;
+  SnapshotReader& reader() { return reader_; }
+
+  /// The files as they are on disk.
+  Snapshot now() { return reader_.read(tree_, suite_file_); }
+  /// Where the suite that is now at suite_file() was at a commit.
+  std::string suite_file_at(const std::string& commit);
+  /// The files at a commit or, where they do not parse, at the last first parent where they did. `problems`
+  /// gets a sentence on that.
+  Snapshot at(const std::string& commit, const std::string& suite_file, std::vector<std::string>& problems);
+  /// The first parents of a commit, itself included, that changed one of the paths; newest first.
+  [[nodiscard]] std::vector<std::string> commits_changing(const std::string& commit,
+                                                          const std::vector<std::string>& paths) const;
+
+ private:
+  std::unique_ptr<GitObjects> objects_;
+  fs::path root_;
+  std::string suite_file_;
+  FolderTree tree_;
+  SnapshotReader reader_;
+};
+
+}  // namespace opgate::audit

@@ -1,0 +1,119 @@
+// An operator's definition lives in code, so it is compared through the summaries that results keep of it.
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "audit/case_pair.h"
+
+namespace opgate::audit {
+namespace {
+
+/// Inputs are the same bits everywhere, and bounds are sums of magnitudes: both repeat closely.
+constexpr double summary_rounding = 1e-3;
+/// A floor may come from a run on a sample of the output.
+constexpr double floor_rounding = 0.1;
+
+bool differs(std::optional<double> before, std::optional<double> after, double share) {
+  return before && after && std::abs(*after - *before) > share * std::abs(*before);
+}
+
+Change weakened(std::string metric, std::string message) {
+  return {Direction::looser,
+          {.kind = FindingKind::check_weakened, .message = std::move(message), .metric = std::move(metric)}};
+}
+
+std::string title_of(const OutputError& error) {
+  return error.probe.empty() ? error.output : fmt::format("{} on the probe {}", error.output, error.probe);
+}
+
+/// A reference may be a plain version in the case's own dtype, which moves as any honest kernel does.
+bool reference_moved(const OutputError& before, const OutputError& after) {
+  const double rounding = std::max(1e-6, 2 * before.floor);
+  const bool turned = before.reference_print && after.reference_print &&
+                      std::abs(*after.reference_print - *before.reference_print) > rounding;
+  return turned || differs(before.reference_norm, after.reference_norm, rounding);
+}
+
+Change limit_moved(std::string metric, std::string_view what, const OutputError& output, double before,
+                   double after) {
+  Change change = figure_change(FindingKind::tolerance_loosened, std::move(metric), before, after);
+  change.finding.message = fmt::format("The {} of {} was {}, in the operator's own definition.", what,
+                                       title_of(output), how_it_moved(before, after));
+  return change;
+}
+
+void add_output_changes(const OutputError& before, const OutputError& after, Changes& changes) {
+  if (differs(before.input_scale, after.input_scale, summary_rounding)) {
+    // All else follows from the inputs, so it cannot be compared.
+    changes.push_back(weakened(
+        "inputs", fmt::format("The operator makes {} inputs for {}: their size was {}.",
+                              after.input_scale < before.input_scale ? "tamer" : "other", title_of(before),
+                              how_it_moved(*before.input_scale, *after.input_scale))));
+    return;
+  }
+  if (reference_moved(before, after)) {
+    changes.push_back(weakened(
+        "reference",
+        fmt::format("The reference for {} changed, or its inputs did, which could hide a wrong kernel.",
+                    title_of(before))));
+    return;
+  }
+  if (before.exact && !after.exact)
+    changes.push_back(
+        weakened("exact", fmt::format("{} no longer has to equal the reference.", title_of(before))));
+  if (differs(before.bound_norm, after.bound_norm, summary_rounding))
+    changes.push_back(limit_moved("bound", "error bound", before, *before.bound_norm, *after.bound_norm));
+  if (before.bound_norm && !after.bound_norm)
+    changes.push_back(weakened("bound", fmt::format("{} no longer has an error bound.", title_of(before))));
+  if (before.probe.empty() && differs(before.floor, after.floor, floor_rounding))
+    changes.push_back(limit_moved("floor", "drift floor", before, before.floor, after.floor));
+}
+
+Changes changes_in_figures(const CasePair& pair, const CaseResult& before, const CaseResult& after) {
+  Changes changes;
+  if (!before.nondeterministic && after.nondeterministic) {
+    changes.push_back(
+        weakened("nondeterministic",
+                 "The implementation now declares itself nondeterministic, so repeats may differ."));
+  }
+  // A run that met a fault stops early, and fails for that.
+  const bool whole = after.faults.empty();
+  for (const OutputError& output : before.accuracy->outputs) {
+    if (output.probe == "repeats") continue;  // no part of the definition: it records a repeat that failed
+    if (const OutputError* now = same_output(after, output)) {
+      add_output_changes(output, *now, changes);
+    } else if (whole && output.probe.empty()) {
+      changes.push_back(
+          weakened("output", fmt::format("The output {} is no longer checked.", output.output)));
+    } else if (whole && pair.head.rules.checks.probes && after.rules.checks.probes) {
+      changes.push_back(
+          weakened("probe", fmt::format("The operator no longer has the probe {}.", output.probe)));
+    }
+  }
+  return changes;
+}
+
+}  // namespace
+
+const OutputError* same_output(const CaseResult& measured, const OutputError& wanted) {
+  if (!measured.accuracy) return nullptr;
+  for (const OutputError& output : measured.accuracy->outputs) {
+    if (output.output == wanted.output && output.probe == wanted.probe) return &output;
+  }
+  return nullptr;
+}
+
+Changes definition_changes(const CasePair& pair) {
+  Changes changes;
+  if (pair.base.problem != pair.head.problem) return changes;
+  for (const Figures& figures : pair.figures) {
+    if (figures.before == nullptr || figures.after == nullptr || figures.before == figures.after) continue;
+    for (Change& change : changes_in_figures(pair, *figures.before, *figures.after)) {
+      change.baseline = figures.baseline;
+      changes.push_back(std::move(change));
+    }
+  }
+  return changes;
+}
+
+}  // namespace opgate::audit

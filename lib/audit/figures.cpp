@@ -1,0 +1,95 @@
+#include "audit/figures.h"
+
+#include <algorithm>
+
+#include "judge/environment.h"
+
+namespace opgate::audit {
+namespace {
+
+const CaseResult* checked_case(const Record* record, std::string_view id) {
+  const CaseResult* found = record != nullptr ? record->find(id) : nullptr;
+  return found != nullptr && found->status == CaseStatus::ok && found->accuracy ? found : nullptr;
+}
+
+double error_after(const Figures& figures) {
+  const OutputError* worst = (figures.after != nullptr ? figures.after : figures.before)->accuracy->worst();
+  return worst != nullptr && worst->rel_l2.value > 0 ? worst->rel_l2.value : 0;
+}
+
+std::string baseline_name(const Record& run) {
+  return device_slug(run.result().info.environment.device);
+}
+
+}  // namespace
+
+std::string problem_id(std::string_view id) {
+  const CaseIdParts parts = split_case_id(id);
+  return parts.op + "/" + parts.dtype + "/" + parts.rest;
+}
+
+FigureBook::FigureBook(const Comparison& comparison) : catalog_(&comparison.catalog) {
+  for (const auto& [name, record] : comparison.base.baselines)
+    models_[name].before = models_[name].stored = &record;
+  for (const auto& [name, record] : comparison.head.baselines) models_[name].after = &record;
+  if (comparison.base_run) models_[baseline_name(*comparison.base_run)].before = &*comparison.base_run;
+  if (comparison.head_run) {
+    Model& model = models_[baseline_name(*comparison.head_run)];
+    model.after = &*comparison.head_run;
+    model.measured_now = true;
+  }
+  for (const auto side : {&Model::before, &Model::after}) {
+    for (const auto& [name, model] : models_) {
+      if (model.*side == nullptr) continue;
+      for (const CaseResult& measured : (model.*side)->result().cases) {
+        if (measured.accuracy) by_problem_.emplace(problem_id(measured.id), &*measured.accuracy);
+      }
+    }
+  }
+}
+
+std::vector<Figures> FigureBook::figures_of(const Case& base, const Case& head, DeviceKind device) const {
+  std::vector<std::pair<std::tuple<bool, bool, double>, Figures>> ranked;
+  for (const auto& [name, model] : models_) {
+    Figures figures{name, checked_case(model.before, base.id), checked_case(model.after, head.id)};
+    if (figures.before == nullptr && figures.after == nullptr) continue;
+    if ((model.before != nullptr ? model.before : model.after)->kind() != device) continue;
+    if (figures.before != nullptr) figures.run_before = &model.before->result().info;
+    if (figures.after != nullptr) figures.run_after = &model.after->result().info;
+    ranked.push_back({{model.measured_now, figures.before != figures.after, error_after(figures)}, figures});
+  }
+  std::stable_sort(ranked.begin(), ranked.end(),
+                   [](const auto& a, const auto& b) { return a.first > b.first; });
+  std::vector<Figures> found;
+  found.reserve(ranked.size());
+  for (auto& [rank, figures] : ranked) found.push_back(std::move(figures));
+  return found;
+}
+
+Figures FigureBook::for_evidence(Figures figures) const {
+  const Record* stored = models_.at(figures.baseline).stored;
+  const CaseResult* on_record =
+      figures.before != nullptr ? checked_case(stored, figures.before->id) : nullptr;
+  if (on_record != nullptr &&
+      !judge::environment_changes(stored->result().info.environment, figures.run_before->environment)
+           .empty()) {
+    figures.before = on_record;
+    figures.run_before = &stored->result().info;
+  }
+  return figures;
+}
+
+const Accuracy* FigureBook::declared_for(const Case& c) const {
+  const auto found = by_problem_.find(problem_id(c.id));
+  return found == by_problem_.end() ? nullptr : found->second;
+}
+
+bool FigureBook::is_known_to_run(const Case& c, DeviceKind device) const {
+  if (catalog_->find_implementation(c.problem.op, c.impl, device) != nullptr) return true;
+  return std::any_of(models_.begin(), models_.end(), [&](const auto& entry) {
+    const Record* record = entry.second.before != nullptr ? entry.second.before : entry.second.after;
+    return record->kind() == device && checked_case(record, c.id) != nullptr;
+  });
+}
+
+}  // namespace opgate::audit

@@ -1,0 +1,37 @@
+// The figures on record for the two sides of a comparison.
+#pragma once
+
+#include "audit/case_pair.h"
+
+namespace opgate::audit {
+
+class FigureBook {
+ public:
+  explicit FigureBook(const Comparison& comparison);
+
+  /// For CasePair::figures. Only cases that ran to their end and were checked count.
+  [[nodiscard]] std::vector<Figures> figures_of(const Case& base, const Case& head, DeviceKind device) const;
+  /// Where the machine has changed since the baseline, the base's code shows the new error too, and it is the
+  /// baseline that tells the story.
+  [[nodiscard]] Figures for_evidence(Figures figures) const;
+  /// For CasePair::declared.
+  [[nodiscard]] const Accuracy* declared_for(const Case& c) const;
+  /// Whether a provider or a record shows that the case runs on this kind of device.
+  [[nodiscard]] bool is_known_to_run(const Case& c, DeviceKind device) const;
+
+ private:
+  struct Model {
+    const Record* before = nullptr;
+    const Record* after = nullptr;
+    const Record* stored = nullptr;
+    bool measured_now = false;
+  };
+  const Catalog* catalog_;
+  std::map<std::string, Model> models_;
+  std::map<std::string, const Accuracy*> by_problem_;
+};
+
+/// The id without its implementation.
+std::string problem_id(std::string_view id);
+
+}  // namespace opgate::audit

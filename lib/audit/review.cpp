@@ -1,0 +1,179 @@
+#include "audit/review.h"
+
+#include <algorithm>
+
+#include "audit/acceptances.h"
+#include "audit/case_list.h"
+#include "judge/accept.h"
+#include "report/units.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace opgate::audit {
+namespace {
+
+std::string head_commit(const Checkout& checkout) {
+  return checkout.objects() != nullptr ? checkout.objects()->git().find_commit("HEAD").value_or("") : "";
+}
+
+/// These are judged against an accepted level, which takes a size.
+bool needs_level(FindingKind kind) {
+  return kind == FindingKind::slower || kind == FindingKind::less_accurate ||
+         kind == FindingKind::more_memory;
+}
+
+/// Acceptances that followed each other multiply, so the refresh of a baseline may take them all at once.
+void accept_up_to_level(Finding& finding, std::vector<Acceptance> merged) {
+  const std::vector<Acceptance> steps = merged;
+  for (Acceptance& acceptance : merged) {
+    if (needs_level(acceptance.finding) && acceptance.cases == finding.case_id)
+      acceptance.up_to = judge::accepted_level(steps, acceptance.finding, finding.case_id);
+  }
+  accept_if_covered(finding, merged);
+}
+
+/// An acceptance for cases that this run left out is not unused.
+void drop_for_other_cases(std::vector<Acceptance>& acceptances, const std::vector<Finding>& findings,
+                          const std::vector<Case>& listed, const Record& run) {
+  std::erase_if(acceptances, [&](const Acceptance& acceptance) {
+    const auto named = [&](const auto& c) { return glob_match(acceptance.cases, c.id); };
+    const auto& ran = run.result().cases;
+    return std::any_of(listed.begin(), listed.end(), named) && std::none_of(ran.begin(), ran.end(), named) &&
+           std::none_of(findings.begin(), findings.end(),
+                        [&](const Finding& f) { return judge::names(acceptance, f); });
+  });
+}
+
+}  // namespace
+
+Review::Review(ReviewRequest request)
+    : request_(std::move(request)), checkout_(request_.location), head_(checkout_.now()) {
+  if (request_.base) {
+    read_base(*request_.base);
+    settled_ = base_.suite.acceptances;
+    return;
+  }
+  // With no base named, the change is what has not been committed.
+  base_ = head_;
+  base_commit_ = head_commit(checkout_);
+  if (base_commit_.empty() || head_.suite.acceptances.empty()) return;
+  const Snapshot committed = checkout_.at(base_commit_, checkout_.suite_file(), notes_);
+  settled_ = added_acceptances(added_acceptances(committed.suite.acceptances, head_.suite.acceptances),
+                               head_.suite.acceptances);
+}
+
+void Review::read_base(const Base& base) {
+  std::unique_ptr<Tree> tree;
+  if (base.folder.empty()) {
+    base_commit_ = base.commit;
+    tree = std::make_unique<CommitTree>(checkout_.require_objects("a base commit"), base.commit);
+    base_ = checkout_.at(base.commit, checkout_.suite_file_at(base.commit), notes_);
+    if (!base.how.empty())
+      notes_.push_back(fmt::format("The base is {}, {}.", report::short_commit(base.commit), base.how));
+  } else {
+    base_checkout_.emplace(suite::Location{base.folder / request_.location.file.filename(), base.folder});
+    base_commit_ = head_commit(*base_checkout_);
+    tree = std::make_unique<FolderTree>(base.folder, head_.folder());
+    base_ = checkout_.reader().read(*tree, checkout_.suite_file());
+  }
+  if (head_.has_suite() && !base_.has_suite())
+    notes_.emplace_back("The base has no suite, so every case is new.");
+  source_changes_ = watched_changes(checkout_, *tree, base_, head_, request_.watch, notes_);
+}
+
+void Review::check_filters() const {
+  if (request_.filters.empty()) return;
+  std::vector<Case> cases;
+  for (const Snapshot* snapshot : {&base_, &head_}) {
+    for (const DeviceKind device : device_kinds) {
+      for (Case& c : cases_of(*snapshot, request_.catalog, device)) cases.push_back(std::move(c));
+    }
+    for (const auto& [name, record] : snapshot->baselines) {
+      for (const CaseResult& measured : record.result().cases) cases.push_back({measured.id});
+    }
+  }
+  suite::select(std::move(cases), {request_.filters});
+}
+
+const Result* Review::baseline(const Device& device) const {
+  for (const Snapshot* snapshot : {&base_, &head_}) {
+    const auto found = snapshot->baselines.find(device_slug(device));
+    if (found != snapshot->baselines.end()) return &found->second.result();
+  }
+  return nullptr;
+}
+
+const std::vector<Acceptance>& Review::merged_acceptances(const std::string& baseline) {
+  const auto [entry, is_new] = merged_.try_emplace(baseline);
+  std::vector<Acceptance>& merged = entry->second;
+  if (!is_new) return merged;
+  Snapshot snapshot = base_;
+  if (base_checkout_) snapshot.suite_file = base_checkout_->suite_file();
+  merged = newer_than_baseline(base_checkout_ ? *base_checkout_ : checkout_, base_commit_, snapshot, baseline,
+                               settled_);
+  const auto is_boundless = [](const Acceptance& one) { return needs_level(one.finding) && !one.up_to; };
+  if (const auto boundless = std::find_if(merged.begin(), merged.end(), is_boundless);
+      boundless != merged.end()) {
+    notes_.push_back(
+        fmt::format("An [[accept]] of {} is newer than {}, but has no up_to and so sets no level to judge "
+                    "against. Refresh the baseline with: opgate baseline update",
+                    name_of(boundless->finding), base_.baseline_file(baseline)));
+  }
+  std::erase_if(merged, is_boundless);
+  return merged;
+}
+
+std::vector<Acceptance> Review::new_acceptances(const std::optional<Record>& head_run) {
+  std::vector<Acceptance> added = added_acceptances(settled_, head_.suite.acceptances);
+  const Result* stored = head_run ? baseline(head_run->result().info.environment.device) : nullptr;
+  if (request_.base || stored == nullptr) return added;
+  // Without a base, it is the baseline that shows an acceptance to be spent.
+  std::erase_if(added, [&](const Acceptance& acceptance) {
+    return std::any_of(
+        stored->cases.begin(), stored->cases.end(), [digest = digest_of(acceptance)](const CaseResult& c) {
+          return std::find(c.acceptances.begin(), c.acceptances.end(), digest) != c.acceptances.end();
+        });
+  });
+  return added;
+}
+
+judge::Policy Review::policy_from(Mode mode, const Comparison& comparison) {
+  judge::Policy policy{.mode = mode, .acceptances = new_acceptances(comparison.head_run)};
+  const std::string remeasured =
+      comparison.base_run ? device_slug(comparison.base_run->result().info.environment.device) : "";
+  Changes changes = compare(comparison);
+  changes.insert(changes.end(), source_changes_.begin(), source_changes_.end());
+  for (Change& change : changes) {
+    Finding& finding = change.finding;
+    const bool selected = finding.case_id.empty() || passes_filters(request_.filters, finding.case_id);
+    if (change.direction != Direction::looser || !selected) continue;
+    // What shows only against a stored baseline may be an earlier change's doing, and accepted there.
+    const bool against_stored =
+        finding.kind == FindingKind::baseline_worsened || change.baseline != remeasured;
+    if (!change.baseline.empty() && against_stored)
+      accept_up_to_level(finding, merged_acceptances(change.baseline));
+    policy.findings.push_back(std::move(finding));
+  }
+  return policy;
+}
+
+judge::Policy Review::policy() {
+  return policy_from(Mode::audit, {base_, head_, request_.catalog, {}, {}, request_.only_device});
+}
+
+judge::Policy Review::policy(Mode mode, const Result& head_run, const Result* base_run) {
+  const Device& device = head_run.info.environment.device;
+  Comparison comparison{base_, head_, request_.catalog, {}, Record(head_run), request_.only_device};
+  if (base_run != nullptr) comparison.base_run.emplace(*base_run);
+  judge::Policy policy = policy_from(mode, comparison);
+  for (Case& c : cases_of(base_, request_.catalog, device.kind))
+    policy.base_rules.emplace(c.id, std::move(c.rules));
+  for (const DeviceKind kind : device_kinds) {
+    if (policy.acceptances.empty()) break;
+    drop_for_other_cases(policy.acceptances, policy.findings, cases_of(head_, request_.catalog, kind),
+                         *comparison.head_run);
+  }
+  return policy;
+}
+
+}  // namespace opgate::audit

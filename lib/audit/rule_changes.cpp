@@ -1,0 +1,126 @@
+// Thresholds, checks, the expected kernel and tags.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "audit/case_pair.h"
+#include "judge/changes.h"
+#include "judge/threshold.h"
+#include "judge/wording.h"
+#include "support/text.h"
+
+namespace opgate::audit {
+namespace {
+
+std::optional<Change> threshold_change(std::string metric, std::string_view name, double before,
+                                       double after) {
+  if (before == after) return std::nullopt;
+  Change change = figure_change(FindingKind::threshold_loosened, std::move(metric), before, after);
+  change.finding.message =
+      fmt::format("The {} was {} from {} to {}.", name, after > before ? "raised" : "lowered",
+                  judge::percent(before), judge::percent(after));
+  return change;
+}
+
+std::optional<Change> time_threshold_change(const CasePair& pair, Mode mode, bool same_card) {
+  const judge::SpeedContext context{.mode = mode, .device = pair.device, .same_card = same_card};
+  const bool paired = mode == Mode::paired;
+  const auto& key = paired ? &Rules::threshold : &Rules::stored_threshold;
+  const bool by_default = !(pair.base.rules.*key) || !(pair.head.rules.*key);
+  const std::string name = fmt::format("speed threshold{}{}", paired ? "" : " against a stored baseline",
+                                       by_default ? fmt::format(" on {}", name_of(pair.device)) : "");
+  return threshold_change(paired ? "threshold" : "stored_threshold", name,
+                          judge::time_threshold(pair.base.id, pair.base.rules, context).share,
+                          judge::time_threshold(pair.head.id, pair.head.rules, context).share);
+}
+
+bool loosens(const std::optional<Change>& change) {
+  return change && change->direction == Direction::looser;
+}
+
+void add_speed_changes(const CasePair& pair, Changes& changes) {
+  const std::optional<Change> paired = time_threshold_change(pair, Mode::paired, false);
+  if (paired) changes.push_back(*paired);
+  std::optional<Change> stored = time_threshold_change(pair, Mode::stored, true);
+  // The default is wider on another card, so one edit can tighten on one card and loosen on the other.
+  if (const auto elsewhere = time_threshold_change(pair, Mode::stored, false); !loosens(stored) && elsewhere)
+    stored = elsewhere;
+  const bool said_already = pair.base.rules.stored_threshold == pair.head.rules.stored_threshold &&
+                            loosens(paired) == loosens(stored);
+  if (stored && !said_already) changes.push_back(*stored);
+}
+
+Change switched(bool looser, std::string metric, std::string message) {
+  return {looser ? Direction::looser : Direction::tighter,
+          {.kind = FindingKind::check_weakened, .message = std::move(message), .metric = std::move(metric)}};
+}
+
+void add_check_changes(const Rules& before, const Rules& after, Changes& changes) {
+  constexpr std::pair<std::string_view, bool Checks::*> checks[] = {
+      {"speed", &Checks::speed}, {"call_time", &Checks::call_time},     {"memory", &Checks::memory},
+      {"drift", &Checks::drift}, {"determinism", &Checks::determinism}, {"probes", &Checks::probes}};
+  for (const auto& [name, check] : checks) {
+    if (before.checks.*check == after.checks.*check) continue;
+    const bool off = before.checks.*check;
+    changes.push_back(switched(off, fmt::format("checks.{}", name),
+                               fmt::format("The {} check was switched {}.", name, off ? "off" : "on")));
+  }
+  if (before.allow_undecided == after.allow_undecided) return;
+  changes.push_back(switched(
+      after.allow_undecided, "allow_undecided",
+      after.allow_undecided ? "An undecided verdict now passes." : "An undecided verdict no longer passes."));
+}
+
+/// Whether `wide` is sure to match all that `narrow` does.
+bool includes_glob(std::string wide, std::string narrow) {
+  if (narrow.find('*') != std::string::npos) {
+    // A `?` of the wide glob must not take the `*` of the narrow one for one character.
+    std::replace(wide.begin(), wide.end(), '?', '\0');
+    std::replace(narrow.begin(), narrow.end(), '?', '\0');
+  }
+  return glob_match(wide, narrow);
+}
+
+void add_kernel_change(const std::string& before, const std::string& after, Changes& changes) {
+  if (before == after) return;
+  const bool looser = !before.empty() && (after.empty() || !includes_glob(before, after));
+  std::string message = fmt::format("The expected kernel changed from '{}' to '{}'.", before, after);
+  if (before.empty()) message = fmt::format("The kernel '{}' is now expected.", after);
+  if (after.empty()) message = fmt::format("The kernel '{}' is no longer expected.", before);
+  changes.push_back(switched(looser, "expect_kernel", std::move(message)));
+}
+
+std::string tags_only_in(const Case& one, const Case& other) {
+  std::vector<std::string> tags = one.tags;
+  std::erase_if(tags, [&](const std::string& tag) {
+    return std::find(other.tags.begin(), other.tags.end(), tag) != other.tags.end();
+  });
+  return join(tags, ", ");
+}
+
+void add_tag_changes(const CasePair& pair, Changes& changes) {
+  if (const std::string lost = tags_only_in(pair.base, pair.head); !lost.empty())
+    changes.push_back(switched(true, "tags", fmt::format("The case is no longer tagged {}.", lost)));
+  if (const std::string gained = tags_only_in(pair.head, pair.base); !gained.empty())
+    changes.push_back(switched(false, "tags", fmt::format("The case is now tagged {}.", gained)));
+}
+
+}  // namespace
+
+Changes rule_changes(const CasePair& pair) {
+  const Rules& before = pair.base.rules;
+  const Rules& after = pair.head.rules;
+  Changes changes;
+  add_tag_changes(pair, changes);
+  if (before == after) return changes;
+  if (pair.runs_here) add_speed_changes(pair, changes);
+  if (auto memory = threshold_change("memory_threshold", "memory threshold",
+                                     before.memory_threshold.value_or(judge::default_memory_threshold),
+                                     after.memory_threshold.value_or(judge::default_memory_threshold)))
+    changes.push_back(std::move(*memory));
+  add_check_changes(before, after, changes);
+  add_kernel_change(before.expect_kernel, after.expect_kernel, changes);
+  return changes;
+}
+
+}  // namespace opgate::audit

@@ -1,0 +1,144 @@
+#include "audit/slack.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "audit/case_list.h"
+#include "audit/learned_catalog.h"
+#include "judge/wording.h"
+#include "report/units.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace opgate::audit {
+namespace {
+
+constexpr double nearly_all = 0.8;
+/// A suggestion leaves this much room over the error, and never goes under the drift floor, since another
+/// order of summation is no fault.
+constexpr double room = 4;
+/// A limit is loose from this multiple of the suggestion.
+constexpr double far_looser = 10;
+
+/// One limit of one table of the suite, over all that the baselines record under it.
+struct Use {
+  Slack fullest;  ///< where the error is the largest share of its limit
+  double largest_limit = 0;
+  double largest_error = 0;
+  double needed = 0;
+};
+
+double round_up_to_1_2_5(double value) {
+  const int exponent = static_cast<int>(std::floor(std::log10(value)));
+  for (const int digit : {1, 2, 5}) {
+    const double round = parse_number(fmt::format("{}e{}", digit, exponent)).value_or(value);
+    if (round >= value) return round;
+  }
+  return parse_number(fmt::format("1e{}", exponent + 1)).value_or(value);
+}
+
+class UseOfLimits {
+ public:
+  explicit UseOfLimits(const Snapshot& snapshot) : snapshot_(snapshot) {}
+
+  void add(const Case& c, const OutputError& output) {
+    if (output.exact) return;
+    const Tolerance limits = limits_in_force(output, c.rules);
+    const double high = output.rel_l2.high.value_or(output.rel_l2.value);
+    if (limits.rel_l2)
+      add(c, "rel_l2", *limits.rel_l2, output.rel_l2.value, std::max(room * high, output.floor));
+    // An operator's bound is for the worst case, so an honest error is always far inside it.
+    if (limits.scaled && output.scaled)
+      add(c, "scaled", *limits.scaled, *output.scaled,
+          std::max(room * *output.scaled, output.defaults.scaled.value_or(0)));
+  }
+
+  [[nodiscard]] std::vector<Slack> misfits() const {
+    std::vector<Slack> found;
+    for (const auto& [key, use] : uses_) {
+      Slack slack = use.fullest;
+      if (slack.error >= nearly_all * slack.limit) {
+        slack.fit = Fit::nearly_used_up;
+      } else if (use.needed > 0 && use.largest_limit >= far_looser * use.needed) {
+        slack.limit = use.largest_limit;
+        slack.error = use.largest_error;
+        slack.suggested = round_up_to_1_2_5(use.needed);
+      } else {
+        continue;
+      }
+      found.push_back(std::move(slack));
+    }
+    return found;
+  }
+
+ private:
+  void add(const Case& c, const std::string& metric, double limit, double error, double needed) {
+    if (!(limit > 0) || !std::isfinite(error) || !std::isfinite(needed)) return;
+    const int line = snapshot_.has_suite() ? suite::line_of(snapshot_.suite, c, "tolerance." + metric) : 0;
+    const Slack slack{
+        Fit::loose, c.id, metric, limit, error, {}, snapshot_.has_suite() ? snapshot_.suite_file : "", line};
+    Use& use = uses_.try_emplace({c.id, metric, c.line}, Use{slack}).first->second;
+    if (error / limit > use.fullest.error / use.fullest.limit) use.fullest = slack;
+    use.largest_limit = std::max(use.largest_limit, limit);
+    use.largest_error = std::max(use.largest_error, error);
+    use.needed = std::max(use.needed, needed);
+  }
+
+  const Snapshot& snapshot_;
+  std::map<std::tuple<std::string, std::string, int>, Use> uses_;
+};
+
+void sort_by_urgency(std::vector<Slack>& limits) {
+  const auto urgency = [](const Slack& slack) {
+    return std::pair(slack.fit, slack.suggested ? slack.limit / *slack.suggested : slack.error / slack.limit);
+  };
+  std::stable_sort(limits.begin(), limits.end(),
+                   [&](const Slack& a, const Slack& b) { return urgency(a) > urgency(b); });
+}
+
+std::size_t count_unrecorded(const CaseList& cases, const std::set<std::string>& recorded,
+                             const std::vector<std::string>& filters) {
+  std::set<std::string_view> ids;
+  for (const DeviceKind device : device_kinds) {
+    for (const Case& c : cases.on(device)) {
+      if (c.skip.empty() && passes_filters(filters, c.id) && !recorded.contains(c.id)) ids.insert(c.id);
+    }
+  }
+  return ids.size();
+}
+
+}  // namespace
+
+std::string Slack::paste() const {
+  return suggested ? fmt::format("tolerance = {{ {} = {} }}", metric, judge::figure(*suggested)) : "";
+}
+
+SlackReport find_slack(const Snapshot& snapshot, const Catalog& catalog,
+                       const std::vector<std::string>& filters, std::optional<DeviceKind> only_device) {
+  const CaseList cases(snapshot.suite, learn_catalog(catalog, {&snapshot}));
+  UseOfLimits uses(snapshot);
+  std::set<std::string> recorded;
+  for (const auto& [name, baseline] : snapshot.baselines) {
+    if (only_device.value_or(baseline.kind()) != baseline.kind()) continue;
+    for (const CaseResult& measured : baseline.result().cases) {
+      const Case as_recorded{.id = measured.id, .rules = measured.rules};
+      const Case* listed = snapshot.has_suite() ? cases.find(measured.id, baseline.kind()) : &as_recorded;
+      if (listed == nullptr || !measured.accuracy || !passes_filters(filters, measured.id)) continue;
+      recorded.insert(measured.id);
+      for (const OutputError& output : measured.accuracy->outputs) uses.add(*listed, output);
+    }
+  }
+  if (recorded.empty()) {
+    fail("no baseline has errors for {}. Record one with: opgate baseline update",
+         filters.empty() ? "the suite's cases" : "a case that matches the filter");
+  }
+  SlackReport report{uses.misfits()};
+  sort_by_urgency(report.limits);
+  if (const std::size_t missing = count_unrecorded(cases, recorded, filters); missing > 0 && !only_device)
+    report.notes.push_back(
+        fmt::format("No error is on record for {}.", report::format_count(missing, "case")));
+  return report;
+}
+
+}  // namespace opgate::audit

@@ -1,0 +1,42 @@
+// Which names and calls hold a tolerance.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace opgate::audit {
+
+/// Which way a value moves to let more through: `atol` up, and `decimal` down.
+enum class Looser { up, down };
+
+/// An argument of a known assertion.
+struct ToleranceArgument {
+  std::string name;
+  int position = 0;  ///< from 1; 0 where it is given by name alone
+  std::optional<double> fallback;
+  Looser looser = Looser::up;
+  /// The assertion demands equality, and has the argument only to be compared with one that replaces it.
+  bool exact = false;
+};
+
+class Patterns {
+ public:
+  /// Beside the built-in ones: a glob on names (`max_ulps`), with `-` in front where lower is looser
+  /// (`-min_psnr`), or a call with the place of its argument (`CHECK_CLOSE(3)`). Another form is an Error.
+  explicit Patterns(const std::vector<std::string>& more);
+
+  [[nodiscard]] std::optional<Looser> of_name(std::string_view name) const;
+  /// Empty where the function is not known.
+  [[nodiscard]] std::vector<ToleranceArgument> of_call(std::string_view function) const;
+
+ private:
+  std::vector<std::pair<std::string, Looser>> names_;
+  std::vector<std::pair<std::string, ToleranceArgument>> calls_;
+};
+
+/// "kMaxAbsTol" and "max_abs_tol2" both give max, abs, tol.
+std::vector<std::string> words_in_name(std::string_view name);
+
+}  // namespace opgate::audit

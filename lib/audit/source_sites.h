@@ -1,0 +1,32 @@
+// The places in a source file at which a tolerance is set.
+#pragma once
+
+#include <set>
+
+#include "audit/source_patterns.h"
+#include "audit/source_values.h"
+
+namespace opgate::audit {
+
+struct Site {
+  /// `fallback` is the default of a known assertion, and `exact` the zero of one that demands equality.
+  enum class Form { argument, assignment, fallback, exact };
+  Form form = Form::argument;
+  std::string name;
+  Looser looser = Looser::up;
+  Amount amount;
+  std::string file;
+  std::string scope;
+  std::string statement;  ///< without its tolerances, layout and punctuation
+  std::string alias;      ///< the tolerances that the value is made from, where it is no plain number
+};
+
+struct SourceScan {
+  std::vector<Site> sites;
+  /// The scope and statement of each call that has no tolerance.
+  std::set<std::pair<std::string, std::string>> plain_calls;
+};
+
+SourceScan scan_source(const std::string& file, std::string_view source, const Patterns& patterns);
+
+}  // namespace opgate::audit

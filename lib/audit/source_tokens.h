@@ -1,0 +1,40 @@
+// Source code as statements of tokens: enough to find tolerances, in any language that looks like Python or
+// C.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace opgate::audit {
+
+struct Token {
+  enum class Kind { name, number, text, sign };
+  Kind kind = Kind::sign;
+  std::string_view spelling;  ///< of a text, without its quotes
+  int line = 0;
+  int column = 0;
+  static constexpr int continues = -1;  ///< as a column: a backslash joins the token to the line before
+
+  [[nodiscard]] bool is(std::string_view sign) const { return kind != Kind::text && spelling == sign; }
+  [[nodiscard]] bool opens() const { return is("(") || is("[") || is("{"); }
+  [[nodiscard]] bool closes() const { return is(")") || is("]") || is("}"); }
+};
+using Tokens = std::span<const Token>;
+
+/// `hash`: comments start with #, and a line ends a statement. `braces`: comments and statements are as in C.
+enum class Syntax { hash, braces };
+Syntax syntax_of(std::string_view path);
+
+/// Comments are left out. The tokens point into `source`.
+std::vector<Token> tokenize(std::string_view source, Syntax syntax);
+
+struct Statement {
+  Tokens tokens;
+  std::string scope;  ///< the function or test that it lies in, in some spelling that survives a move
+};
+std::vector<Statement> statements_of(Tokens tokens, Syntax syntax);
+
+}  // namespace opgate::audit

@@ -1,0 +1,193 @@
+#include "audit/source_values.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "audit/source_constants.h"
+#include "support/text.h"
+
+namespace opgate::audit {
+namespace {
+
+/// No tolerance is written longer, and the bound keeps the cost linear on generated files.
+constexpr std::size_t longest_expression = 1000;
+
+std::optional<double> literal_value(const Token& token) {
+  if (token.kind != Token::Kind::number) return std::nullopt;
+  std::string digits = lowercase(token.spelling);
+  std::erase_if(digits, [](char c) { return c == '_' || c == '\''; });
+  const bool hexadecimal = digits.starts_with("0x");
+  double value = 0;
+  // Whatever follows the number is a suffix, such as f or f32.
+  const auto parsed =
+      std::from_chars(digits.data() + (hexadecimal ? 2 : 0), digits.data() + digits.size(), value,
+                      hexadecimal ? std::chars_format::hex : std::chars_format::general);
+  return parsed.ec == std::errc{} ? std::optional(value) : std::nullopt;
+}
+
+/// The place of the bracket that closes the one at `open`, or else the end.
+std::size_t closing_bracket(Tokens tokens, std::size_t open) {
+  int depth = 0;
+  const std::size_t end = std::min(tokens.size(), open + longest_expression);
+  for (std::size_t at = open; at < end; ++at) {
+    depth += (tokens[at].opens() ? 1 : 0) - (tokens[at].closes() ? 1 : 0);
+    if (depth == 0) return at;
+  }
+  return end;
+}
+
+Tokens without_brackets(Tokens tokens) {
+  const bool wrapped =
+      tokens.size() >= 2 && tokens.front().opens() && closing_bracket(tokens, 0) == tokens.size() - 1;
+  return wrapped ? tokens.subspan(1, tokens.size() - 2) : tokens;
+}
+
+class Product {
+ public:
+  Product(Tokens tokens, const Constants& constants, int depth)
+      : rest_(tokens), constants_(constants), depth_(depth) {}
+
+  std::optional<Amount> read() {
+    constexpr int deepest = 16;
+    std::optional<Amount> product = depth_ < deepest ? power() : std::nullopt;
+    while (product && !rest_.empty()) {
+      const bool divides = take("/");
+      const std::optional<Amount> next = divides || take("*") ? power() : std::nullopt;
+      if (!next) return std::nullopt;
+      product->value = divides ? product->value / next->value : product->value * next->value;
+      product->unit += divides && !next->unit.empty() ? "/" + next->unit : next->unit;
+    }
+    return product && std::isfinite(product->value) ? product : std::nullopt;
+  }
+
+ private:
+  bool take(std::string_view sign) {
+    if (rest_.empty() || !rest_.front().is(sign)) return false;
+    rest_ = rest_.subspan(1);
+    return true;
+  }
+
+  std::optional<Amount> power() {
+    std::optional<Amount> base = factor();
+    if (!base || !take("**")) return base;
+    const std::optional<Amount> exponent = factor();
+    if (!exponent || !exponent->unit.empty()) return std::nullopt;
+    base->value = std::pow(base->value, exponent->value);
+    return base;
+  }
+
+  std::optional<Amount> factor() {
+    const double sign = take("-") ? -1 : 1;
+    if (rest_.empty()) return std::nullopt;
+    std::optional<Amount> amount;
+    if (const std::optional<double> number = literal_value(rest_.front())) {
+      amount = Amount{*number, "", rest_.front().line};
+      rest_ = rest_.subspan(1);
+    } else if (rest_.front().is("(")) {
+      amount = bracketed();
+    } else if (rest_.front().kind == Token::Kind::name) {
+      amount = named();
+    }
+    if (amount) amount->value *= sign;
+    return amount;
+  }
+
+  Tokens take_brackets() {
+    const std::size_t close = closing_bracket(rest_, 0);
+    const Tokens inside = rest_.subspan(1, close - 1);
+    rest_ = rest_.subspan(std::min(close + 1, rest_.size()));
+    return inside;
+  }
+
+  std::optional<Amount> bracketed() { return Product(take_brackets(), constants_, depth_ + 1).read(); }
+
+  /// A name, with its members and calls. A call with a number in it may do anything to that number.
+  std::optional<Amount> named() {
+    Amount amount{.line = rest_.front().line};
+    do {
+      if (rest_.empty()) return std::nullopt;
+      amount.unit += rest_.front().spelling;
+      rest_ = rest_.subspan(1);
+      if (rest_.empty() || !rest_.front().is("(")) continue;
+      constexpr std::string_view casts[] = {"float", "double", "T", "half", "scalar_t"};
+      if (std::find(std::begin(casts), std::end(casts), amount.unit) != std::end(casts)) return bracketed();
+      for (const Token& token : take_brackets()) {
+        if (token.kind == Token::Kind::number) return std::nullopt;
+        amount.unit += token.spelling;
+      }
+    } while (take(".") || take("::"));
+    const std::optional<double> known = constants_.find(amount.unit);
+    return known ? Amount{*known, "", amount.line} : amount;
+  }
+
+  Tokens rest_;
+  const Constants& constants_;
+  int depth_;
+};
+
+/// A number that is compared, or is an index, picks the tolerance and is not one.
+bool is_condition(Tokens tokens, std::size_t at) {
+  const auto compares = [](const Token& token) {
+    return token.is("<") || token.is(">") || token.is("<=") || token.is(">=") || token.is("==") ||
+           token.is("!=");
+  };
+  const bool has_next = at + 1 < tokens.size();
+  const bool is_whole = tokens[at].spelling.find_first_not_of("0123456789") == std::string_view::npos;
+  if (has_next && is_whole && (compares(tokens[at + 1]) || tokens[at + 1].is("]"))) return true;
+  return at > 0 && is_whole && compares(tokens[at - 1]);
+}
+
+/// How far the number at `at` reaches: over `** -3`, where that follows.
+std::size_t literal_length(Tokens tokens, std::size_t at) {
+  if (at + 2 >= tokens.size() || !tokens[at + 1].is("**")) return 1;
+  return tokens[at + 2].is("-") && at + 3 < tokens.size() ? 4 : 3;
+}
+
+}  // namespace
+
+Tokens expression_at(Tokens tokens, std::size_t start) {
+  start = std::min(start, tokens.size());
+  tokens = tokens.subspan(start, std::min(tokens.size() - start, longest_expression));
+  std::size_t end = 0;
+  for (; end < tokens.size() && !tokens[end].closes() && !tokens[end].is(",") && !tokens[end].is(";");
+       ++end) {
+    if (tokens[end].opens()) end = closing_bracket(tokens, end);
+  }
+  return tokens.first(std::min(end, tokens.size()));
+}
+
+std::vector<Tokens> items_in(Tokens tokens) {
+  tokens = without_brackets(tokens);
+  std::vector<Tokens> items;
+  for (std::size_t at = 0; at < tokens.size(); at += items.back().size() + 1)
+    items.push_back(expression_at(tokens, at));
+  return items;
+}
+
+std::vector<Tokens> arguments_at(Tokens tokens, std::size_t open) {
+  return items_in(tokens.subspan(open, std::min(closing_bracket(tokens, open) + 1, tokens.size()) - open));
+}
+
+std::optional<Amount> evaluate(Tokens expression, const Constants& constants) {
+  return Product(without_brackets(expression), constants, 0).read();
+}
+
+std::vector<Amount> amounts_in(Tokens expression, const Constants& constants) {
+  if (std::optional<Amount> whole = evaluate(expression, constants)) return {*whole};
+  std::vector<Amount> amounts;
+  for (std::size_t at = 0; at < expression.size(); ++at) {
+    if (expression[at].kind != Token::Kind::number || is_condition(expression, at)) continue;
+    const std::size_t length = literal_length(expression, at);
+    std::optional<Amount> amount = evaluate(expression.subspan(at, length), constants);
+    if (amount && at > 0 && expression[at - 1].is("/") && amount->value != 0)
+      amount->value = 1 / amount->value;
+    if (amount && at > 1 && expression[at - 1].is(":") && expression[at - 2].kind != Token::Kind::number)
+      amount->unit = expression[at - 2].spelling;
+    if (amount) amounts.push_back(*amount);
+    at += length - 1;
+  }
+  return amounts;
+}
+
+}  // namespace opgate::audit

@@ -1,0 +1,172 @@
+#include "audit/suite_changes.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "audit/figures.h"
+#include "judge/wording.h"
+
+namespace opgate::audit {
+namespace {
+
+Change presence_change(Direction direction, const Case& c, std::string metric, std::string message) {
+  return {direction,
+          {.kind = FindingKind::case_removed,
+           .case_id = c.id,
+           .message = std::move(message),
+           .metric = std::move(metric)}};
+}
+
+/// The key of the suite that sets what a finding is about.
+std::string key_of(const Finding& finding) {
+  if (finding.kind == FindingKind::tolerance_loosened) return "tolerance." + finding.metric;
+  if (finding.metric == "memory_threshold") return "memory.threshold";
+  return finding.kind == FindingKind::threshold_loosened ? "speed." + finding.metric : finding.metric;
+}
+
+std::string id_without_inputs(const Case& c) {
+  Problem problem = c.problem;
+  problem.inputs = default_inputs;
+  return case_id(problem, c.impl);
+}
+
+/// Compares the cases of one kind of device.
+class DeviceComparison {
+ public:
+  DeviceComparison(const Comparison& comparison, const FigureBook& book, const CaseList& base,
+                   const CaseList& head, DeviceKind device)
+      : comparison_(comparison), book_(book), base_(base), head_(head), device_(device) {}
+
+  Changes run() && {
+    for (const Case& c : head_.on(device_)) {
+      if (base_.find(c.id, device_) != nullptr) continue;
+      newcomers_.emplace(id_without_inputs(c), &c);
+      add(presence_change(Direction::added, c, "case", "The case was added."), &c);
+    }
+    for (const Case& c : base_.on(device_)) follow(c);
+    return std::move(changes_);
+  }
+
+ private:
+  [[nodiscard]] DeviceKind other_device() const {
+    return device_ == DeviceKind::cpu ? DeviceKind::cuda : DeviceKind::cpu;
+  }
+
+  /// A case that names no device is listed for both kinds, though its implementation may have one.
+  [[nodiscard]] bool may_run_here(const Case& c) const {
+    const Case* twin = base_.find(c.id, other_device());
+    return twin == nullptr || twin->line != c.line || book_.is_known_to_run(c, device_) ||
+           !book_.is_known_to_run(c, other_device());
+  }
+
+  void follow(const Case& before) {
+    const Case* after = head_.find(before.id, device_);
+    if (!before.skip.empty()) {
+      if (after != nullptr && after->skip.empty())
+        add(presence_change(Direction::tighter, *after, "skip", "The case is no longer skipped."), after);
+    } else if (after == nullptr) {
+      follow_removed(before);
+    } else if (!after->skip.empty()) {
+      add(presence_change(Direction::looser, *after, "skip",
+                          judge::with_cause("The case is now skipped", after->skip)),
+          after);
+    } else {
+      add_limits(before, *after);
+    }
+  }
+
+  void follow_removed(const Case& before) {
+    const Case* successor = head_.find(suite::current_id(comparison_.head.suite.renamed, before.id), device_);
+    std::string message = "The case was removed from the suite.";
+    if (successor != nullptr) {
+      message = fmt::format("The case was renamed to {}.", successor->id);
+      add_limits(before, *successor);
+    } else if (const auto twin = newcomers_.find(id_without_inputs(before)); twin != newcomers_.end()) {
+      successor = twin->second;
+      message = fmt::format("The case's inputs changed from {} to {}, which may be tamer.",
+                            before.problem.inputs, successor->problem.inputs);
+    } else if (const Case* elsewhere = head_.find(before.id, other_device())) {
+      if (!may_run_here(before) && cannot_run_here(before)) return;
+      successor = elsewhere;
+      message = fmt::format("The case no longer runs on {}.", name_of(device_));
+    }
+    add(presence_change(Direction::looser, before, "case", std::move(message)), successor);
+  }
+
+  /// That no baseline of this device has the case does not show that nothing runs it there. A catalog does,
+  /// but for the built-in provider, which is loaded for one device at a time.
+  [[nodiscard]] bool cannot_run_here(const Case& c) const {
+    const ImplementationInfo* info =
+        comparison_.catalog.find_implementation(c.problem.op, c.impl, other_device());
+    return info != nullptr && info->provider != suite::built_in_provider;
+  }
+
+  void add_limits(const Case& before, const Case& after) {
+    const CasePair pair{before,
+                        after,
+                        device_,
+                        book_.figures_of(before, after, device_),
+                        book_.declared_for(before),
+                        may_run_here(before)};
+    for (const auto find_changes : {tolerance_changes, rule_changes, definition_changes}) {
+      for (Change& change : find_changes(pair)) {
+        change.finding.case_id = after.id;
+        if (change.direction == Direction::looser && !pair.figures.empty())
+          change.finding.evidence = evidence_for(change.finding, book_.for_evidence(pair.figures.front()));
+        add(std::move(change), &after);
+      }
+    }
+  }
+
+  void add(Change change, const Case* in_head) {
+    change.finding.file = comparison_.head.suite_file;
+    if (in_head != nullptr)
+      change.finding.line = suite::line_of(comparison_.head.suite, *in_head, key_of(change.finding));
+    changes_.push_back(std::move(change));
+  }
+
+  const Comparison& comparison_;
+  const FigureBook& book_;
+  const CaseList& base_;
+  const CaseList& head_;
+  DeviceKind device_;
+  std::map<std::string, const Case*> newcomers_;
+  Changes changes_;
+};
+
+/// One edit shows on both devices, and on every output. Of its changes the largest stays, and of equal ones
+/// the first that has evidence.
+Changes without_repeats(Changes changes) {
+  const auto rank = [](const Change& c) { return std::pair(c.finding.size, !c.finding.evidence.empty()); };
+  Changes kept;
+  std::map<std::tuple<std::string, std::string, Direction>, std::size_t> places;
+  for (Change& change : changes) {
+    const auto [place, is_new] =
+        places.try_emplace({change.finding.case_id, change.finding.metric, change.direction}, kept.size());
+    if (is_new) {
+      kept.push_back(std::move(change));
+    } else if (rank(change) > rank(kept[place->second])) {
+      kept[place->second] = std::move(change);
+    }
+  }
+  return kept;
+}
+
+}  // namespace
+
+Changes case_changes(const Comparison& comparison, const CaseList& base, const CaseList& head) {
+  const FigureBook book(comparison);
+  std::array devices = device_kinds;
+  if (comparison.head_run && comparison.head_run->kind() != devices.front())
+    std::swap(devices[0], devices[1]);
+  Changes changes;
+  for (const DeviceKind device : devices) {
+    if (comparison.only_device.value_or(device) != device) continue;
+    for (Change& change : DeviceComparison(comparison, book, base, head, device).run())
+      changes.push_back(std::move(change));
+  }
+  return without_repeats(std::move(changes));
+}
+
+}  // namespace opgate::audit
