@@ -74,9 +74,8 @@ def same_kernel(bench):
         python = by_id[cpp["id"].replace("/cublas/", "/torch/")]
         times = [one["time_ns"]["value"] / 1e3 for one in (cpp, python)]
         gap, same = times[1] / times[0] - 1, cpp["kernels"] == python["kernels"]
-        print(
-            f"  {cpp['id']}: {times[0]:.2f} and {times[1]:.2f} µs, {gap:+.2%}{'' if same else ', other kernels'}"
-        )
+        remark = "" if same else f", other kernels: {cpp['kernels']}, {python['kernels']}"
+        print(f"  {cpp['id']}: {times[0]:.2f} and {times[1]:.2f} µs, {gap:+.2%}{remark}")
         gaps += [abs(gap)] * same
     figure = f"worst of {len(gaps)}: {max(gaps, default=0):.2%}"
     return mark(

@@ -9,7 +9,8 @@ import importlib.util
 import os
 import sys
 from collections.abc import Iterable, Sequence
-from importlib.machinery import EXTENSION_SUFFIXES, ModuleSpec
+from importlib.machinery import EXTENSION_SUFFIXES, ModuleSpec, SourceFileLoader
+from typing import Any
 
 from ._errors import PACKAGE_FOLDER, ProviderError
 from ._imports import find_after
@@ -127,6 +128,17 @@ def _installed_copies(head: Tree) -> set[str]:
     return copies
 
 
+def _write_no_bytecode_into(tree: Tree) -> None:
+    """Elsewhere it is needed: an installer such as uv leaves it out, and PyTorch takes seconds to compile."""
+    write = SourceFileLoader.set_data
+
+    def set_data(loader: SourceFileLoader, path: str, *arguments: Any, **options: Any) -> None:
+        if tree.place_of(path) is None and not is_inside(real_path(path), RUNTIME_FOLDER):
+            write(loader, path, *arguments, **options)
+
+    SourceFileLoader.set_data = set_data  # type: ignore[method-assign, assignment]
+
+
 def enter() -> tuple[Tree, BaseFinder | None]:
     """Sets up imports as opgate's variables say. The finder is there on the base's side alone."""
     own_top, head_top = os.environ.get("OPGATE_CHECKOUT") or ".", os.environ.get("OPGATE_OTHER_CHECKOUT")
@@ -136,4 +148,5 @@ def enter() -> tuple[Tree, BaseFinder | None]:
         sys.path[:] = finder.with_counterparts(sys.path)
         sys.meta_path.insert(0, finder)
     sys.path[:0] = [folder for folder in os.environ.get("OPGATE_IMPORT_PATH", "").split(":") if folder]
+    _write_no_bytecode_into(tree)
     return tree, finder

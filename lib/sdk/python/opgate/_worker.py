@@ -28,7 +28,7 @@ def main() -> None:
         sys.exit(
             f"opgate needs Python 3.10 or later, and {sys.executable} is {found}. Set `python` in the suite."
         )
-    sys.dont_write_bytecode = True  # a checkout stays as it was
+    preference, sys.dont_write_bytecode = sys.dont_write_bytecode, True  # the installation stays as it was
     import_own_package()
     import ctypes
     import faulthandler
@@ -36,6 +36,7 @@ def main() -> None:
 
     from opgate import _abi, _loading
 
+    sys.dont_write_bytecode = preference
     faulthandler.enable(all_threads=False)  # a crash in a kernel still shows the Python line that called it
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -1,0 +1,50 @@
+"""`opgate doctor`."""
+
+import platform
+import shutil
+
+import pytest
+from e2e.providers import case, suite
+
+NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
+
+
+def checks(opgate, *flags, **options):
+    return {check["name"]: check for check in opgate.json("doctor", *flags, **options)["checks"]}
+
+
+def test_a_machine_without_a_gpu_is_fine_unless_one_is_asked_for(opgate):
+    (opgate.folder / "opgate.toml").write_text(suite(case("sum", "mine")))
+    found = checks(opgate, env=NO_GPU)
+    assert [found[name]["status"] for name in ("cpu", "gpu", "git")] == ["ok", "absent", "ok"]
+    assert f"Python {platform.python_version()}" in found["python"]["detail"]
+    text = opgate("doctor", "--device", "cuda", env=NO_GPU, expect=2).stdout
+    assert "broken" in text and "CUDA_VISIBLE_DEVICES" in text
+
+
+def test_missing_tools_come_with_remedies_and_matter_where_the_suite_needs_them(opgate):
+    bare = NO_GPU | {"PATH": str(opgate.folder)}
+    found = checks(opgate, env=bare)
+    assert all(
+        found[name]["status"] == "absent" and found[name]["remedy"] for name in ("python", "git", "cmake")
+    )
+    opgate("init", "--python")
+    assert checks(opgate, env=bare, expect=2)["python"]["status"] == "broken"
+
+
+def test_a_mistake_in_the_suite_does_not_stop_the_other_checks(opgate):
+    (opgate.folder / "opgate.toml").write_text("version = 1\nbiuld = 'make'\n")
+    found = checks(opgate, "--device", "cpu", expect=2)
+    assert "opgate.toml:2" in found["suite"]["detail"] and found["cpu"]["status"] == "ok"
+
+
+def test_a_program_without_its_other_files(opgate):
+    opgate.program = shutil.copy(opgate.program, opgate.folder)
+    assert "not whole" in checks(opgate, expect=2)["installation"]["detail"]
+
+
+@pytest.mark.gpu
+def test_a_refused_timer_is_named(opgate):
+    assert checks(opgate, "--device", "cuda")["cupti"]["status"] == "ok"
+    found = checks(opgate, "--device", "cuda", env={"OPGATE_WITHOUT": "cupti,ipc"})
+    assert found["cupti"]["status"] == found["ipc"]["status"] == "limited"

@@ -1,0 +1,100 @@
+"""Each side of a comparison imports the library under test from its own checkout."""
+
+import json
+import sys
+
+import pytest
+from e2e.providers import case, suite, write
+
+PROVIDER = """
+    import opgate
+
+    @opgate.implementation("vector_add", name="mine")
+    def add(a, b, out, call):
+        from mylib import {module} as module
+
+        call.report_kernel(module.SIDE)
+        out[...] = a + b
+"""
+# What setuptools writes for `pip install -e` of a project whose folder has another name than its package.
+FINDER = """
+    import importlib.util, sys
+
+    class Finder:
+        @staticmethod
+        def find_spec(name, path=None, target=None):
+            if name == "mylib":
+                return importlib.util.spec_from_file_location(name, {origin!r})
+
+    sys.meta_path.append(Finder)
+"""
+REFUSAL = "the base would load code from the head's tree"
+
+
+def make_sides(opgate, package="python/mylib", module="kernel", base="base", init=True):
+    head, base = opgate.folder / "head", opgate.folder / base
+    for name, top in (("head", head), ("base", base)):
+        files = {
+            "opgate.toml": suite(case("vector_add", "mine")),
+            "kernels.py": PROVIDER.format(module=module),
+            f"{package}/kernel.py": f"SIDE = '{name}_kernel'\n",
+        }
+        write(top, files | ({f"{package}/__init__.py": ""} if init else {}))
+    return head, base
+
+
+def check(opgate, base, env, expect=(0, 1, 3)):
+    flags = ("--device", "cpu", "--base", base, "--paired", "--samples", 10, "--format", "json")
+    return opgate("check", *flags, cwd=opgate.folder / "head", env=env, expect=expect)
+
+
+def assert_each_side_ran_its_own(done):
+    (changed,) = [one for one in json.loads(done.stdout)["findings"] if one["kind"] == "kernel-changed"]
+    assert "base_kernel" in changed["message"] and "head_kernel" in changed["message"]
+
+
+@pytest.mark.parametrize(
+    ("base", "init"),
+    [("base", True), ("head/old", True), ("base", False)],
+    ids=["beside", "inside", "namespace"],
+)
+def test_a_path_into_the_head_is_redirected(opgate, base, init):
+    head, base = make_sides(opgate, base=base, init=init)
+    assert_each_side_ran_its_own(check(opgate, base, {"PYTHONPATH": str(head / "python")}))
+
+
+def test_an_editable_finder_is_redirected_but_an_environment_in_the_head_is_not(opgate):
+    head, base = make_sides(opgate, package="code")
+    site = head / ".venv/lib/site-packages"
+    write(site, {"sitecustomize.py": FINDER.format(origin=str(head / "code/__init__.py"))})
+    assert_each_side_ran_its_own(check(opgate, base, {"PYTHONPATH": str(site)}))
+
+
+def test_a_module_that_only_the_head_has_is_refused(opgate):
+    head, base = make_sides(opgate, module="fresh", init=False)
+    write(head, {"python/mylib/fresh.py": "SIDE = 'head_kernel'\n"})
+    error = check(opgate, base, {"PYTHONPATH": str(head / "python")}, expect=2).stderr
+    assert REFUSAL in error and "fresh.py" in error
+
+
+def test_an_installed_copy_of_the_head_is_refused(opgate):
+    head, base = make_sides(opgate)
+    installed = {
+        "mylib/__init__.py": "",
+        "mylib/kernel.py": "SIDE = 'head_kernel'\n",
+        "mylib-1.dist-info/RECORD": "mylib/__init__.py,,\nmylib/kernel.py,,\n",
+        "mylib-1.dist-info/direct_url.json": json.dumps({"url": head.as_uri(), "dir_info": {}}),
+    }
+    write(opgate.folder / "site", installed)
+    assert REFUSAL in check(opgate, base, {"PYTHONPATH": str(opgate.folder / "site")}, expect=2).stderr
+
+
+def test_each_side_gets_the_interpreter_that_its_suite_names(opgate):
+    head, base = make_sides(opgate, package="mylib")
+    for name, top in (("head", head), ("base", base)):
+        wrapper = opgate.folder / f"{name}-python"
+        wrapper.write_text(f'#!/bin/sh\nSIDE={name}_kernel exec {sys.executable} "$@"\n')
+        wrapper.chmod(0o755)
+        named = (top / "opgate.toml").read_text().replace(sys.executable, str(wrapper))
+        write(top, {"opgate.toml": named, "mylib/kernel.py": "import os\nSIDE = os.environ['SIDE']\n"})
+    assert_each_side_ran_its_own(check(opgate, base, {}))

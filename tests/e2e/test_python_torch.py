@@ -1,0 +1,90 @@
+"""PyTorch and Triton providers. The tests that are not marked `gpu` need PyTorch alone."""
+
+import json
+import shutil
+
+import pytest
+from e2e.providers import Run, case, needs_torch, suite, write
+
+pytestmark = [needs_torch, pytest.mark.slow]
+
+AUTOGRAD = """
+    import torch
+    import opgate
+
+    @opgate.operator("scale", gradients=["x", "weight"])
+    def scale(plan, rows, cols):
+        plan.input("x", (rows, cols))
+        plan.input("weight", cols)
+        plan.output("y", (rows, cols))
+        plan.gradient("weight").rel_l2_limit(1e-4)
+        plan.work(flops=rows * cols)
+        plan.backward_work(flops=3 * rows * cols)
+        plan.reference(right)
+
+    @opgate.autograd("scale")
+    def right(x, weight):
+        return x * weight
+
+    class Forgetful(torch.autograd.Function):
+        @staticmethod
+        def forward(context, x, weight):
+            context.save_for_backward(x, weight)
+            return x * weight
+
+        @staticmethod
+        def backward(context, grad):
+            x, weight = context.saved_tensors
+            return grad * weight, (grad * x)[:-1].sum(0)
+
+    opgate.autograd("scale", name="wrong")(lambda x, weight: Forgetful.apply(x, weight))
+"""
+DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)]
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_a_wrong_gradient_fails_the_backward_and_full_passes_alone(opgate, device):
+    passes = 'options = { pass = ["forward", "backward", "full"] }'
+    cases = case("scale", ["right", "wrong"], "rows = 64, cols = 128", more=passes)
+    write(opgate.folder, {"kernels.py": AUTOGRAD, "opgate.toml": suite(cases)})
+    run = Run(opgate, device=device, expect=1)
+    wrong = {one["id"] for one in run.cases if one["accuracy"]["rel_l2"] > 1e-5}
+    assert wrong == {f"scale/wrong/f32/rows=64,cols=128/pass={which}" for which in ("backward", "full")}
+    assert [one["flops"] // (64 * 128) for one in run.cases[:3]] == [1, 3, 4]
+    assert run.cases[0]["peak_memory"] == 64 * 128 * 4
+    assert "torch" in run.result["environment"]["versions"]
+
+
+def shipped_suite(opgate, name):
+    text = (opgate.root / "kernels" / name / "opgate.toml").read_text()
+    return text.replace("version = 1\n", suite().partition("[providers]")[0])
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_pytorch_has_every_built_in_operator(opgate, device):
+    built_in = {one["id"].split("/")[0] for one in opgate.json("list", "--device", device)["cases"]}
+    write(opgate.folder, {"opgate.toml": shipped_suite(opgate, "pytorch")})
+    ran = [one for one in Run(opgate, device=device).cases if one["status"] == "ok"]
+    assert {one["id"].split("/")[0] for one in ran} >= built_in
+    assert all(one["library"] for one in ran)
+
+
+@pytest.mark.gpu
+def test_the_triton_kernels_pass_and_their_tuning_is_recorded(opgate):
+    write(opgate.folder, {"opgate.toml": shipped_suite(opgate, "triton")})
+    run = Run(opgate, device="cuda")
+    assert {one["status"] for one in run.cases} == {"ok"}
+    assert "TILE_M=" in run["gemm/triton/bf16"]["config"]
+    assert "triton" in run.result["environment"]["versions"]
+
+
+@pytest.mark.gpu
+def test_a_triton_gemm_that_slips_into_tf32_fails(opgate):
+    cases = case("gemm", "triton", "m = 256, n = 256, k = 256")
+    for side in ("base", "head"):
+        write(opgate.folder / side, {"opgate.toml": suite(cases, provider="gemm.py")})
+        shutil.copy(opgate.root / "kernels/triton/gemm.py", opgate.folder / side)
+    head = opgate.folder / "head/gemm.py"
+    head.write_text(head.read_text().replace(", input_precision=PRECISION", ""))
+    done = opgate("check", "--base", "../base", "--paired", "--format", "json", cwd=head.parent, expect=1)
+    assert "over-tolerance" in {finding["kind"] for finding in json.loads(done.stdout)["findings"]}
