@@ -40,7 +40,7 @@ std::map<std::string, double> learned_thresholds(const fs::path& db, const Devic
   std::map<std::string, double> thresholds;
   if (!index_exists(db) && Archive(db).run_files().empty()) return thresholds;
   // The gate cannot wait for a long history to be read whole, and old noise says little.
-  constexpr std::int64_t recent_runs = 1000;
+  constexpr std::int64_t recent_runs = 400;
   const std::string model = device_slug(device);
   Reader reader(db);
   const std::vector<PastRun> runs = reader.runs({model, recent_runs});

@@ -18,7 +18,7 @@ CREATE TABLE stored_runs (
   card TEXT NOT NULL, timer TEXT NOT NULL, harness TEXT NOT NULL, suite TEXT NOT NULL,
   suite_digest TEXT NOT NULL, environment INTEGER NOT NULL, cases INTEGER NOT NULL, duration_s REAL,
   verdict TEXT, mode TEXT);
-CREATE INDEX like_runs ON stored_runs (device, suite_digest, cases);
+CREATE INDEX like_runs ON stored_runs (device, suite_digest, cases, recorded_us);
 CREATE TABLE stored_series (
   series INTEGER PRIMARY KEY, device TEXT NOT NULL, timer TEXT NOT NULL, case_id TEXT NOT NULL,
   UNIQUE (device, timer, case_id));

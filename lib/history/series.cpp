@@ -11,6 +11,8 @@
 namespace opgate::history {
 namespace {
 
+constexpr std::string_view may_enter_series = "(complete AND NOT dirty AND pull_request = '')";
+
 /// The columns: run, setup, the figure, and its interval over the figure.
 std::string points_query(Metric metric) {
   constexpr auto figures = std::to_array<const char*>({
@@ -20,7 +22,7 @@ std::string points_query(Metric metric) {
       "rel_l2, low / rel_l2, high / rel_l2 FROM stored_points JOIN stored_errors USING (error)",
       "peak_memory, NULL, NULL FROM stored_points",
   });
-  return fmt::format("SELECT run, setup, {} WHERE series = ? AND run >= ?",
+  return fmt::format("SELECT run, setup, {} WHERE series = ?",
                      figures[static_cast<std::size_t>(metric)]);
 }
 
@@ -36,7 +38,7 @@ struct Reader::State {
   SQLite::Database index;
   std::unordered_map<std::int64_t, std::uint32_t> position_of_run;
   std::unordered_map<std::int64_t, Setup> setups;
-  std::int64_t first_run = 0;
+  std::string only_runs;  ///< a condition that spares a scan of whole series
 
   std::string fact(std::int64_t key) {
     return explain_failures(db, [&] {
@@ -53,10 +55,10 @@ Reader::~Reader() = default;
 
 std::vector<PastRun> Reader::runs(const RunChoice& choice) {
   return explain_failures(state_->db, [&] {
-    SQLite::Statement query(state_->index,
-                            "SELECT run, id, date, commit_id, branch, card, environment FROM stored_runs "
-                            "WHERE complete AND NOT dirty AND pull_request = '' AND ?1 IN ('', device) "
-                            "ORDER BY date DESC, recorded_us DESC, id DESC LIMIT ?2");
+    SQLite::Statement query(state_->index, fmt::format(R"sql(
+        SELECT run, id, date, commit_id, branch, card, environment FROM stored_runs
+        WHERE {} AND (device_kind = ?1 OR instr(device, ?1))
+        ORDER BY date DESC, recorded_us DESC, id DESC LIMIT ?2)sql", may_enter_series));
     const auto text = [&](int column) { return query.getColumn(column).getString(); };
     std::vector<PastRun> found;
     std::vector<std::int64_t> stored;
@@ -65,9 +67,8 @@ std::vector<PastRun> Reader::runs(const RunChoice& choice) {
       found.push_back({text(1), text(2), text(3), text(4), text(5), query.getColumn(6).getInt64()});
     }
     std::reverse(found.begin(), found.end());
-    for (std::uint32_t i = 0; i < stored.size(); ++i)
-      state_->position_of_run[stored[stored.size() - 1 - i]] = i;
-    if (!stored.empty()) state_->first_run = *std::min_element(stored.begin(), stored.end());
+    for (std::uint32_t i = 0; i < stored.size(); ++i) state_->position_of_run[stored[stored.size() - 1 - i]] = i;
+    if (choice.latest >= 0) state_->only_runs = fmt::format(" AND run IN ({})", fmt::join(stored, ","));
     return found;
   });
 }
@@ -95,12 +96,12 @@ std::vector<SeriesKey> Reader::keys(const Renames& renames) {
 std::vector<Point> Reader::points(const SeriesKey& key, Metric metric) {
   std::vector<Point> found;
   explain_failures(state_->db, [&] {
-    SQLite::Statement query(state_->index, points_query(metric));
+    SQLite::Statement query(state_->index, points_query(metric) + state_->only_runs);
     const auto bound = [&](int column) {
       return static_cast<float>(optional_number(query.getColumn(column)).value_or(1));
     };
     for (const std::int64_t stored : key.stored) {
-      for (with(query, stored, state_->first_run); query.executeStep();) {
+      for (with(query, stored); query.executeStep();) {
         const auto run = state_->position_of_run.find(query.getColumn(0).getInt64());
         const std::optional<double> value = optional_number(query.getColumn(2));
         const std::int64_t setup_key = query.getColumn(1).getInt64();
@@ -132,13 +133,13 @@ Software Reader::software(std::int64_t key) {
 std::vector<std::string> Reader::notes() {
   return explain_failures(state_->db, [&] {
     std::vector<std::string> found;
-    const auto count = [&](const char* rows) {
+    const auto count = [&](std::string_view rows) {
       return state_->index.execAndGet(fmt::format("SELECT count(*) FROM {}", rows)).getInt64();
     };
     if (const std::int64_t bad = count("stored_files WHERE problem IS NOT NULL"))
       found.push_back(
           fmt::format("Result files that cannot be read: {}. opgate history rebuild names them.", bad));
-    if (const std::int64_t aside = count("stored_runs") - std::ssize(state_->position_of_run))
+    if (const std::int64_t aside = count(fmt::format("stored_runs WHERE NOT {}", may_enter_series)))
       found.push_back(fmt::format(
           "Runs left out as incomplete, of uncommitted changes or for a pull request: {}.", aside));
     return found;

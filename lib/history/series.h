@@ -24,7 +24,7 @@ struct PastRun {
 };
 
 struct RunChoice {
-  std::string device;        ///< a model's slug; empty: any
+  std::string device;        ///< a kind, or part of a model's slug; empty: any
   std::int64_t latest = -1;  ///< how many; negative: all
 };
 

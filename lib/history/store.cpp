@@ -20,7 +20,7 @@ Descriptor check_and_lock(const fs::path& db) {
 }
 
 SQLite::Database open_or_make_index(const fs::path& db) {
-  if (!index_exists(db)) replace_index(db);
+  if (!index_exists(db)) install_index(make_index(db), db);
   return open_index(db);
 }
 
@@ -49,16 +49,18 @@ Descriptor lock_history(const fs::path& db) {
   return lock;
 }
 
-void replace_index(const fs::path& db) {
+fs::path make_index(const fs::path& db) {
+  fs::path fresh = fs::weakly_canonical(db).concat(".new");
+  SQLite::Database index = create_index(fresh);
+  index.exec("PRAGMA cache_size = -65536");  // KiB: a run touches a page of every series
+  Indexer indexer(index);
+  indexer.catch_up(Archive(db));
+  indexer.commit();
+  return fresh;
+}
+
+void install_index(const fs::path& fresh, const fs::path& db) {
   const fs::path target = fs::weakly_canonical(db);
-  const fs::path fresh = fs::path(target).concat(".new");
-  {
-    SQLite::Database index = create_index(fresh);
-    index.exec("PRAGMA cache_size = -65536");  // KiB: a run touches a page of every series
-    Indexer indexer(index);
-    indexer.catch_up(Archive(db));
-    indexer.commit();
-  }
   fs::remove(fs::path(target).concat("-journal"));  // it would be rolled back into the new index
   fs::rename(fresh, target);
 }
@@ -66,7 +68,7 @@ void replace_index(const fs::path& db) {
 Store::Store(const fs::path& db)
     : archive_(db), lock_(check_and_lock(db)), index_(open_or_make_index(db)), indexer_(index_) {
   index_.exec("PRAGMA cache_size = -16384");
-  indexer_.catch_up(archive_);
+  catch_up();
 }
 
 std::string Store::latest_like(const Result& result) {
@@ -74,7 +76,7 @@ std::string Store::latest_like(const Result& result) {
   constexpr int often = 20;
   SQLite::Statement like(index_,
                          "SELECT file FROM stored_runs WHERE device = ? AND suite_digest = ? AND cases = ? "
-                         "ORDER BY run DESC LIMIT ?");
+                         "ORDER BY recorded_us DESC LIMIT ?");
   with(like, device_slug(result.info.environment.device), result.info.suite.digest, std::ssize(result.cases),
        often);
   std::vector<std::string> files;

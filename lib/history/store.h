@@ -11,8 +11,10 @@ namespace opgate::history {
 /// Waits for the other writers. The lock ends with the descriptor, also where the process is killed.
 Descriptor lock_history(const fs::path& db);
 
-/// Makes the index anew from the result files, and puts it in place in one step. The caller holds the lock.
-void replace_index(const fs::path& db);
+/// Makes a new index from the result files, beside the present one, and gives its path. Hold the lock.
+fs::path make_index(const fs::path& db);
+/// Puts that index in place, in one step.
+void install_index(const fs::path& fresh, const fs::path& db);
 
 /// A history open for writing. It is made where there is none.
 class Store {
@@ -21,6 +23,8 @@ class Store {
 
   /// False where the run is there already.
   bool add(Entry entry);
+  /// Indexes the files that have no rows. Opening does it once.
+  void catch_up() { indexer_.catch_up(archive_); }
   /// Ends the writing.
   void commit() { indexer_.commit(); }
 

@@ -1,0 +1,122 @@
+#include "history/branch.h"
+
+#include <algorithm>
+
+#include "support/error.h"
+#include "support/text.h"
+
+namespace opgate::history {
+namespace {
+
+/// Marks a branch as a history, so that a slip of --branch cannot commit to the project's own.
+constexpr const char* marker_file = "opgate-history.txt";
+constexpr std::string_view marker_text = "Result files of opgate. `opgate history sync` adds to this branch.\n";
+
+/// The records of `git ls-tree -z` by their names.
+std::map<std::string, std::string> tree_records(const std::string& listing) {
+  std::map<std::string, std::string> records;
+  for (const std::string& record : split(listing, '\0')) {
+    if (const std::size_t tab = record.find('\t'); tab != std::string::npos) records[record.substr(tab + 1)] = record.substr(0, tab);
+  }
+  return records;
+}
+
+std::string make_tree(const Git& git, const std::map<std::string, std::string>& records) {
+  std::string listing;
+  for (const auto& [name, record] : records) listing.append(record).append("\t").append(name).push_back('\0');
+  return git.output({"mktree", "-z"}, listing);
+}
+
+}  // namespace
+
+Branch::Branch(Git git, std::string remote, std::string name)
+    : git_(std::move(git)), remote_(std::move(remote)), name_(std::move(name)) {
+  if (remote_.empty() || remote_.starts_with('-')) fail("--remote takes the name or address of a git remote.");
+  if (git_.attempt({"check-ref-format", "refs/heads/" + name_}).exit_code != 0) fail("'{}' is no valid name for a branch.", name_);
+}
+
+std::string Branch::title() const {
+  const std::size_t scheme = remote_.find("://");
+  const std::size_t at = remote_.rfind('@');
+  const bool has_user = scheme != std::string::npos && at != std::string::npos;
+  return (has_user ? remote_.substr(0, scheme + 3) + remote_.substr(at + 1) : remote_) + " " + name_;
+}
+
+std::string Branch::talk(const std::vector<std::string>& arguments) const {
+  const ProgramOutput answer = git_.attempt(arguments);
+  if (answer.exit_code != 0) fail("cannot fetch {}. Check --remote and your access to it. git says: {}", title(), trim(answer.err));
+  return answer.out;
+}
+
+bool Branch::fetch() {
+  const std::string ref = "refs/heads/" + name_;
+  std::string tip;
+  for (const std::string& row : split(talk({"ls-remote", remote_, ref}), '\n')) {
+    if (row.ends_with("\t" + ref)) tip = row.substr(0, row.find('\t'));
+  }
+  if (tip == tip_) return false;
+  tip_ = tip;
+  files_.clear();
+  if (tip_.empty()) return true;
+  // Into no ref, over which jobs that share a clone would fight.
+  static_cast<void>(talk({"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc",
+                          "--no-recurse-submodules", "--refmap=", remote_, ref}));
+  for (const auto& [path, record] : tree_records(git_.output({"ls-tree", "-r", "-z", tip_})))
+    files_[path] = record.substr(record.rfind(' ') + 1);
+  if (!files_.contains(marker_file))
+    fail("{} is not a history of opgate's: it lacks {}. Name a new branch with --branch.", title(), marker_file);
+  // This ref only makes the next fetch short, so losing a race for it does no harm.
+  static_cast<void>(git_.attempt({"update-ref", "refs/opgate/" + name_, tip_}));
+  return true;
+}
+
+void Branch::download(const std::vector<std::string>& files, const fs::path& folder) const {
+  constexpr std::size_t files_at_once = 200;
+  for (std::size_t first = 0; first < files.size(); first += files_at_once) {
+    const std::size_t end = std::min(files.size(), first + files_at_once);
+    std::string blobs;
+    for (std::size_t i = first; i < end; ++i) blobs += files_.at(files[i]) + "\n";
+    const std::string answer = git_.output({"cat-file", "--batch=%(objectsize)"}, blobs) + "\n";
+    std::string_view rest = answer;
+    for (std::size_t i = first; i < end; ++i) {
+      const std::size_t start = rest.find('\n') + 1;
+      const std::optional<std::int64_t> size = parse_integer(rest.substr(0, start - 1));
+      if (!size) fail("git cannot read {} from {}. Try: git fsck", files[i], title());
+      write_atomically(folder / files[i], rest.substr(start, static_cast<std::size_t>(*size)));
+      rest = rest.substr(start + static_cast<std::size_t>(*size) + 1);
+    }
+  }
+}
+
+std::string Branch::tree_with(const std::vector<std::string>& files, const fs::path& folder) const {
+  std::string paths;
+  for (const std::string& file : files) paths += (folder / file).string() + "\n";
+  const std::vector<std::string> blobs = split(git_.output({"hash-object", "-w", "--no-filters", "--stdin-paths"}, paths), '\n');
+  std::map<std::string, std::string> root;
+  if (tip_.empty()) {
+    root[marker_file] = "100644 blob " + git_.output({"hash-object", "-w", "--stdin"}, marker_text);
+  } else {
+    root = tree_records(git_.output({"ls-tree", "-z", tip_}));
+  }
+  std::map<std::string, std::map<std::string, std::string>> groups;
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    const fs::path file = files[i];
+    groups[file.parent_path()][file.filename()] = "100644 blob " + blobs.at(i);
+  }
+  for (auto& [group, records] : groups) {
+    if (root.contains(group)) records.merge(tree_records(git_.output({"ls-tree", "-z", tip_ + ":" + group})));
+    root[group] = "040000 tree " + make_tree(git_, records);
+  }
+  return make_tree(git_, root);
+}
+
+std::optional<std::string> Branch::append(const std::vector<std::string>& files, const fs::path& folder) const {
+  std::vector<std::string> arguments{"commit-tree", "--no-gpg-sign", "-m", "Add results", tree_with(files, folder)};
+  if (!tip_.empty()) arguments.insert(arguments.end(), {"-p", tip_});
+  if (git_.attempt({"var", "GIT_COMMITTER_IDENT"}).exit_code != 0)  // as on most CI machines
+    arguments.insert(arguments.begin(), {"-c", "user.name=opgate", "-c", "user.email=opgate@localhost"});
+  const ProgramOutput pushed = git_.attempt({"push", "--quiet", "--no-follow-tags", remote_, git_.output(arguments) + ":refs/heads/" + name_});
+  return pushed.exit_code == 0 ? std::nullopt : std::optional<std::string>(trim(pushed.err));
+}
+
+}  // namespace opgate::history

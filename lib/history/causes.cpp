@@ -1,0 +1,70 @@
+#include "history/causes.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace opgate::history {
+namespace {
+
+template <class Map>
+std::vector<Cause> differences(CauseKind kind, const Map& before, const Map& after) {
+  const auto text_in = [](const Map& map, const std::string& name) {
+    const auto found = map.find(name);
+    return found == map.end() ? std::string() : fmt::format("{}", found->second);
+  };
+  Map both = before;
+  both.insert(after.begin(), after.end());
+  std::vector<Cause> found;
+  for (const auto& [name, value] : both) {
+    Cause cause{kind, name, text_in(before, name), text_in(after, name)};
+    if (cause.before != cause.after) found.push_back(std::move(cause));
+  }
+  return found;
+}
+
+/// In a pool of runners the card differs all the time, and explains nothing.
+bool card_was_replaced(const stats::Step& step, const std::vector<Point>& points, const std::vector<PastRun>& runs) {
+  constexpr std::size_t reach = 5;
+  for (std::size_t early = step.earliest - std::min(step.earliest, reach); early < step.earliest; ++early) {
+    for (std::size_t late = step.latest; late < std::min(points.size(), step.latest + reach); ++late) {
+      if (runs[points[early].run].card == runs[points[late].run].card) return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+std::vector<Cause> causes_of(const stats::Step& step, const std::vector<Point>& points,
+                             const std::vector<PastRun>& runs, Reader& reader) {
+  const Point& early = points[step.earliest - 1];
+  const Point& late = points[step.latest];
+  const Setup& before = reader.setup(early.setup);
+  const Setup& after = reader.setup(late.setup);
+  std::vector<Cause> causes;
+  if (before.kernel != after.kernel) causes.push_back({CauseKind::kernel, "kernel", before.kernel, after.kernel});
+  if (before.config != after.config) causes.push_back({CauseKind::kernel, "config", before.config, after.config});
+  for (Cause& cause : differences(CauseKind::library, reader.software(runs[early.run].software),
+                                  reader.software(runs[late.run].software))) {
+    if (cause.name == "driver") cause.kind = CauseKind::driver;
+    if (cause.name.starts_with('$')) cause = {CauseKind::variable, cause.name.substr(1), cause.before, cause.after};
+    causes.push_back(std::move(cause));
+  }
+  if (card_was_replaced(step, points, runs))
+    causes.push_back({CauseKind::card, "card", runs[early.run].card, runs[late.run].card});
+  for (Cause& cause : differences(CauseKind::limit, before.limits, after.limits)) causes.push_back(std::move(cause));
+  return causes;
+}
+
+std::vector<LimitChange> limit_changes_of(const std::vector<Point>& points, Reader& reader) {
+  std::vector<LimitChange> changes;
+  for (std::size_t i = 1; i < points.size(); ++i) {
+    if (points[i].setup == points[i - 1].setup) continue;
+    for (Cause& limit : differences(CauseKind::limit, reader.setup(points[i - 1].setup).limits, reader.setup(points[i].setup).limits))
+      changes.push_back({i, std::move(limit)});
+  }
+  return changes;
+}
+
+}  // namespace opgate::history

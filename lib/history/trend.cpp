@@ -1,0 +1,167 @@
+#include "history/trend.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "history/causes.h"
+#include "history/events.h"
+#include "support/error.h"
+#include "support/parse_moment.h"
+#include "support/text.h"
+
+namespace opgate::history {
+namespace {
+
+/// Stands for an error or a memory of zero, which has no logarithm.
+constexpr double almost_zero = 1e-30;
+
+stats::ChangeOptions change_options(const TrendQuery& query) {
+  // An error moves by some percent with any change in the order of a sum.
+  const double least = query.metric == Metric::error ? 0.1 : query.metric == Metric::call_time ? 0.05 : 0.01;
+  return {query.least_step.value_or(least), query.metric == Metric::error || query.metric == Metric::memory};
+}
+
+/// Turns calls a second into the operator's own work, where it is known.
+std::string apply_unit(std::vector<Point>& points, Metric metric, Reader& reader) {
+  if (metric == Metric::error) return "rel_l2";
+  if (metric == Metric::memory) return "B";
+  if (metric != Metric::throughput) return "ns";
+  const Setup& latest = reader.setup(points.back().setup);
+  // With less than this many operations a byte, a GPU waits for its memory.
+  constexpr double least_intensity = 10;
+  const bool computes = latest.flops.value_or(0) > least_intensity * latest.bytes.value_or(0);
+  if (!computes && latest.bytes.value_or(0) <= 0) return "calls/s";
+  for (Point& point : points) {
+    const Setup& setup = reader.setup(point.setup);
+    point.value *= (computes ? setup.flops : setup.bytes).value_or(0);
+  }
+  std::erase_if(points, [](const Point& point) { return !(point.value > 0 && std::isfinite(point.value)); });
+  return computes ? "FLOP/s" : "B/s";
+}
+
+/// Reruns of a commit become their median run. They stay apart where the software under them changed, since
+/// a nightly run of one commit shows what a new driver does.
+std::vector<Point> join_reruns(std::vector<Point> points, const Trend& trend) {
+  const auto identity = [&](const Point& point) {
+    return std::pair(trend.timeline.places[point.run].order, trend.runs[point.run].software);
+  };
+  auto kept = points.begin();
+  for (auto first = points.begin(); first != points.end();) {
+    const auto end = std::find_if(first, points.end(), [&](const Point& point) { return identity(point) != identity(*first); });
+    std::sort(first, end, [](const Point& a, const Point& b) { return a.value < b.value; });
+    Point median = first[(end - first - 1) / 2];
+    median.runs = static_cast<std::uint32_t>(end - first);
+    *kept++ = median;
+    first = end;
+  }
+  points.erase(kept, points.end());
+  return points;
+}
+
+/// The position of the first point that --since lets in.
+std::size_t first_since(const std::vector<Point>& points, const Trend& trend, const std::string& date) {
+  const auto found = std::find_if(points.begin(), points.end(), [&](const Point& point) {
+    return trend.timeline.since ? trend.timeline.places[point.run].order >= *trend.timeline.since
+                                : trend.runs[point.run].date >= date;
+  });
+  return static_cast<std::size_t>(found - points.begin());
+}
+
+std::int64_t commits_in(const stats::Step& step, const std::vector<Point>& points, const Timeline& timeline) {
+  const Place& early = timeline.places[points[step.earliest - 1].run];
+  const Place& late = timeline.places[points[step.latest].run];
+  if (early.standing == Standing::on_line || early.order == late.order) return late.order - early.order;
+  return static_cast<std::int64_t>(step.latest - step.earliest) + 1;
+}
+
+/// Steps are sought in the whole series, so that one just after `first` has a level to differ from.
+void analyse(Series& series, std::size_t first, const Trend& trend, const TrendQuery& query, Reader& reader) {
+  std::vector<double> values;
+  values.reserve(series.points.size());
+  for (const Point& point : series.points) values.push_back(std::max(point.value, almost_zero));
+  const stats::Course course = stats::find_changes(values, change_options(query));
+  for (stats::Step step : course.steps) {
+    if (step.at <= first) continue;
+    step.earliest = std::max(step.earliest, first + 1);
+    Change change{{step.at - first, step.earliest - first, step.latest - first, step.before, step.after},
+                  commits_in(step, series.points, trend.timeline),
+                  trend.is_worse(step.after / step.before),
+                  causes_of(step, series.points, trend.runs, reader)};
+    for (double* level : {&change.step.before, &change.step.after}) *level = *level < 2 * almost_zero ? 0 : *level;
+    series.net *= step.after / step.before;
+    series.changes.push_back(std::move(change));
+  }
+  series.noise = course.noise;
+  series.unconfirmed = course.unconfirmed;
+  series.creep = first == 0 ? course.creep : stats::find_changes(std::span(values).subspan(first), change_options(query)).creep;
+  if (series.creep) series.net *= series.creep->ratio;
+  series.points.erase(series.points.begin(), series.points.begin() + static_cast<std::ptrdiff_t>(first));
+  series.points.shrink_to_fit();
+  series.limit_changes = limit_changes_of(series.points, reader);
+  const auto& limits = reader.setup(series.points.back().setup).limits;
+  if (const auto limit = limits.find("rel_l2"); limit != limits.end()) series.rel_l2_limit = limit->second;
+}
+
+void sort_worst_first(Trend& trend) {
+  const auto badness = [&](const Series& series) {
+    const double sign = trend.is_worse(2) ? 1 : -1;
+    return std::tuple(!series.changes.empty() || series.creep, sign * std::log(series.net),
+                      sign * std::log(series.unconfirmed.value_or(1)));
+  };
+  std::stable_sort(trend.series.begin(), trend.series.end(),
+                   [&](const Series& a, const Series& b) { return badness(a) > badness(b); });
+}
+
+void note_order(Trend& trend, const std::vector<bool>& left_out) {
+  if (const auto count = std::count(left_out.begin(), left_out.end(), true)) {
+    trend.notes.push_back(fmt::format("Runs left out since their commit is not on {}: {}. Fetch, or name a line with --branch.",
+                                      trend.timeline.line, count));
+  }
+  if (trend.timeline.shallow)
+    trend.notes.emplace_back("Commits that this shallow clone lacks are ordered by date. Fetch them: git fetch --unshallow");
+}
+
+std::string since_date(const TrendQuery& query, const Timeline& timeline) {
+  if (!query.since || timeline.since) return "";
+  const std::optional<Moment> moment = parse_moment(*query.since);
+  if (!moment) fail("--since {} is neither a known commit nor a clear date. Write dates as 2026-03-01.", *query.since);
+  return format_moment(*moment);
+}
+
+}  // namespace
+
+Trend trend_of(const fs::path& db, const TrendQuery& query) {
+  Reader reader(db);
+  Trend trend{query.metric, reader.runs({query.device})};
+  trend.notes = reader.notes();
+  trend.timeline = timeline_of(trend.runs, query.git, query.branch, query.since);
+  const std::string date = since_date(query, trend.timeline);
+  std::vector<bool> left_out(trend.runs.size());
+  std::vector<std::string> ids;
+  bool matched = query.filters.empty();
+  for (SeriesKey& key : reader.keys(query.renames)) {
+    ids.push_back(key.id);
+    const auto passes = [&](const std::string& id) { return passes_filters(query.filters, id); };
+    if (!passes(key.id) && std::none_of(key.former_ids.begin(), key.former_ids.end(), passes)) continue;
+    matched = true;
+    std::vector<Point> points = reader.points(key, query.metric);
+    for (const Point& point : points) left_out[point.run] = true;
+    points = on_main_line(std::move(points), trend.timeline);
+    for (const Point& point : points) left_out[point.run] = false;
+    if (points.empty()) continue;
+    Series series{std::move(key), apply_unit(points, query.metric, reader)};
+    series.points = join_reruns(std::move(points), trend);
+    const std::size_t first = first_since(series.points, trend, date);
+    if (first == series.points.size()) continue;
+    analyse(series, first, trend, query, reader);
+    trend.series.push_back(std::move(series));
+  }
+  if (!matched)
+    fail("no case in the history matches --filter {}.{}", join(query.filters, ", "), suggestion(query.filters.front(), ids));
+  note_order(trend, left_out);
+  sort_worst_first(trend);
+  trend.events = events_of(trend);
+  return trend;
+}
+
+}  // namespace opgate::history
