@@ -1,0 +1,154 @@
+#include "dashboard/runs.h"
+#include "history/sync.h"
+#include "history/upkeep.h"
+#include "output.h"
+#include "past_flags.h"
+#include "report/units.h"
+#include "support/error.h"
+#include "support/parse_moment.h"
+
+namespace opgate::cli {
+namespace {
+
+/// One for all subcommands, so that `history --db FILE show` and `history show --db FILE` mean the same.
+struct HistoryFlags {
+  SharedFlags shared;
+  PastDevice device;
+  std::optional<std::string> branch;
+  std::optional<std::string> since;
+  std::optional<std::string> until;
+  std::optional<std::string> commit;
+  std::string verdict;
+  std::optional<std::int64_t> limit;
+
+  void add_query(const Command& command) {
+    shared.add_suite_and_db(command);
+    shared.add_format(command, {"table", "json", "markdown", "csv"});
+  }
+};
+
+std::string history_date(const std::optional<std::string>& text, std::string_view flag) {
+  return text ? format_moment(require_moment(*text, flag)) : "";
+}
+
+ExitCode run_history_list(const HistoryFlags& flags) {
+  constexpr std::int64_t screenful = 40;
+  std::string until = history_date(flags.until, "--until");
+  if (flags.until && flags.until->find(':') == std::string::npos && until.ends_with("T00:00:00Z"))
+    until = until.substr(0, until.find('T')) + "T23:59:59Z";
+  const bool capped = !flags.limit && flags.shared.format == "table";
+  history::Rows runs = history::list_runs(
+      flags.shared.database(), {flags.branch.value_or(""), flags.device.choice(), history_date(flags.since, "--since"), until,
+                                flags.verdict, flags.commit.value_or(""), flags.limit.value_or(capped ? screenful + 1 : -1)});
+  const bool more = capped && std::ssize(runs.rows) > screenful;
+  if (more) runs.rows.pop_back();
+  print(dashboard::run_list_text(runs, flags.shared.format, use_colour()));
+  if (more) tell(fmt::format("these are the latest {} runs; --limit N shows more", screenful));
+  return ExitCode::pass;
+}
+
+void define_history_list(const Command& command, HistoryFlags& flags) {
+  flags.add_query(command);
+  flags.device.add(command);
+  command.option("--branch", flags.branch, "GLOB", "Only runs on this branch");
+  command.option("--commit", flags.commit, "ID", "Only runs of commits whose id starts so");
+  command.option("--since", flags.since, "DATE", "Only runs from this date on");
+  command.option("--until", flags.until, "DATE", "Only runs up to and on this date");
+  command.choice("--verdict", flags.verdict, {"pass", "fail", "undecided", "none"}, "Only runs with this verdict");
+  command.option("--limit", flags.limit, 1, "Only the latest N (default: 40 in a table, else all)");
+  command.example("opgate history --branch main --verdict fail", "The failed runs on main");
+  command.action([&flags] { return run_history_list(flags); });
+}
+
+void define_history_show(const Command& command, HistoryFlags& flags) {
+  auto& name = command.state<std::string>();
+  command.required("RUN", name, "The start of a run's id or of a commit's, or 'latest'");
+  flags.add_query(command);
+  command.example("opgate history show latest --format json > run.json", "A result file, as compare reads it");
+  command.action([&] {
+    print(dashboard::run_text(history::load_run(flags.shared.database(), name), flags.shared.format, use_colour()));
+    return ExitCode::pass;
+  });
+}
+
+void define_history_sql(const Command& command, HistoryFlags& flags) {
+  auto& sql = command.state<std::string>();
+  command.required("QUERY", sql, "One SELECT over the views runs, measurements, findings and environments");
+  flags.add_query(command);
+  command.example("opgate history sql 'SELECT kind, count(*) FROM findings GROUP BY kind'", "What the gate finds most");
+  command.example("opgate history sql 'PRAGMA table_info(measurements)'", "The columns of a view");
+  command.action([&] {
+    print(dashboard::rows_text(history::run_sql(flags.shared.database(), sql), "rows", flags.shared.format));
+    return ExitCode::pass;
+  });
+}
+
+void define_history_prune(const Command& command, HistoryFlags& flags) {
+  auto& rule = command.state<history::PruneRule>();
+  auto& before = command.state<std::optional<std::string>>();
+  flags.shared.add_suite_and_db(command);
+  command.option("--before", before, "DATE", "Only runs before this date");
+  command.option("--keep", rule.keep, 1, "Spare each device's latest N runs on the main line, and N off it");
+  command.flag("--off-main-line", rule.off_main_line, "Only pull requests, uncommitted changes and incomplete runs");
+  command.flag("--dry-run", rule.dry_run, "Count the runs, and remove nothing");
+  command.example("opgate history prune --off-main-line --before 2026-01-01", "Forget last year's pull requests");
+  command.action([&] {
+    if (!before && !rule.keep && !rule.off_main_line) fail("say which runs to remove, with --before, --keep or --off-main-line.");
+    if (flags.branch || flags.since || flags.until || flags.commit || flags.limit || flags.device.text || !flags.verdict.empty())
+      fail("prune takes none of the list's filters, and would remove more than they show. See: opgate history prune --help");
+    rule.before = history_date(before, "--before");
+    const std::size_t count = history::prune(flags.shared.database(), rule);
+    print(fmt::format("{} {}.\n", rule.dry_run ? "Would remove" : "Removed", report::format_count(count, "run")));
+    return ExitCode::pass;
+  });
+}
+
+ExitCode history_report_problems(const std::vector<std::string>& problems) {
+  for (const std::string& problem : problems) tell(problem);
+  if (problems.empty()) return ExitCode::pass;
+  fail("those files are left out. opgate history sync restores them where its branch has a copy; else delete them, and rebuild.");
+}
+
+void define_history_rebuild(const Command& command, HistoryFlags& flags) {
+  flags.shared.add_suite_and_db(command);
+  command.example("opgate history rebuild", "Mend a damaged database");
+  command.action([&] {
+    const history::Rebuilt rebuilt = history::rebuild(flags.shared.database());
+    print(fmt::format("Indexed {}.\n", report::format_count(static_cast<std::size_t>(rebuilt.runs), "run")));
+    if (!rebuilt.old_index.empty()) tell("the old database is kept as " + display_path(rebuilt.old_index));
+    return history_report_problems(rebuilt.problems);
+  });
+}
+
+void define_history_sync(const Command& command, HistoryFlags& flags) {
+  auto& remote = command.state<std::optional<std::string>>();
+  auto& pull_only = command.state<bool>();
+  flags.shared.add_suite_and_db(command);
+  command.option("--remote", remote, "NAME|URL", "The git remote (default: origin)");
+  command.option("--branch", flags.branch, "NAME", "The branch that holds the results (default: opgate-history)");
+  command.flag("--pull-only", pull_only, "Push nothing, as a job without the right to write must");
+  command.example("opgate history sync && opgate check; opgate history sync", "Fetch the past, measure, and keep the run");
+  command.action([&] {
+    const history::Branch branch(Git::require(flags.shared.location().folder, "history sync"), remote.value_or("origin"),
+                                 flags.branch.value_or("opgate-history"));
+    const history::Synced synced = history::sync(flags.shared.database(), branch, !pull_only);
+    print(fmt::format("Pulled {} and pushed {}.\n", report::format_count(synced.pulled, "run"), synced.pushed));
+    return history_report_problems(synced.problems);
+  });
+}
+
+void define_history(const Command& command) {
+  auto& flags = command.state<HistoryFlags>();
+  define_history_list(command, flags);
+  define_history_list(command.subcommand("list", "List runs, the latest first (the default)"), flags);
+  define_history_show(command.subcommand("show", "Show one run in full"), flags);
+  define_history_sql(command.subcommand("sql", "Ask in read-only SQL"), flags);
+  define_history_sync(command.subcommand("sync", "Pull and push result files on a git branch"), flags);
+  define_history_prune(command.subcommand("prune", "Remove runs from this machine"), flags);
+  define_history_rebuild(command.subcommand("rebuild", "Make the database anew from the result files"), flags);
+}
+
+const Registration history_command(Group::past, "history", "List, query, sync and mend the recorded runs", define_history);
+
+}  // namespace
+}  // namespace opgate::cli

@@ -1,0 +1,91 @@
+#include <set>
+
+#include "format_flags.h"
+#include "formats/read.h"
+#include "history/record.h"
+#include "output.h"
+#include "report/units.h"
+#include "support/error.h"
+#include "support/git.h"
+#include "support/parse_moment.h"
+
+namespace opgate::cli {
+namespace {
+
+struct ImportFlags {
+  SharedFlags shared;
+  FormatFlags formats;
+  std::vector<std::string> files;
+  std::optional<std::string> commit;
+  std::optional<std::string> branch;
+  std::optional<std::string> date;
+  std::optional<std::string> pull_request;
+  std::optional<std::string> model;
+};
+
+/// What the flags say of runs whose files are silent.
+RunInfo import_defaults(const ImportFlags& flags) {
+  RunInfo defaults{.source = {flags.commit.value_or(""), flags.branch.value_or(""), flags.pull_request.value_or("")}};
+  defaults.environment.device.model = flags.model.value_or("");
+  if (flags.date) defaults.date = format_moment(require_moment(*flags.date, "--date"));
+  if (const std::optional<Git> git = flags.commit ? Git::find(flags.shared.location().folder) : std::nullopt)
+    defaults.source.commit = git->find_commit(*flags.commit).value_or(*flags.commit);
+  return defaults;
+}
+
+void import_fill_gaps(RunInfo& info, const RunInfo& defaults) {
+  const auto fill = [&](std::string& field, const std::string& value) {
+    if (!field.empty() || value.empty()) return;
+    field = value;
+    info.id.clear();  // the same figures at another commit are another run: the history names it anew
+  };
+  fill(info.source.commit, defaults.source.commit);
+  fill(info.source.branch, defaults.source.branch);
+  fill(info.source.pull_request, defaults.source.pull_request);
+  fill(info.date, defaults.date);
+  fill(info.environment.device.model, defaults.environment.device.model);
+}
+
+ExitCode run_import(const ImportFlags& flags) {
+  if (flags.files.empty()) fail("import needs at least one file. See: opgate import --help");
+  const fs::path db = flags.shared.database();
+  history::check_database(db);
+  const RunInfo defaults = import_defaults(flags);
+  std::vector<Result> results;  // all files are read first, so that a bad one leaves the history as it was
+  for (const std::string& file : flags.files) {
+    std::set<std::string> told;
+    for (Result& result : formats::read_results(file, flags.formats.options(flags.shared))) {
+      for (const std::string& note : result.info.notes) {
+        if (told.insert(note).second) tell(fmt::format("{}: {}", file, note));
+      }
+      import_fill_gaps(result.info, defaults);
+      results.push_back(std::move(result));
+    }
+  }
+  const std::size_t total = results.size();
+  const std::size_t added = history::record_all(db, std::move(results));
+  tell(fmt::format("recorded {} in {}{}", report::format_count(added, "run"), display_path(db),
+                   added < total ? fmt::format("; {} already there", total - added) : ""));
+  return ExitCode::pass;
+}
+
+void define_import(const Command& command) {
+  auto& flags = command.state<ImportFlags>();
+  command.option("files", flags.files, "FILE", "Results of opgate, Google Benchmark, nvbench, pytest-benchmark, tritonbench or github-action-benchmark, or plain CSV");
+  flags.shared.add_suite_and_db(command);
+  flags.shared.add_device(command, "The kind of device, for files that name none");
+  flags.formats.add(command);
+  command.option("--model", flags.model, "NAME", "The device's model, for files that name none");
+  command.option("--commit", flags.commit, "REF", "The commit, for files that name none");
+  command.option("--branch", flags.branch, "NAME", "The branch, for files that name none");
+  command.option("--date", flags.date, "DATE", "When it was measured, for files that do not say");
+  command.option("--pull-request", flags.pull_request, "NUMBER", "Keeps the runs off the main line");
+  command.example("opgate import dev/bench/data.js", "Take over the past of github-action-benchmark");
+  command.example("opgate import bench.json --commit HEAD", "Record a run of Google Benchmark");
+  command.action([&flags] { return run_import(flags); });
+}
+
+const Registration import_command(Group::past, "import", "Record result files, of opgate or another harness", define_import);
+
+}  // namespace
+}  // namespace opgate::cli

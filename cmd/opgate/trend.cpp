@@ -1,0 +1,44 @@
+#include "dashboard/trend_output.h"
+#include "output.h"
+#include "past_flags.h"
+
+namespace opgate::cli {
+namespace {
+
+struct TrendFlags {
+  SeriesFlags series;
+  std::string metric = "time";
+  std::optional<double> least_step;
+};
+
+ExitCode run_trend(const TrendFlags& flags) {
+  history::TrendQuery query = flags.series.query(enum_named<history::Metric>(flags.metric).value());
+  query.least_step = flags.least_step;
+  const history::Trend trend = history::trend_of(flags.series.shared.database(), query);
+  const std::string& format = flags.series.shared.format;
+  if (format == "json") {
+    dashboard::write_trend_json(trend, print);
+  } else if (format == "csv") {
+    dashboard::write_trend_csv(trend, print);
+    for (const std::string& note : trend.notes) tell(note);
+  } else {
+    print(dashboard::trend_text(trend, format, use_colour()));
+  }
+  return ExitCode::pass;
+}
+
+void define_trend(const Command& command) {
+  auto& flags = command.state<TrendFlags>();
+  flags.series.add(command);
+  command.choice("--metric", flags.metric, all_names<history::Metric>(), "What to follow");
+  command.option("--min-step", flags.least_step, "SHARE", "The smallest step to report (default: 1%; 5% of call time, 10% of error)");
+  flags.series.shared.add_format(command, {"table", "json", "markdown", "csv"});
+  command.example("opgate trend --filter 'gemm/*' --since v1.4", "When each gemm case changed since a release, and what changed with it");
+  command.example("opgate trend --metric error", "The same for accuracy");
+  command.action([&flags] { return run_trend(flags); });
+}
+
+const Registration trend_command(Group::past, "trend", "Find steps and slow creep in the history", define_trend);
+
+}  // namespace
+}  // namespace opgate::cli

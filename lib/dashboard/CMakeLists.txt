@@ -1,0 +1,15 @@
+# How the history is shown: in a terminal, as JSON and CSV, and as one HTML page.
+opgate_library(dashboard PUBLIC opgate_history opgate_report)
+
+file(GLOB page_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/page page/*)
+foreach(name IN LISTS page_files)
+  opgate_runtime_file(page/${name} dashboard/${name})
+endforeach()
+
+find_path(OPGATE_DYGRAPHS dygraph.min.js PATHS /usr/share/javascript/dygraphs DOC "The folder with dygraph.min.js")
+if(OPGATE_DYGRAPHS)
+  opgate_runtime_file(${OPGATE_DYGRAPHS}/dygraph.min.js dashboard/dygraph.min.js)
+  opgate_runtime_file(${OPGATE_DYGRAPHS}/dygraph.css dashboard/dygraph.css)
+else()
+  message(WARNING "opgate report needs dygraphs 2: install libjs-dygraphs, or set OPGATE_DYGRAPHS to its folder.")
+endif()

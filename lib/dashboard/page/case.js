@@ -1,0 +1,57 @@
+// One case in a dialog. Its key is the address's fragment, so a link can point at it.
+"use strict";
+
+const CHART_HELP = "Drag to zoom, double-click to reset. Keys: ← → Home End move, + − zoom, 0 resets.";
+let caseCharts = [];
+
+function changesTable(series) {
+  const format = formatterOf(series);
+  const rows = series.changes.map((change) => {
+    const figures = `${format(change.before)} → ${format(change.after)}`;
+    return [ratioElement(change.ratio), rangeElements(change.range), figures, change.with];
+  });
+  if (series.creep) {
+    const { from, to, ratio } = series.creep;
+    rows.push([ratioElement(ratio), [commitElement(from), "..", commitElement(to)], "creep that no step explains", ""]);
+  }
+  for (const { commit, name, before, after } of series.limit_changes) {
+    const figures = `${name} ${before || "none"} → ${after || "none"}`;
+    rows.push([element("span", { class: "limit" }, "limit"), commitElement(commit), figures, ""]);
+  }
+  if (rows.length === 0) return element("p", { class: "faint" }, "No steps and no creep.");
+  const row = (tag) => (cells) => element("tr", {}, cells.map((cell) => element(tag, {}, cell)));
+  const head = element("thead", {}, row("th")(["Change", "At", "What", "Changed with it"]));
+  return element("div", { class: "scroll" }, element("table", {}, head, element("tbody", {}, rows.map(row("td")))));
+}
+
+function addChart(series) {
+  const title = series.metric === "time" ? "Time" : "Error (relative L2)";
+  const plot = element("div", { class: "plot", tabindex: 0, role: "application", "aria-label": `${title}. ${CHART_HELP}` });
+  const readout = element("p", { class: "readout", "aria-live": "polite" });
+  byId("case-body").append(element("h3", {}, title), plot, readout, changesTable(series));
+  caseCharts.push(new SeriesChart(series, plot, readout, (range) => caseCharts.forEach((chart) => chart.show(range))));
+}
+
+function showCaseInAddress() {
+  const dialog = byId("case");
+  const shown = [...cases.values()].find(({ key }) => location.hash === `#${encodeURIComponent(key)}`);
+  for (const chart of caseCharts) chart.graph.destroy();
+  caseCharts = [];
+  if (!shown) return dialog.close();
+  const formerly = shown.formerIds.length > 0 ? `, formerly ${shown.formerIds.join(", ")}` : "";
+  byId("case-title").textContent = shown.id;
+  byId("case-subtitle").textContent = `${shown.device}${formerly}. ${CHART_HELP}`;
+  byId("case-body").replaceChildren();
+  if (!dialog.open) dialog.showModal();
+  // Limits on error belong under its chart, and thresholds under that of time.
+  for (const series of METRICS.map((metric) => shown[metric]).filter(Boolean)) {
+    const belongs = ({ name }) => ["rel_l2", "scaled"].includes(name) === (series.metric === "error");
+    addChart({ ...series, limit_changes: series.limit_changes.filter(belongs) });
+  }
+}
+
+function startCaseDialog() {
+  byId("close").addEventListener("click", () => byId("case").close());
+  byId("case").addEventListener("close", () => history.replaceState(null, "", location.href.split("#")[0]));
+  addEventListener("hashchange", showCaseInAddress);
+}

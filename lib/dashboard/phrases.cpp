@@ -1,0 +1,73 @@
+#include "dashboard/phrases.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "report/escape.h"
+#include "report/figures.h"
+#include "report/units.h"
+#include "support/text.h"
+
+namespace opgate::dashboard {
+
+std::string format_level(double value, std::string_view unit) {
+  if (unit == "ns") return report::format_time(value);
+  if (unit == "B") return report::format_bytes(value);
+  if (unit == "B/s") return report::format_byte_rate(value);
+  if (unit == "FLOP/s") return report::format_flop_rate(value);
+  if (unit == "rel_l2") return report::format_error(value);
+  return fmt::format("{} {}", report::format_figure(value), unit);
+}
+
+std::string format_ratio(double ratio) {
+  constexpr double beyond_any_figure = 1e12;
+  if (ratio > beyond_any_figure) return "from 0";
+  return ratio >= 10 ? report::format_figure(ratio) + " times" : report::format_change(ratio);
+}
+
+std::string describe_causes(const std::vector<history::Cause>& causes) {
+  std::vector<std::string> parts;
+  for (const history::Cause& cause : causes) {
+    const auto shown = [&](const std::string& value, const std::string& other) {
+      constexpr std::size_t longest = 60;
+      const auto shorten = [&](const std::string& name) { return report::clip(cause.name == "kernel" ? report::short_kernel(name) : name, longest); };
+      if (value.empty()) return std::string("none");
+      return shorten(value) == shorten(other) ? value : shorten(value);
+    };
+    parts.push_back(fmt::format("{}{} {} → {}", cause.kind == history::CauseKind::limit ? "limit " : "", cause.name,
+                                shown(cause.before, cause.after), shown(cause.after, cause.before)));
+  }
+  return join(parts, "; ");
+}
+
+std::string run_label(const history::PastRun& run) {
+  return run.commit.empty() ? run.date : report::short_commit(run.commit);
+}
+
+std::string describe_range(const history::Trend& trend, const history::Series& series, const history::Change& change) {
+  std::string last = run_label(trend.run_at(series, change.step.latest));
+  if (change.commits == 0) return last + " (between its reruns)";
+  if (change.commits == 1) return last;
+  return fmt::format("{}..{} ({} commits)", run_label(trend.run_at(series, change.step.earliest - 1)), last, change.commits);
+}
+
+std::vector<double> spark_heights(const history::Series& series, std::size_t count) {
+  const std::size_t size = series.points.size();
+  count = std::min(count, size);
+  std::vector<double> heights;
+  for (std::size_t i = 0; i < count; ++i) {
+    std::vector<double> stretch;
+    for (std::size_t at = i * size / count; at < (i + 1) * size / count; ++at) stretch.push_back(series.points[at].value);
+    const auto middle = stretch.begin() + std::ssize(stretch) / 2;
+    std::nth_element(stretch.begin(), middle, stretch.end());
+    heights.push_back(*middle);
+  }
+  const auto [lowest, highest] = std::ranges::minmax(heights);
+  const double range = std::max(highest - lowest, lowest * std::max(0.02, 8 * series.noise));
+  for (double& height : heights) height = range > 0 ? (height - lowest) / range : 0;
+  return heights;
+}
+
+}  // namespace opgate::dashboard

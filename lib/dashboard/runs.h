@@ -1,0 +1,14 @@
+// The answers of `opgate history`. `format` is "table", "markdown", "csv" or "json".
+#pragma once
+
+#include "history/queries.h"
+
+namespace opgate::dashboard {
+
+/// In JSON, a list named `name` with one object a row.
+std::string rows_text(const history::Rows& rows, std::string_view name, std::string_view format);
+/// Like rows_text, but people get the columns that matter, shortened.
+std::string run_list_text(const history::Rows& runs, std::string_view format, bool colour);
+std::string run_text(const history::Entry& entry, std::string_view format, bool colour);
+
+}  // namespace opgate::dashboard
