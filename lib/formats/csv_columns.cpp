@@ -44,8 +44,11 @@ Places places_of(const Cells& header, const std::string& role, const ReadOptions
   for (std::size_t i = 0; i < header.size(); ++i) {
     if (has_role(header[i], role)) places.push_back(i);
   }
-  // Beside time_ns, a column called time is a clock's.
-  if (places.size() > 1 && role == "time" && !places_named(header, "time_ns").empty()) return places_named(header, "time_ns");
+  // Beside one with a unit, a column called time is a clock's.
+  if (places.size() > 1 && role == "time") {
+    std::erase_if(places, [&](std::size_t place) { return !unit_in_header(header[place]); });
+    if (places.empty()) return places_named(header, role);
+  }
   return places;
 }
 
@@ -67,8 +70,10 @@ std::optional<TimeUnit> unit_of_times(const CsvTable& table, std::size_t column,
   if (options.unit.empty()) return written;
   const TimeUnit given = require_time_unit(options.unit, "--unit");
   if (written && *written != given) {
-    fail("{}: the column '{}' names its unit, and --unit {} is another. Leave --unit out, or rename the column.",
-         table.place(), table.header()[column], options.unit);
+    fail(
+        "{}: the column '{}' names its unit, and --unit {} is another. Leave --unit out, or rename the "
+        "column.",
+        table.place(), table.header()[column], options.unit);
   }
   return given;
 }
@@ -93,13 +98,19 @@ Columns columns_of(const CsvTable& table, const ReadOptions& options) {
            table.place(), header[places[0]], header[places[1]], role, role);
     }
     if (const auto named = options.columns.find(role); places.empty() && named != options.columns.end()) {
-      fail("{}: there is no column '{}'.{}", table.place(), named->second, suggestion(named->second, table.header()));
+      fail("{}: there is no column '{}'.{}", table.place(), named->second,
+           suggestion(named->second, table.header()));
     }
     return places.empty() ? std::nullopt : std::optional(places.front());
   };
-  Columns columns{.id = joined_places(header, options), .time = place_of("time").value(), .unit = place_of("unit"),
-                  .run = place_of("run"), .block = place_of("block"), .commit = place_of("commit"),
-                  .date = place_of("date"), .error = place_of("error")};
+  Columns columns{.id = joined_places(header, options),
+                  .time = place_of("time").value(),
+                  .unit = place_of("unit"),
+                  .run = place_of("run"),
+                  .block = place_of("block"),
+                  .commit = place_of("commit"),
+                  .date = place_of("date"),
+                  .error = place_of("error")};
   if (columns.id.empty()) columns.id = {place_of("case").value()};
   columns.time_unit = unit_of_times(table, columns.time, options);
   return columns;

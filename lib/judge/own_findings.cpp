@@ -104,7 +104,7 @@ std::vector<Finding> own_findings(const CaseResult& measured) {
   return findings;
 }
 
-std::optional<Finding> above_peak(const CaseResult& measured, const Device& device) {
+std::optional<Finding> peak_notice(const CaseResult& measured, const Device& device) {
   if (measured.status != CaseStatus::ok || !measured.time_ns) return std::nullopt;
   const double seconds = measured.time_ns->high.value_or(measured.time_ns->value) * 1e-9;
   const auto notice = [&](const char* metric, double rate, double limit, double unit, const char* unit_name) {

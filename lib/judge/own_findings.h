@@ -8,6 +8,6 @@ namespace opgate::judge {
 std::vector<Finding> own_findings(const CaseResult& measured);
 
 /// A notice where the case is faster than the device can be.
-std::optional<Finding> above_peak(const CaseResult& measured, const Device& device);
+std::optional<Finding> peak_notice(const CaseResult& measured, const Device& device);
 
 }  // namespace opgate::judge

@@ -9,12 +9,13 @@
 namespace opgate::judge {
 
 std::string figure(double value) {
-  const std::string text = fmt::format("{:.3g}", value);
   const double size = std::abs(value);
-  if (size >= 999 && size < 1e6) return fmt::format("{:.0f}", parse_number(text).value_or(value));
-  const std::string tidied = size > 0 && size < 0.01 ? fmt::format("{:.2e}", value) : text;
-  return replace_all(replace_all(replace_all(replace_all(tidied, "e-0", "e-"), "e+0", "e"), "e+", "e"),
-                     ".00e", "e");
+  if (!std::isfinite(value) || size == 0) return fmt::format("{}", value);
+  const std::string rounded = fmt::format("{:.2e}", value);
+  if (size >= 0.01 && size < 1e6) return fmt::format("{:g}", parse_number(rounded).value_or(value));
+  const std::size_t e = rounded.find('e');
+  return fmt::format("{}e{}", parse_number(rounded.substr(0, e)).value_or(0),
+                     parse_integer(rounded.substr(e + 1)).value_or(0));
 }
 
 std::string multiple(double ratio) {

@@ -16,8 +16,8 @@ double tick_variance_of(std::vector<double> logs) {
     const double step = logs[i] - logs[i - 1];
     if (step > 0 && (tick == 0 || step < tick)) tick = step;
   }
-  // A wide gap between two values is an outlier or a second peak, and no clock's tick.
-  constexpr double coarsest_tick = 0.1;
+  // 32 ns is 3% of the shortest kernel. A wider gap is an outlier or a second peak, and no clock's tick.
+  constexpr double coarsest_tick = 0.035;
   return tick > coarsest_tick ? 0 : tick * tick / 12;
 }
 
