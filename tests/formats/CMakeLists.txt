@@ -1,0 +1,1 @@
+opgate_test(formats opgate_formats opgate_judge rapidcheck)

@@ -1,0 +1,97 @@
+#include <gmock/gmock.h>
+
+#include "formats/latest.h"
+#include "formats/read.h"
+#include "support/error.h"
+
+namespace opgate::formats {
+namespace {
+
+using testing::HasSubstr;
+
+std::vector<Result> csv_results(std::string_view text, const ReadOptions& options = {}) {
+  return parse_results(text, "times.csv", options);
+}
+
+double first_time(std::string_view text, const ReadOptions& options = {}) {
+  return csv_results(text, options).at(0).cases.at(0).runs.at(0).blocks.at(0).time_ns.at(0);
+}
+
+std::string refusal(std::string_view text, const ReadOptions& options = {}) {
+  try {
+    csv_results(text, options);
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return "no error";
+}
+
+TEST(PlainCsv, AsPeopleSaveItGivesTheSameResult) {
+  const std::vector<Result> clean = csv_results("case,time_ns\nsumme é,1500.5\nsumme é,1501\n");
+  for (const char* text :
+       {"Case;Time (ns)\nsumme é;1500,5\nsumme é;1501",
+        " CASE \t TimeNs \n summe é \t1.500,5\n\n\t\nsumme é\t1.501\n",
+        "sep=;\nMy \"timings, March\n;;\ncase;time_ns;\n\"summe é\";1 500,5;\nsumme é;1 501;;\n",
+        "# from the nightly job\ntime_us,case,note\n1.5005,summe "
+        "é,\"two\nlines\"\ntime_us,case,note\n1.501,summe é\n",
+        "case,time\nsumme é,1.5005 µs\nsumme é,\"1,501 ns\"\n",
+        "case,time,unit\nsumme é,0.0015005,ms\nsumme é,1501,ns\n"}) {
+    EXPECT_EQ(csv_results(text), clean) << text;
+  }
+}
+
+TEST(PlainCsv, TakesOtherColumnsAndUnits) {
+  const char* text = "op,size,Latency,rate\nsum,8,2,4\n";
+  const ReadOptions options{.columns = {{"case", "op+size"}, {"time", "latency"}}, .unit = "ms"};
+  EXPECT_EQ(csv_results(text, options).at(0).cases.at(0).id, "sum/8");
+  EXPECT_EQ(first_time(text, options), 2e6);
+  EXPECT_EQ(first_time(text, {.columns = {{"case", "op"}, {"time", "rate"}}, .unit = "ops/s"}), 2.5e8);
+  EXPECT_EQ(first_time("case,latency_us\na,2\n", {.columns = {{"time", "latency_us"}}}), 2000);
+  EXPECT_EQ(first_time("case;time_ns\na;1,234\n", {.decimal = '.'}), 1234);
+}
+
+TEST(PlainCsv, RefusesWhatIsWrongOrAmbiguousWithItsLine) {
+  const std::vector<std::pair<const char*, const char*>> refusals{
+      {"case,time_ns\na,1\n\na,fast\n", "times.csv:4: 'fast'"},
+      {"case,time_ns\na,-5\n", "times.csv:2: '-5'"},
+      {"case,time_ns\na,NaN\n", "times.csv:2: 'NaN'"},
+      {"case,block,time_ns\na,0,1\na,1", "times.csv:3: ''"},
+      {"case,time_ns\na,1,5\n", "times.csv:2: the row has 3 cells"},
+      {"case,time_ns\n\"a,1\n", "times.csv:2: a quote is not closed"},
+      {"case,time_ns\n,1\n", "times.csv:2: the row names no case"},
+      {"case;time_ns\na;1,234\n", "times.csv:2: '1,234' is ambiguous"},
+      {"case,time\na,1\n", "--unit"},
+      {"case,time\na,1 cycles\n", "'cycles' is no unit"},
+      {"case,time_ns,Time NS\na,1,2\n", "could be the time column"},
+      {"case,time_ns,date\na,1,03/04/2026\n", "times.csv:2: the date '03/04/2026' is ambiguous"},
+      {"name,ms\na,1\n", "--column case=HEADER"},
+      {"case,time_ns\n", "holds no measurements"},
+      {"\n", "is empty"}};
+  for (const auto& [text, message] : refusals) EXPECT_THAT(refusal(text), HasSubstr(message));
+  EXPECT_THAT(refusal("case,time_ns\na,1\n", {.unit = "ms"}), HasSubstr("--unit ms is another"));
+  EXPECT_THAT(refusal("case,time_ns,sha\na,1,b\n", {.columns = {{"commit", "shaa"}}}),
+              HasSubstr("Did you mean 'sha'?"));
+}
+
+TEST(PlainCsv, KeepsZerosOutAndTurnsErrorsIntoFailures) {
+  const Result result = csv_results("case,time_ns,error\na,100,\na,0,\nb,0,\nc,5,\nc,,out of memory\n").at(0);
+  EXPECT_EQ(result.cases.at(0).time_ns, Estimate{100});
+  EXPECT_EQ(result.cases.at(1).status, CaseStatus::skipped);
+  EXPECT_EQ(result.cases.at(2).status, CaseStatus::crashed);
+  EXPECT_THAT(result.info.notes.at(0), HasSubstr("no time above zero: 2"));
+}
+
+TEST(PlainCsv, GivesAResultForEachCommitWhoseIdOutlastsNewRows) {
+  const std::string text =
+      "commit,date,case,time_ns\nbb,03/04/2026,a,1\naa,25/03/2026,a,2\nbb,03/04/2026,b,3\n";
+  const std::vector<Result> results = csv_results(text);
+  ASSERT_EQ(results.size(), 2U);
+  EXPECT_EQ(results[0].info.date, "2026-04-03T00:00:00Z");
+  EXPECT_EQ(results[0].cases.size(), 2U);
+  EXPECT_NE(results[0].info.id, results[1].info.id);
+  EXPECT_EQ(csv_results(text + "cc,26/04/2026,a,9\n").at(0).info.id, results[0].info.id);
+  EXPECT_EQ(latest_as_one(results, "times.csv").info.source.commit, "bb");
+}
+
+}  // namespace
+}  // namespace opgate::formats

@@ -1,0 +1,1 @@
+opgate_test(judge opgate_judge opgate_stats rapidcheck)

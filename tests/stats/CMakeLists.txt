@@ -1,0 +1,1 @@
+opgate_test(stats opgate_stats)
