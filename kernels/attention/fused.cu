@@ -35,14 +35,15 @@ Prepared launch(const Call& call, const Shape& shape) {
   });
 }
 
+/// The wider the head, the fewer registers are left for scores. These tiles won a sweep on an H100.
 template <class T>
 Prepared launch_for_head(const Call& call) {
   const Shape shape(call.problem());
-  if (shape.head_size <= 48) return launch<T, Tiling<48, 64, 2, 4>>(call, shape);
-  if (shape.head_size <= 64) return launch<T, Tiling<64, 64, 2, 4>>(call, shape);
-  if (shape.head_size <= 80) return launch<T, Tiling<80, 64, 2, 4>>(call, shape);
-  if (shape.head_size <= 128) return launch<T, Tiling<128, 64, 2, 4>>(call, shape);
-  return launch<T, Tiling<widest_head, 32, 2, 4>>(call, shape);
+  if (shape.head_size <= 48) return launch<T, Tiling<48, 128>>(call, shape);
+  if (shape.head_size <= 64) return launch<T, Tiling<64, 128>>(call, shape);
+  if (shape.head_size <= 80) return launch<T, Tiling<80, 64>>(call, shape);
+  if (shape.head_size <= 128) return launch<T, Tiling<128, 32>>(call, shape);
+  return launch<T, Tiling<widest_head, 32>>(call, shape);
 }
 
 }  // namespace

@@ -9,14 +9,15 @@
 namespace opgate::kernels::attention {
 
 /// How the work is cut up. A narrower head is padded with zeros to `head_size`, a multiple of 16.
-template <int head_size_, int keys_, int strips_, int warps_>
+template <int head_size_, int keys_>
 struct Tiling {
   static constexpr int head_size = head_size_;
-  static constexpr int keys = keys_;      ///< in a tile
-  static constexpr int strips = strips_;  ///< of 16 queries, for each warp
+  static constexpr int keys = keys_;  ///< in a tile
+  static constexpr int warps = 4;
+  static constexpr int strips = 2;  ///< of 16 queries, for each warp
   static constexpr int warp_queries = 16 * strips;
-  static constexpr int queries = warp_queries * warps_;  ///< for each block
-  static constexpr int threads = rows::warp_threads * warps_;
+  static constexpr int queries = warp_queries * warps;  ///< for each block
+  static constexpr int threads = rows::warp_threads * warps;
   /// Elements from one row in shared memory to the next. The padding puts 8 rows in 8 different sets of
   /// banks.
   static constexpr int pitch = head_size + 8;

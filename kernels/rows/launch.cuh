@@ -8,6 +8,8 @@
 namespace opgate::kernels::rows {
 
 inline constexpr int most_threads = 1024;
+/// Where a row takes one warp.
+inline constexpr int warps_per_block = 8;
 
 template <class T, int held_packs, class Formula>
 __global__ void __launch_bounds__(most_threads)
@@ -22,9 +24,11 @@ struct Split {
   int threads;
 };
 
+/// From a sweep on an H100: four packs a thread are best until a block grows so large that fewer than three
+/// fit a multiprocessor, which then waits for their sums with too few loads in flight.
 inline Split split_row(std::int64_t packs) {
   const auto threads_for = [packs](int held) { return ceil_div(packs, held * warp_threads) * warp_threads; };
-  const int held = packs <= 2 * warp_threads ? 2 : threads_for(4) <= 512 ? 4 : 8;
+  const int held = packs <= 2 * warp_threads ? 2 : threads_for(4) <= 384 ? 4 : 8;
   if (threads_for(held) > most_threads) return {streamed, most_threads};
   return {held, static_cast<int>(threads_for(held))};
 }
@@ -38,7 +42,7 @@ Prepared launch_rows(const Call& call, Formula formula) {
                       : split.held_packs == 4 ? fused_rows<T, 4, Formula>
                       : split.held_packs == 8 ? fused_rows<T, 8, Formula>
                                               : fused_rows<T, streamed, Formula>;
-  const dim3 block(split.threads, split.threads == warp_threads ? 4 : 1);
+  const dim3 block(split.threads, split.threads == warp_threads ? warps_per_block : 1);
   const std::int64_t blocks = ceil_div(x.shape[0], block.y);
   if (blocks > INT32_MAX) throw Unsupported("the rows need more blocks than a grid holds");
 
