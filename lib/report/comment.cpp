@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "report/case_table.h"
 #include "report/comment_parts.h"
@@ -29,11 +30,11 @@ std::string opening(const Digest& digest, std::size_t most) {
       fmt::format("### {} · {}{}{}\n\n", verdicts.at(static_cast<std::size_t>(verdict.outcome)),
                   name(worst.subject), worst.subject.empty() ? "" : " ", prose(worst.predicate));
   if (!digest.environment.empty()) {
-    out += "> **The environment changed.**\n";
+    out += "> ⚠️ **The environment changed.**";
     for (std::size_t i = 0; i < std::min(most, digest.environment.size()); ++i) {
-      out += "> - " + prose(describe(*digest.environment[i])) + "\n";
+      out += "<br>" + prose(describe(*digest.environment[i]));
     }
-    out += "\n" + left_out(digest.environment.size(), most, "change");
+    out += "\n\n" + left_out(digest.environment.size(), most, "change");
   }
   out += fmt::format("**{}** · {}\n\n", tally(digest), prose(setting(verdict)));
   const std::vector<std::string> notes = notes_of(verdict);
@@ -41,17 +42,10 @@ std::string opening(const Digest& digest, std::size_t most) {
   return out + left_out(notes.size(), most, "note");
 }
 
-/// A list whose start is open and whose rest is folded.
 std::string finding_section(std::string_view title, const Findings& findings, std::size_t most) {
+  constexpr std::size_t open = 8;
   if (findings.empty()) return {};
-  const std::size_t open = std::min({std::size_t{8}, most, findings.size()});
-  const std::size_t shown = std::min(most, findings.size());
-  const auto part = [&](std::size_t from, std::size_t to) {
-    return finding_list({findings.data() + from, findings.data() + to}, to - from);
-  };
-  return fmt::format("#### {}\n\n", title) + part(0, open) +
-         (shown > open ? folded(fmt::format("{} more", shown - open), part(open, shown)) : "") +
-         left_out(findings.size(), most, "finding");
+  return fmt::format("#### {}\n\n", title) + finding_list(group_alike(findings), most, open);
 }
 
 std::string undecided_section(const Cases& cases, std::size_t most) {
@@ -69,17 +63,11 @@ std::string undecided_section(const Cases& cases, std::size_t most) {
 }
 
 std::string improvement_section(const Digest& digest, std::size_t most) {
-  if (digest.improvements.empty()) return {};
   Cases cases;
+  std::set<const CaseVerdict*> seen;
   for (const Finding* finding : digest.improvements) {
     const CaseVerdict* judged = digest.find(finding->case_id);
-    // A case that got faster by getting wrong is told among the failures.
-    if (judged == nullptr || judged->outcome == Outcome::fail) continue;
-    const Findings& own = digest.findings_of(judged->id);
-    const auto better = [](const Finding* f) {
-      return f->kind == FindingKind::faster || f->kind == FindingKind::more_accurate;
-    };
-    if (*std::find_if(own.begin(), own.end(), better) == finding) cases.push_back(judged);
+    if (judged != nullptr && seen.insert(judged).second) cases.push_back(judged);
   }
   if (cases.empty()) return {};
   const std::size_t open = std::min({std::size_t{4}, most, cases.size()});
@@ -110,7 +98,7 @@ std::string appendix(const Digest& digest, Room room) {
   if (const std::string lines = accept_lines(digest, few / 2); !lines.empty()) {
     out += folded("Is it intended? Add this to the suite, with your reason", markdown_block(lines, "toml"));
   }
-  fold(digest.notices.size(), "notice", finding_list(digest.notices, room.minor));
+  fold(digest.notices.size(), "notice", finding_list(group_alike(digest.notices), room.minor));
   fold(digest.skipped.size(), "skipped case", skipped_list(digest.skipped, room.minor));
   if (verdict.mode == Mode::audit) return out;
   fold(digest.passing.size(), "passing case",

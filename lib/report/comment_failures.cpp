@@ -52,7 +52,19 @@ std::string commands(const Cases& cases) {
     if (!judged->reproduce.empty() && judged->reproduce.size() <= longest)
       lines += plain(judged->reproduce) + "\n";
   }
-  return lines.empty() ? "" : markdown_block(lines, "sh") + "\n";
+  return lines.empty() ? "" : markdown_block(lines, "text") + "\n";
+}
+
+/// The findings of all but the worst case that neither the table nor the worst one's explanation tells.
+std::string other_findings(const Group& group) {
+  Findings untold;
+  for (std::size_t i = 1; i < group.size(); ++i) {
+    const Finding& finding = group[i]->worst();
+    const bool told = finding.kind == FindingKind::crashed || finding.metric == "rel_l2" ||
+                      (finding.kind == FindingKind::slower && finding.metric != "call_ns");
+    if (!told && group[i]->judged != nullptr) untold.push_back(&finding);
+  }
+  return untold.empty() ? "" : finding_list(group_alike(untold), untold.size());
 }
 
 std::string group_section(const Group& group) {
@@ -72,14 +84,16 @@ std::string group_section(const Group& group) {
     out += (group.size() > 1 ? "The worst of them:\n" : "") + explanation(*group.front()) +
            commands({open.front()});
   }
-  if (!unmeasured.empty()) out += finding_list(unmeasured, std::max(group.size(), open_rows));
+  if (!unmeasured.empty())
+    out += finding_list(group_alike(unmeasured), std::max(group.size(), open_rows), open_rows);
   if (open.size() < 2) return out;
 
   Cases others(open.begin() + 1, open.end());
   others.insert(others.end(), more.begin(), more.end());
-  const std::string rest = comparison_table(more, more.size(), true) + commands(others);
+  const std::string rest =
+      comparison_table(more, more.size(), true) + other_findings(group) + commands(others);
   if (rest.empty()) return out;
-  return out + folded(more.empty() ? "Reproduce the others"
+  return out + folded(more.empty() ? "The others, and how to reproduce them"
                                    : format_count(more.size(), "more case") + " like these",
                       rest);
 }

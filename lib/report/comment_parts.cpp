@@ -29,6 +29,19 @@ std::map<std::string, std::string> facts_of(const RunInfo& info) {
   return facts;
 }
 
+std::string finding_bullet(const Findings& alike) {
+  constexpr std::size_t most_named = 5;
+  const Finding& finding = *alike.front();
+  std::string out = fmt::format("- **{}**", name_of(finding.kind));
+  for (std::size_t i = 0; i < std::min(most_named, alike.size()); ++i) {
+    if (!alike[i]->case_id.empty()) out += (i == 0 ? " " : ", ") + name(alike[i]->case_id);
+  }
+  if (alike.size() > most_named) out += " and " + format_count(alike.size() - most_named, "more case");
+  if (!finding.file.empty()) out += " in " + name(place_of(finding));
+  out += " · " + prose(describe(finding));
+  return out + (finding.accepted ? "<br>**Reason:** " + prose(finding.reason) : "") + "\n";
+}
+
 }  // namespace
 
 std::string name(std::string_view text) {
@@ -49,18 +62,21 @@ std::string left_out(std::size_t total, std::size_t most, std::string_view noun)
                      format_count(total - most, fmt::format("more {}", noun)), total);
 }
 
-std::string finding_list(const Findings& findings, std::size_t most) {
-  std::string out;
-  for (std::size_t i = 0; i < std::min(most, findings.size()); ++i) {
-    const Finding& finding = *findings[i];
-    out += fmt::format("- **{}**", name_of(finding.kind));
-    if (!finding.case_id.empty()) out += " " + name(finding.case_id);
-    if (!finding.file.empty()) out += " in " + name(place_of(finding));
-    out += " · " + prose(describe(finding));
-    if (finding.accepted) out += "<br>**Reason:** " + prose(finding.reason);
-    out += "\n";
+std::string finding_list(const std::vector<Findings>& groups, std::size_t most, std::size_t open) {
+  std::string shown;
+  std::string rest;
+  std::size_t total = 0;
+  std::size_t told = 0;
+  std::size_t in_rest = 0;
+  for (std::size_t i = 0; i < groups.size(); ++i) {
+    total += groups[i].size();
+    if (i >= most) continue;
+    told += groups[i].size();
+    in_rest += i < open ? 0 : groups[i].size();
+    (i < open ? shown : rest) += finding_bullet(groups[i]);
   }
-  return out + "\n" + left_out(findings.size(), most, "finding");
+  return shown + "\n" + (rest.empty() ? "" : folded(fmt::format("{} more", in_rest), rest)) +
+         left_out(total, told, "finding");
 }
 
 std::string environment_table(const Verdict& verdict, std::size_t most) {

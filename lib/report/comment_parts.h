@@ -13,8 +13,8 @@ std::string folded(std::string_view summary, std::string_view body);
 /// Says how many of `total` a list of `most` leaves out; empty where it holds them all.
 std::string left_out(std::size_t total, std::size_t most, std::string_view noun);
 
-/// A bullet for each of the first `most`.
-std::string finding_list(const Findings& findings, std::size_t most);
+/// A bullet for each of the first `most` groups of like findings. Those after the first `open` are folded.
+std::string finding_list(const std::vector<Findings>& groups, std::size_t most, std::size_t open = SIZE_MAX);
 /// Time, rate and error before and after, for the first `most`.
 std::string comparison_table(const Cases& cases, std::size_t most, bool with_kernels);
 /// The first `most` failures, under a heading for each cause.

@@ -54,7 +54,8 @@ void Digest::sort_findings() {
     } else if (finding->kind == FindingKind::environment_changed) {
       environment.push_back(finding);
     } else if (finding->kind == FindingKind::faster || finding->kind == FindingKind::more_accurate) {
-      improvements.push_back(finding);
+      const CaseVerdict* judged = find(finding->case_id);
+      if (judged == nullptr || judged->outcome != Outcome::fail) improvements.push_back(finding);
     } else if (!finding->fails()) {
       (is_failure(finding->kind) ? environmental : notices).push_back(finding);
     } else if (is_loosening(finding->kind)) {
@@ -97,6 +98,19 @@ std::vector<std::vector<const Failure*>> group_by_cause(const std::vector<Failur
     const auto [entry, first] = group_of_cause.emplace(cause_of(failures[i]), groups.size());
     if (first) groups.emplace_back();
     groups[entry->second].push_back(&failures[i]);
+  }
+  return groups;
+}
+
+std::vector<Findings> group_alike(const Findings& findings) {
+  using Text = std::string_view;
+  std::map<std::tuple<FindingKind, Text, int, Text, Text, Text>, std::size_t> group_of_text;
+  std::vector<Findings> groups;
+  for (const Finding* f : findings) {
+    const auto [entry, first] = group_of_text.insert(
+        {{f->kind, f->file, f->line, f->message, f->evidence, f->reason}, groups.size()});
+    if (first) groups.emplace_back();
+    groups[entry->second].push_back(f);
   }
   return groups;
 }

@@ -26,7 +26,7 @@ struct Digest {
   Findings accepted;
   std::vector<Failure> failures;
   Findings environmental;  ///< would fail, but the base shares them
-  Findings improvements;
+  Findings improvements;   ///< not of a failing case, which may have got faster by getting wrong
   Findings notices;
   Cases undecided;  ///< also those that the suite lets pass
   Cases skipped;
@@ -47,5 +47,8 @@ struct Digest {
 /// Takes the first `most`, and keeps their order.
 std::vector<std::vector<const Failure*>> group_by_cause(const std::vector<Failure>& failures,
                                                         std::size_t most);
+
+/// Findings that differ in their case alone, as when one line of the suite loosens fifty cases.
+std::vector<Findings> group_alike(const Findings& findings);
 
 }  // namespace opgate::report

@@ -65,13 +65,14 @@ bool is_harmless_at(std::string_view word, std::size_t i) {
   const char c = word[i];
   const char before = i > 0 ? word[i - 1] : ' ';
   const char after = i + 1 < word.size() ? word[i + 1] : ' ';
+  const bool ends_word = std::string_view(" ,;:)").find(after) != std::string_view::npos;
   switch (c) {
     case '.':  // not in a host's name
-      return !is_letter(after) && (!is_digit(after) || is_digit(before));
+      return ends_word || after == '.' || (is_digit(before) && is_digit(after));
     case ':':  // not in an address or an emoji
       return after == ' ' && i > 0;
     case '%':  // not a GitLab milestone
-      return is_digit(before) && std::string_view(" .,;:)").find(after) != std::string_view::npos;
+      return is_digit(before) && (ends_word || after == '.');
     case '-':  // not a ticket such as GH-12
       return !(is_letter(before) && is_digit(after)) || (before == 'e' && i > 1 && is_digit(word[i - 2]));
     case '/':  // not a GitLab quick action or a path on the forge

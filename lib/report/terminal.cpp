@@ -39,24 +39,26 @@ class Screen {
   std::string out_;
 };
 
-void show_finding(Screen& screen, const Finding& finding) {
-  const std::string place = place_of(finding);
-  const std::string subject =
-      finding.case_id.empty() ? place : finding.case_id + (place.empty() ? "" : " (" + place + ")");
-  screen.lines(2, plain(fmt::format("{}{}{}", name_of(finding.kind), subject.empty() ? "" : ": ", subject)));
-  screen.lines(6, describe(finding));
-  if (finding.accepted) screen.lines(6, "Reason: " + finding.reason);
+void show_alike(Screen& screen, const Findings& alike) {
+  for (const Finding* finding : alike) {
+    std::string subject = place_of(*finding);
+    if (!finding->case_id.empty()) subject = finding->case_id + (subject.empty() ? "" : " (" + subject + ")");
+    screen.lines(2,
+                 plain(fmt::format("{}{}{}", name_of(finding->kind), subject.empty() ? "" : ": ", subject)));
+  }
+  screen.lines(6, describe(*alike.front()));
+  if (alike.front()->accepted) screen.lines(6, "Reason: " + alike.front()->reason);
 }
 
 void show_findings(Screen& screen, std::string_view title, Tone tone, const Findings& findings) {
   if (!findings.empty()) screen.heading(title, tone);
-  for (const Finding* finding : findings) show_finding(screen, *finding);
+  for (const Findings& alike : group_alike(findings)) show_alike(screen, alike);
 }
 
 void show_failures(Screen& screen, const Digest& digest) {
   if (!digest.failures.empty()) screen.heading("Failures", Tone::bad);
   for (const Failure& failure : digest.failures) {
-    for (const Finding* finding : failure.findings) show_finding(screen, *finding);
+    for (const Finding* finding : failure.findings) show_alike(screen, {finding});
     if (failure.judged != nullptr && !failure.judged->reproduce.empty()) {
       screen.lines(6, "Reproduce: " + failure.judged->reproduce);
     }
@@ -76,7 +78,7 @@ void show_notices(Screen& screen, Findings notices) {
   const std::size_t new_cases =
       std::erase_if(notices, [](const Finding* f) { return f->kind == FindingKind::new_case; });
   if (new_cases > 0 || !notices.empty()) screen.heading("Notices");
-  for (const Finding* finding : notices) show_finding(screen, *finding);
+  for (const Findings& alike : group_alike(notices)) show_alike(screen, alike);
   if (new_cases > 0)
     screen.lines(2, fmt::format("new: {}, with no base to compare with", format_count(new_cases, "case")));
 }

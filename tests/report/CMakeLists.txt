@@ -1,0 +1,1 @@
+opgate_test(report opgate_report)
