@@ -19,6 +19,10 @@ void redact_strings(Json& json) {
   if (json.is_string()) json = redact_secrets(json.get<std::string>());
   if (!json.is_structured()) return;
   for (Json& inner : json) redact_strings(inner);
+  if (!json.is_object()) return;
+  Json renamed = Json::object();
+  for (const auto& entry : json.items()) renamed[redact_secrets(entry.key())] = std::move(entry.value());
+  json = std::move(renamed);
 }
 
 /// Without the raw samples, which would pass many a receiver's limit on size.

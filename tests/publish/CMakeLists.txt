@@ -1,0 +1,1 @@
+opgate_test(publish opgate_publish)
