@@ -1,0 +1,1 @@
+opgate_test(merge opgate_merge opgate_suite rapidcheck)
