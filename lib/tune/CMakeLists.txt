@@ -1,0 +1,1 @@
+opgate_library(tune PUBLIC opgate_measure)
