@@ -32,9 +32,15 @@ std::string list_as_json(const std::vector<Case>& cases, DeviceKind device) {
 
 ExitCode list_cases(const ListFlags& flags) {
   const SharedFlags& shared = flags.shared;
-  const DeviceKind device = target_of(shared).kind;
+  const measure::Target target = target_of(shared);
   const measure::Checkout checkout = measure::open_checkout(shared.location());
-  const std::vector<Case> all = suite::expand(checkout.suite, measure::catalog_of(checkout, device), device);
+  DeviceKind device = target.kind;
+  Catalog catalog = measure::catalog_of(checkout, device);
+  if (target.automatic && !measure::has_case_to_run(checkout.suite, catalog, device)) {
+    device = DeviceKind::cpu;
+    catalog = measure::catalog_of(checkout, device);
+  }
+  const std::vector<Case> all = suite::expand(checkout.suite, catalog, device);
   const std::vector<Case> cases = flags.measure.work(all, shared, nullptr).cases;
   if (shared.output) save_document(*shared.output, list_as_json(cases, device));
   report::Table table({{"case", report::Column::name}, {"tags"}, {"skipped"}});

@@ -52,7 +52,7 @@ measure::Target target_of(const SharedFlags& shared) {
   const DeviceChoice choice = shared.device_choice();
   if (choice.kind) return {*choice.kind, choice.index};
   if (measure::visible_gpus() == 0) return {DeviceKind::cpu};
-  if (measure::built_with_cuda()) return {DeviceKind::cuda};
+  if (measure::built_with_cuda()) return {DeviceKind::cuda, 0, true};
   tell("this machine has a GPU, but this opgate was built without CUDA, so it uses the CPU");
   return {DeviceKind::cpu};
 }

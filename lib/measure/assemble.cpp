@@ -49,7 +49,7 @@ void note_peak_flops(const CaseResult& measured, Device& device) {
 
 std::vector<std::string> fallback_notes(const Session::State& state, Timer timer) {
   const Refusals& refusals = state.refusals;
-  std::vector<std::string> notes;
+  std::vector<std::string> notes = state.notes;
   if (timer == Timer::events) {
     notes.push_back(
         fmt::format("CUPTI cannot be used ({}), so CUDA events give the times: they read 2 to 3 µs high, "

@@ -1,5 +1,7 @@
 #include "measure/catalog.h"
 
+#include <algorithm>
+
 #include "measure/member.h"
 #include "support/installation.h"
 
@@ -26,6 +28,13 @@ Catalog catalog_of(const Checkout& checkout, DeviceKind device) {
   Catalog catalog = ask_for_catalog(checkout, DeviceKind::cpu);
   catalog.complete = false;
   return catalog;
+}
+
+bool has_case_to_run(const suite::Suite& suite, const Catalog& catalog, DeviceKind device) {
+  const std::vector<Case> cases = suite::expand_leniently(suite, catalog, device);
+  return std::any_of(cases.begin(), cases.end(), [&](const Case& spec) {
+    return spec.skip.empty() || catalog.find_implementation(spec.problem.op, spec.impl, device) != nullptr;
+  });
 }
 
 Catalog built_in_catalog(DeviceKind device) {

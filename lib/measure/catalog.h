@@ -11,4 +11,7 @@ Catalog catalog_of(const Checkout& checkout, DeviceKind device);
 /// What opgate's own provider offers, with none of the user's code loaded.
 Catalog built_in_catalog(DeviceKind device);
 
+/// False where the suite is for other kinds of device alone.
+bool has_case_to_run(const suite::Suite& suite, const Catalog& catalog, DeviceKind device);
+
 }  // namespace opgate::measure

@@ -1,6 +1,7 @@
 #include "measure/session.h"
 
 #include "measure/assemble.h"
+#include "measure/catalog.h"
 #include "measure/tuned.h"
 #include "measure/visit.h"
 
@@ -92,6 +93,11 @@ void Session::State::stop_all_but(const Crew* kept) const {
 Session::Session(Checkout head, std::optional<Checkout> base, Options options)
     : state_(new State{{}, std::move(head), std::move(base), std::move(options)}) {
   start_crews(*state_);
+  if (state_->options.target.automatic && !has_case_to_run(state_->head.suite, catalog(), DeviceKind::cuda)) {
+    state_->options.target = {DeviceKind::cpu};
+    state_->notes.emplace_back("The suite has no case for a GPU, so it ran on the CPU.");
+    start_crews(*state_);
+  }
 }
 
 Session::~Session() = default;

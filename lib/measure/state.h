@@ -17,7 +17,8 @@ struct Session::State {
   Elapsed elapsed;
   Refusals refusals = Refusals::from_environment();
   Watch watch;
-  std::unique_ptr<Crew> pair;  ///< null without a base, or where the card allows one process alone
+  std::vector<std::string> notes;  ///< for every result
+  std::unique_ptr<Crew> pair;      ///< null without a base, or where the card allows one process alone
   std::unique_ptr<Crew> head_alone;
   std::unique_ptr<Crew> base_alone;
 

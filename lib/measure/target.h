@@ -7,7 +7,8 @@ namespace opgate::measure {
 
 struct Target {
   DeviceKind kind = DeviceKind::cpu;
-  int index = 0;  ///< among the cards that CUDA_VISIBLE_DEVICES shows
+  int index = 0;           ///< among the cards that CUDA_VISIBLE_DEVICES shows
+  bool automatic = false;  ///< a GPU that nobody asked for by name: a suite with no case for it gets the CPU
 };
 
 bool built_with_cuda();

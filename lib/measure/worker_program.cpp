@@ -20,10 +20,8 @@ void host_in_python(const Checkout& checkout, Program& program) {
   folders.insert(folders.end(), {checkout.location.folder, checkout.top});
   if (fs::is_directory(checkout.top / "src")) folders.push_back(checkout.top / "src");
   program.variables["OPGATE_IMPORT_PATH"] = join(folders, ":");
-  if (!checkout.head_top.empty()) {
-    program.variables["OPGATE_CHECKOUT"] = checkout.top;
-    program.variables["OPGATE_OTHER_CHECKOUT"] = checkout.head_top;
-  }
+  program.variables["OPGATE_CHECKOUT"] = checkout.top;
+  if (!checkout.head_top.empty()) program.variables["OPGATE_OTHER_CHECKOUT"] = checkout.head_top;
 #ifdef __SANITIZE_ADDRESS__
   // A sanitized worker library needs the sanitizer's run time, and what it intercepts, in Python from the
   // start.
