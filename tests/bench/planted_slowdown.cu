@@ -1,4 +1,4 @@
-// Two additions that can be given extra work, for paired.py: one bound by memory and one by arithmetic.
+// Two additions that can be given extra work, for slowdowns.py: one bound by memory and one by arithmetic.
 // PLANTED_<impl>_<n> is the extra work as a share of the kernel's own.
 #include <cstdlib>
 #include <opgate/opgate.hpp>

@@ -1,0 +1,120 @@
+"""What the benchmarks of the gate share: timed runs of opgate, two checkouts of a suite, and PyTorch's timer."""
+
+import json
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parents[1]
+
+
+@dataclass
+class Run:
+    document: dict
+    seconds: float
+    peak_mb: float  # of the opgate process alone
+
+
+def resident_peak_kb(pid):
+    try:
+        lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    except OSError:
+        return 0  # it has just ended
+    return next((int(line.split()[1]) for line in lines if line.startswith("VmHWM")), 0)
+
+
+def opgate(program, folder, *arguments):
+    """Runs a command to its verdict, and gives the JSON that it wrote."""
+    with tempfile.NamedTemporaryFile(suffix=".json") as output, tempfile.TemporaryFile("w+") as log:
+        start, peak = time.perf_counter(), 0
+        process = subprocess.Popen(
+            [program, *arguments, "-o", output.name], cwd=folder, stdout=log, stderr=log
+        )
+        while process.poll() is None:
+            peak = max(peak, resident_peak_kb(process.pid))
+            time.sleep(0.005)
+        seconds = time.perf_counter() - start
+        if process.returncode not in (0, 1, 3):
+            log.seek(0)
+            sys.exit(log.read())
+        return Run(json.loads(Path(output.name).read_text()), seconds, peak / 1000)
+
+
+def built_in_suite():
+    """Without the line that takes the kernels from a checkout's own build: both sides use opgate's."""
+    lines = (ROOT / "opgate.toml").read_text().splitlines(keepends=True)
+    return "".join(line for line in lines if not line.startswith("builtin ="))
+
+
+def checkouts(parent, suite, provider=None):
+    """Makes a base and a head with the same suite, and gives the head."""
+    top = Path(tempfile.mkdtemp(dir=parent))
+    for side in ("base", "head"):
+        (top / side).mkdir()
+        (top / side / "opgate.toml").write_text(suite)
+        if provider:
+            shutil.copy(provider, top / side)
+    return top / "head"
+
+
+def mark(name, figure, met):
+    print(f"{'met   ' if met else 'MISSED'} {name}: {figure}", flush=True)
+
+
+def ten_cases_in_pytorch():
+    """The cases of ten_cases.toml as PyTorch calls, by their id without the implementation."""
+    import torch
+
+    def uniform(*shape, dtype=torch.float32):
+        return (torch.rand(*shape, device="cuda") * 20 - 10).to(dtype)
+
+    def call(function, *inputs):
+        out = function(*inputs)
+        return lambda: function(*inputs, out=out)
+
+    calls = {f"sum/f32/n={n}": uniform(n).sum for n in (4096, 1 << 20, 1 << 26)}
+    calls[f"vector_add/f32/n={1 << 24}"] = call(torch.add, uniform(1 << 24), uniform(1 << 24))
+    calls["gemm/f32/m=1024,n=1024,k=1024"] = call(torch.mm, uniform(1024, 1024), uniform(1024, 1024))
+    half = {"dtype": torch.bfloat16}
+    for m, k in ((16, 131072), (1024, 1024), (4096, 4096), (8192, 8192)):
+        calls[f"gemm/bf16/m={m},n={m},k={k}"] = call(torch.mm, uniform(m, k, **half), uniform(k, m, **half))
+    batch = [uniform(64, 256, 256, **half) for _ in "ab"]
+    calls["batched_gemm/bf16/batch=64,m=256,n=256,k=256"] = call(torch.bmm, *batch)
+    return calls
+
+
+def profile_ns(calls, rounds):
+    """The median busy time of each call by PyTorch's profiler. They take turns, each after a flush of L2."""
+    import torch
+
+    flush = torch.zeros(1 << 25, dtype=torch.int32, device="cuda")
+    marker = torch.zeros(1, device="cuda")
+    for call in calls:
+        call()
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profiler:
+        for call in calls * rounds:
+            flush.max()
+            marker.cos_()
+            torch.cuda.synchronize()
+            call()
+            torch.cuda.synchronize()
+            marker.sin_()
+        torch.cuda.synchronize()
+    events = [e for e in profiler.profiler.kineto_results.events() if e.device_type().name == "CUDA"]
+    samples, busy = [], 0
+    for event in sorted(events, key=lambda e: e.start_ns()):
+        if "cos_kernel" in event.name():
+            busy = 0
+        elif "sin_kernel" in event.name():
+            samples.append(busy)
+        else:
+            busy += event.duration_ns()
+    if len(samples) != len(calls) * rounds:
+        sys.exit(f"the profiler gave {len(samples)} samples of {len(calls) * rounds}")
+    return [statistics.median(samples[i :: len(calls)]) for i in range(len(calls))]
