@@ -1,0 +1,68 @@
+# Copy this folder to .github/actions/opgate. With no inputs it only installs opgate.
+name: opgate
+description: Install opgate, run one of its commands, and post the verdict.
+
+inputs:
+  package:
+    description: The address of opgate's .deb. Not needed where the runner has opgate.
+    default: ""
+  command:
+    description: A command that writes a verdict, such as `check --paired`. It is split at blanks, with no shell.
+    default: ""
+  base:
+    description: Its --base. The default is the base of the pull request or merge queue, if there is one.
+    default: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
+  post:
+    description: Where to post the verdict, such as `github,slack`. `actions` needs no token; empty posts nothing.
+    default: github
+  token:
+    description: Needs `pull-requests` and `statuses` to write. Only the step that posts sees it.
+    default: ${{ github.token }}
+  slack-webhook:
+    description: The address of a Slack incoming webhook. Only the step that posts sees it.
+    default: ""
+
+outputs:
+  verdict:
+    description: The verdict's file; empty where the command reached none.
+    value: ${{ steps.measure.outputs.verdict }}
+
+runs:
+  using: composite
+  steps:
+    - name: Install opgate, unless the runner has it
+      shell: bash
+      env:
+        PACKAGE: ${{ inputs.package }}
+      run: |
+        command -v opgate && exit
+        curl --fail --location --output "$RUNNER_TEMP/opgate.deb" \
+          "${PACKAGE:?set the repository variable OPGATE_DEB to the address of the opgate .deb}"
+        sudo apt-get update
+        sudo apt-get install --yes "$RUNNER_TEMP/opgate.deb"
+
+    - name: Measure
+      id: measure
+      if: ${{ inputs.command != '' }}
+      shell: bash
+      env:
+        COMMAND: ${{ inputs.command }}
+        BASE: ${{ inputs.base }}
+      run: |
+        read -r -a words <<< "${COMMAND//$'\n'/ }"
+        if [[ -n $BASE && ${words[0]} =~ ^(check|audit)$ ]]; then words+=(--base "$BASE"); fi
+        verdict="$(mktemp -d -p "$RUNNER_TEMP")/verdict.json"
+        status=0
+        opgate "${words[@]}" -o "$verdict" || status=$?
+        if [[ -f $verdict ]]; then echo "verdict=$verdict" >> "$GITHUB_OUTPUT"; fi
+        exit "$status"
+
+    - name: Post
+      if: ${{ !cancelled() && steps.measure.outputs.verdict != '' && inputs.post != '' }}
+      shell: bash
+      env:
+        VERDICT: ${{ steps.measure.outputs.verdict }}
+        TARGETS: ${{ inputs.post }}
+        GITHUB_TOKEN: ${{ inputs.token }}
+        SLACK_WEBHOOK_URL: ${{ inputs.slack-webhook }}
+      run: opgate post "$VERDICT" --to "$TARGETS"

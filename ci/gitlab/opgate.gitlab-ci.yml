@@ -1,0 +1,44 @@
+# Copy this file into your project, and `include: opgate.gitlab-ci.yml` from .gitlab-ci.yml.
+# Both runners need opgate. Store a project access token (scope api, Developer role) as the masked variable
+# GITLAB_TOKEN with the environment scope `opgate-post`, so that the job that measures does not get it.
+
+.opgate:
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  interruptible: true
+
+opgate-measure:
+  extends: .opgate
+  tags: [gpu]
+  # To split the suite over four runners, add `parallel: 4`.
+  variables:
+    GIT_DEPTH: "0"
+  script:
+    # Build your kernels here. opgate builds the base itself, with the suite's `build` command.
+    - |
+      rm -rf opgate-shards
+      shard="${CI_NODE_INDEX:-1}"
+      # A merged result holds the target branch's latest commit, so that is its base.
+      base="${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}"
+      # The next job decides, so only a run without a verdict fails here.
+      opgate check --device cuda --paired --base "$base" --shard "$shard/${CI_NODE_TOTAL:-1}" \
+        -o "opgate-shards/$shard.json" || test -f "opgate-shards/$shard.json"
+  artifacts:
+    paths: [opgate-shards]
+    expire_in: 1 week
+
+opgate:
+  extends: .opgate
+  needs: [opgate-measure]
+  environment:
+    name: opgate-post
+    action: access
+  variables:
+    GIT_STRATEGY: empty
+  script:
+    - opgate merge opgate-shards/*.json -o verdict.json --post gitlab --format junit > opgate.xml
+  artifacts:
+    when: always
+    paths: [verdict.json]
+    reports:
+      junit: opgate.xml
