@@ -5,7 +5,6 @@
 #include "attention/shape.h"
 #include "common/cpu_support.h"
 #include "common/registry.h"
-#include "rows/matrix.h"
 
 namespace opgate::kernels::attention {
 namespace {
@@ -74,7 +73,7 @@ Prepared set_up_openblas(const Call& call) {
 const Registration cpu_registration([](Registry& registry) {
   Implementation openblas = implementation("attention", "openblas", Device::cpu, set_up_openblas);
   openblas.library = true;
-  registry.add(rows::in_f32(openblas));
+  registry.add(in_f32(openblas));
 });
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include "attention/cuda.h"
 
 #include "common/registry.h"
-#include "rows/matrix.h"
 
 namespace opgate::kernels::attention {
 namespace {
@@ -18,13 +17,13 @@ const Registration cuda_registration([](Registry& registry) {
   Implementation unfused = implementation("attention", "unfused", Device::cuda, set_up_unfused);
   unfused.workspace = unfused_workspace;
   unfused.library = true;
-  registry.add(rows::in_f32(unfused));
+  registry.add(in_f32(unfused));
 
   Implementation chosen = implementation("attention", "auto", Device::cuda, set_up_auto);
   chosen.workspace = [](const Problem& problem) {
     return can_fuse(problem) ? 0 : unfused_workspace(problem);
   };
-  registry.add(rows::in_f32(chosen));
+  registry.add(in_f32(chosen));
 });
 
 }  // namespace

@@ -46,7 +46,7 @@ __device__ void start_tile(T* tile, const T* head, int first_row, const FusedArg
 template <class Tiles, class T>
 __device__ void store_warp_rows(const T* tile, T* head, int first_row, const FusedArguments<T>& arguments) {
   T* to = head + static_cast<std::int64_t>(first_row) * arguments.head_size;
-  for_each_piece<Tiles, Tiles::warp_queries, rows::warp_threads>([&](int row, int column) {
+  for_each_piece<Tiles, Tiles::warp_queries, warp_threads>([&](int row, int column) {
     if (first_row + row >= arguments.seq || column >= arguments.head_size) return;
     *reinterpret_cast<uint4*>(to + row * arguments.head_size + column) =
         *reinterpret_cast<const uint4*>(tile + row * Tiles::pitch + column);
@@ -66,7 +66,7 @@ __global__ void __launch_bounds__(Tiles::threads) attention_fused(const FusedArg
   const int tiles = (seq + Tiles::queries - 1) / Tiles::queries;
   const int first_query = (tiles - 1 - blockIdx.x % tiles) * Tiles::queries;
   const std::int64_t head = static_cast<std::int64_t>(blockIdx.x / tiles) * seq * arguments.head_size;
-  const int warp_offset = threadIdx.x / rows::warp_threads * Tiles::warp_queries;
+  const int warp_offset = threadIdx.x / warp_threads * Tiles::warp_queries;
   T* const warp_queries = queries + warp_offset * Tiles::pitch;
   const auto last_key = [&](int query) { return arguments.causal ? min(query, seq - 1) : seq - 1; };
   const int key_end = last_key(first_query + Tiles::queries - 1) + 1;

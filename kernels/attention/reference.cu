@@ -30,7 +30,7 @@ __device__ void score_batch(const T* query, const T* keys, int count, const Shap
       dot += widened(query[i]) * widened(keys[key * shape.head_size + i]);
     }
     for (int distance = 1; distance < key_sharers; distance *= 2) {
-      dot += __shfl_xor_sync(rows::whole_warp, dot, distance);
+      dot += __shfl_xor_sync(whole_warp, dot, distance);
     }
     if (threadIdx.x % key_sharers == 0) scores[key] = key < count ? dot * shape.scale : -INFINITY;
   }
@@ -93,12 +93,12 @@ void cuda_reference(const Call& call, const std::vector<Expected>& outputs) {
   if (call.problem().dtype() == Dtype::f64) {
     launch(double{});
   } else {
-    rows::with_element_type(call.problem().dtype(), launch);
+    with_element_type(call.problem().dtype(), launch);
   }
   check_launch("attention_reference");
 }
 
-const Registration registration([](Registry& registry) {
+const Registration reference_registration([](Registry& registry) {
   registry.add_cuda_reference("attention", cuda_reference);
 });
 

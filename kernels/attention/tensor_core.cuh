@@ -1,10 +1,7 @@
 // The PTX instructions of the fused kernel. All of them exist from Ampere on.
 #pragma once
 
-#include <cuda_fp16.h>
-
-#include <cstdint>
-#include <type_traits>
+#include "common/warp.cuh"
 
 namespace opgate::kernels::attention {
 
@@ -55,18 +52,7 @@ __device__ inline Fragment load_fragment_transposed(const void* row) {
 /// sum += a b, where a is 16x16 and b, which is 16x8, is the first or second `half` of its fragment.
 template <class T>
 __device__ void multiply_add(Accumulator& sum, const Fragment& a, const Fragment& b, int half) {
-#define OPGATE_MMA(type)                                                                            \
-  asm("mma.sync.aligned.m16n8k16.row.col.f32." type "." type                                        \
-      ".f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"                        \
-      : "+f"(sum[0]), "+f"(sum[1]), "+f"(sum[2]), "+f"(sum[3])                                      \
-      : "r"(a.words[0]), "r"(a.words[1]), "r"(a.words[2]), "r"(a.words[3]), "r"(b.words[2 * half]), \
-        "r"(b.words[2 * half + 1]))
-  if constexpr (std::is_same_v<T, __half>) {
-    OPGATE_MMA("f16");
-  } else {
-    OPGATE_MMA("bf16");
-  }
-#undef OPGATE_MMA
+  mma_16x8x16<T>(sum, a.words, {b.words[2 * half], b.words[2 * half + 1]});
 }
 
 }  // namespace opgate::kernels::attention

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "attention/tensor_core.cuh"
+#include "common/warp.cuh"
 #include "rows/elements.cuh"
-#include "rows/team.cuh"
 
 namespace opgate::kernels::attention {
 
@@ -17,7 +17,7 @@ struct Tiling {
   static constexpr int strips = 2;  ///< of 16 queries, for each warp
   static constexpr int warp_queries = 16 * strips;
   static constexpr int queries = warp_queries * warps;  ///< for each block
-  static constexpr int threads = rows::warp_threads * warps;
+  static constexpr int threads = warp_threads * warps;
   /// Elements from one row in shared memory to the next. The padding puts 8 rows in 8 different sets of
   /// banks.
   static constexpr int pitch = head_size + 8;
@@ -67,7 +67,7 @@ class WarpTile {
     for_each_row([&](int strip, int half) {
       float top = top_[strip][half];
       for_each_in_row(scores_[strip], half, [&](float& score, int) { top = fmaxf(top, score); });
-      top = across_row(top, [](float a, float b) { return fmaxf(a, b); });
+      top = warp_reduce(top, [](float a, float b) { return fmaxf(a, b); }, row_lanes);
       const float shrink = rows::quick_exp2((top_[strip][half] - top) * scale_log2);
       top_[strip][half] = top;
       for_each_in_row(out_[strip], half, [shrink](float& sum, int) { sum *= shrink; });
@@ -105,7 +105,7 @@ class WarpTile {
   /// Puts the warp's rows of the output into shared memory.
   __device__ void finish(T* out) {
     for_each_row([&](int strip, int half) {
-      const float share = 1 / across_row(total_[strip][half], [](float a, float b) { return a + b; });
+      const float share = 1 / warp_sum(total_[strip][half], row_lanes);
       T* row = out + query(strip, half) * Tiles::pitch + first_column();
 #pragma unroll
       for (int column = 0; column < Tiles::head_size; column += 8) {
@@ -118,8 +118,9 @@ class WarpTile {
 
  private:
   static constexpr int strips = Tiles::strips;
+  static constexpr int row_lanes = 4;  ///< that share a row
 
-  __device__ static int lane() { return threadIdx.x % rows::warp_threads; }
+  __device__ static int lane() { return threadIdx.x % warp_threads; }
   __device__ static int query(int strip, int half) { return 16 * strip + 8 * half + lane() / 4; }
   __device__ static int first_column() { return 2 * (lane() % 4); }
 
@@ -135,13 +136,6 @@ class WarpTile {
   __device__ static void for_each_in_row(Accumulator (&strip)[count], int half, Function function) {
 #pragma unroll
     for (int i = 0; i < 2 * count; ++i) function(strip[i / 2][2 * half + i % 2], i / 2 * 8 + i % 2);
-  }
-
-  /// Over the four lanes that share a row.
-  template <class Combine>
-  __device__ static float across_row(float value, Combine combine) {
-    value = combine(value, __shfl_xor_sync(rows::whole_warp, value, 1));
-    return combine(value, __shfl_xor_sync(rows::whole_warp, value, 2));
   }
 
   /// Adds to the 16 columns from `column` on. One load of b serves all strips.

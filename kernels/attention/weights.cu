@@ -33,10 +33,10 @@ __global__ void attention_weights(const float* __restrict__ scores, T* __restric
 
 void launch_weights(const float* scores, void* weights, Dtype dtype, const Shape& shape, const Chunk& chunk,
                     CUstream_st* stream) {
-  const int warps = std::min<int>(ceil_div(chunk.keys, 16 * rows::warp_threads), 32);
-  const dim3 block(warps * rows::warp_threads, warps == 1 ? 4 : 1);
+  const int warps = std::min<int>(ceil_div(chunk.keys, 16 * warp_threads), 32);
+  const dim3 block(warps * warp_threads, warps == 1 ? 4 : 1);
   const int blocks = ceil_div(chunk.heads * chunk.queries, block.y);
-  rows::with_element_type(dtype, [&](auto element) {
+  with_element_type(dtype, [&](auto element) {
     attention_weights<<<blocks, block, 0, stream>>>(scores, static_cast<decltype(element)*>(weights), shape,
                                                     chunk, shape.scale * rows::log2_e);
   });

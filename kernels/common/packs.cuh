@@ -1,7 +1,7 @@
 // Reading and writing 16 bytes at a time.
 #pragma once
 
-#include "common/cuda_support.h"
+#include "common/element_type.cuh"
 
 namespace opgate::kernels {
 
@@ -12,6 +12,42 @@ struct alignas(count * sizeof(T)) Pack {
   static constexpr int size = count;
   T values[count];
 };
+
+/// Zeros unless `wanted`. Given an `if`, the compiler moves the first use of each load into its branch, and
+/// loads that should be in flight together wait for one another.
+template <class T>
+__device__ T load_if(bool wanted, const T* from) {
+#define OPGATE_LOAD_IF(load) "{ .reg .pred wanted; setp.ne.b32 wanted, " load "; }"
+  std::uint32_t words[4] = {};
+  const int flag = wanted;
+  if constexpr (sizeof(T) == 16) {
+    asm volatile(OPGATE_LOAD_IF("%5, 0; @wanted ld.global.v4.b32 {%0, %1, %2, %3}, [%4]")
+                 : "+r"(words[0]), "+r"(words[1]), "+r"(words[2]), "+r"(words[3])
+                 : "l"(from), "r"(flag));
+  } else if constexpr (sizeof(T) == 8) {
+    asm volatile(OPGATE_LOAD_IF("%3, 0; @wanted ld.global.v2.b32 {%0, %1}, [%2]")
+                 : "+r"(words[0]), "+r"(words[1])
+                 : "l"(from), "r"(flag));
+  } else if constexpr (sizeof(T) == 4) {
+    asm volatile(OPGATE_LOAD_IF("%2, 0; @wanted ld.global.b32 %0, [%1]")
+                 : "+r"(words[0])
+                 : "l"(from), "r"(flag));
+  } else {
+    static_assert(sizeof(T) == 2);
+    asm volatile(OPGATE_LOAD_IF("%2, 0; @wanted ld.global.u16 %0, [%1]")
+                 : "+r"(words[0])
+                 : "l"(from), "r"(flag));
+  }
+#undef OPGATE_LOAD_IF
+  T value;
+  memcpy(static_cast<void*>(&value), words, sizeof value);
+  return value;
+}
+
+/// Starts to fetch what the end of a kernel would wait for.
+__device__ inline void prefetch(const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
 
 /// An array of any alignment, cut into loose elements, whole packs, and loose elements again.
 template <class T>
@@ -30,18 +66,5 @@ struct PackedRange {
   int head;   ///< elements before the first pack
   int loose;  ///< elements outside the packs, at both ends
 };
-
-/// The dtypes that with_element_type knows.
-inline std::vector<Dtype> element_dtypes() {
-  return {Dtype::f32, Dtype::f16, Dtype::bf16};
-}
-
-/// Calls `function` with a value of the dtype's C++ type.
-template <class Function>
-auto with_element_type(Dtype dtype, const Function& function) {
-  if (dtype == Dtype::f16) return function(__half{});
-  if (dtype == Dtype::bf16) return function(__nv_bfloat16{});
-  return function(float{});
-}
 
 }  // namespace opgate::kernels

@@ -61,6 +61,11 @@ Implementation implementation(std::string op, std::string name, Device device,
   return made;
 }
 
+Implementation in_f32(Implementation implementation) {
+  implementation.dtypes = {Dtype::f32, Dtype::f16, Dtype::bf16};
+  return implementation;
+}
+
 Prepared runs(std::function<void()> run) {
   return {std::move(run), {}, {}};
 }

@@ -48,6 +48,9 @@ struct Registration {
 Implementation implementation(std::string op, std::string name, Device device,
                               std::function<Prepared(const Call&)> setup);
 
+/// An implementation that computes in f32, and so takes f32, f16 and bf16.
+Implementation in_f32(Implementation implementation);
+
 /// A prepared implementation with nothing to do before or after a run.
 Prepared runs(std::function<void()> run);
 

@@ -129,7 +129,7 @@ void reference_cuda(const Call& call, const std::vector<Expected>& outputs) {
   partials.finish(call.stream());
 }
 
-const Registration registration([](Registry& registry) {
+const Registration reference_registration([](Registry& registry) {
   for (const char* op : {"gemm", "batched_gemm", "grouped_gemm"})
     registry.add_cuda_reference(op, reference_cuda);
 });

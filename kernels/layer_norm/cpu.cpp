@@ -2,7 +2,6 @@
 
 #include "common/cpu_support.h"
 #include "common/registry.h"
-#include "rows/matrix.h"
 
 namespace opgate::kernels::layer_norm {
 namespace {
@@ -25,7 +24,7 @@ Prepared set_up_simd(const Call& call) {
 }
 
 const Registration cpu_registration([](Registry& registry) {
-  registry.add(rows::in_f32(implementation("layer_norm", "simd", Device::cpu, set_up_simd)));
+  registry.add(in_f32(implementation("layer_norm", "simd", Device::cpu, set_up_simd)));
 });
 
 }  // namespace

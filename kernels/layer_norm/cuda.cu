@@ -1,6 +1,5 @@
 #include "layer_norm/reference.h"
 #include "rows/launch.cuh"
-#include "rows/matrix.h"
 #include "rows/reference.cuh"
 
 namespace opgate::kernels::layer_norm {
@@ -26,7 +25,7 @@ struct Formula {
 namespace {
 
 Prepared set_up_fused(const Call& call) {
-  return rows::with_element_type(call.problem().dtype(), [&](auto element) {
+  return with_element_type(call.problem().dtype(), [&](auto element) {
     using T = decltype(element);
     const Formula<T> formula{call.tensor("weight").data<T>(), call.tensor("bias").data<T>(),
                              1.0F / call.problem().integer("cols"),
@@ -36,7 +35,7 @@ Prepared set_up_fused(const Call& call) {
 }
 
 const Registration registration([](Registry& registry) {
-  registry.add(rows::in_f32(implementation("layer_norm", "fused", Device::cuda, set_up_fused)));
+  registry.add(in_f32(implementation("layer_norm", "fused", Device::cuda, set_up_fused)));
   registry.add_cuda_reference("layer_norm", rows::cuda_reference<RowReference>);
 });
 

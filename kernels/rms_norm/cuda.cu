@@ -1,6 +1,5 @@
 #include "rms_norm/reference.h"
 #include "rows/launch.cuh"
-#include "rows/matrix.h"
 #include "rows/reference.cuh"
 
 namespace opgate::kernels::rms_norm {
@@ -22,7 +21,7 @@ struct Formula {
 namespace {
 
 Prepared set_up_fused(const Call& call) {
-  return rows::with_element_type(call.problem().dtype(), [&](auto element) {
+  return with_element_type(call.problem().dtype(), [&](auto element) {
     using T = decltype(element);
     const Formula<T> formula{call.tensor("weight").data<T>(), 1.0F / call.problem().integer("cols"),
                              static_cast<float>(call.problem().number("eps"))};
@@ -31,7 +30,7 @@ Prepared set_up_fused(const Call& call) {
 }
 
 const Registration registration([](Registry& registry) {
-  registry.add(rows::in_f32(implementation("rms_norm", "fused", Device::cuda, set_up_fused)));
+  registry.add(in_f32(implementation("rms_norm", "fused", Device::cuda, set_up_fused)));
   registry.add_cuda_reference("rms_norm", rows::cuda_reference<RowReference>);
 });
 

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "opgate/call.hpp"
+#include "common/element_type.cuh"
 
 namespace opgate::kernels::rows {
 
@@ -18,21 +18,6 @@ __device__ inline float quick_exp2(float x) {
   float power;
   asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(x));
   return power;
-}
-
-/// Calls `function` with a value of the dtype's C++ type.
-template <class Function>
-auto with_element_type(Dtype dtype, Function function) {
-  switch (dtype) {
-    case Dtype::f32:
-      return function(float{});
-    case Dtype::f16:
-      return function(__half{});
-    case Dtype::bf16:
-      return function(__nv_bfloat16{});
-    default:
-      throw Unsupported(std::string("there is no kernel for ") + dtype_name(dtype));
-  }
 }
 
 /// Two values, rounded to a 16-bit type, in one register.

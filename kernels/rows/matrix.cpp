@@ -19,11 +19,6 @@ Operator row_operator(std::string name) {
           .dtypes = {Dtype::f64, Dtype::f32, Dtype::f16, Dtype::bf16}};
 }
 
-Implementation in_f32(Implementation implementation) {
-  implementation.dtypes = {Dtype::f32, Dtype::f16, Dtype::bf16};
-  return implementation;
-}
-
 std::vector<std::int64_t> matrix_shape(const Problem& problem) {
   return {positive(problem, "rows"), within(problem, "cols", 1, most_cols)};
 }

@@ -1,16 +1,12 @@
 // What the operators on the rows of a matrix have in common: `x` in, `out` out, both rows by cols.
 #pragma once
 
-#include "opgate/implementation.hpp"
 #include "opgate/operator.hpp"
 
 namespace opgate::kernels::rows {
 
 /// The operator's name, shape and dtypes. Its functions are left to fill in.
 Operator row_operator(std::string name);
-
-/// An implementation that computes in f32, and so takes every dtype but f64.
-Implementation in_f32(Implementation implementation);
 
 /// {rows, cols}, checked.
 std::vector<std::int64_t> matrix_shape(const Problem& problem);

@@ -1,21 +1,9 @@
 // The threads that share one row: a warp (a block then holds several, along y), or a whole block.
 #pragma once
 
-#include <cstdint>
+#include "common/warp.cuh"
 
 namespace opgate::kernels::rows {
-
-inline constexpr int warp_threads = 32;
-inline constexpr unsigned whole_warp = 0xFFFFFFFFU;
-
-template <class T, class Combine>
-__device__ T warp_reduce(T value, Combine combine) {
-#pragma unroll
-  for (int distance = warp_threads / 2; distance > 0; distance /= 2) {
-    value = combine(value, __shfl_xor_sync(whole_warp, value, distance));
-  }
-  return value;
-}
 
 /// Every member must call `sum` and `max`, and each gets the same bits back.
 struct Team {

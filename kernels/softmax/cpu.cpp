@@ -5,7 +5,6 @@
 #include "common/cpu_support.h"
 #include "common/registry.h"
 #include "rows/cpu.h"
-#include "rows/matrix.h"
 
 namespace opgate::kernels::softmax {
 namespace {
@@ -49,7 +48,7 @@ Prepared set_up_simd(const Call& call) {
 }
 
 const Registration cpu_registration([](Registry& registry) {
-  registry.add(rows::in_f32(implementation("softmax", "simd", Device::cpu, set_up_simd)));
+  registry.add(in_f32(implementation("softmax", "simd", Device::cpu, set_up_simd)));
 });
 
 }  // namespace

@@ -1,5 +1,4 @@
 #include "rows/launch.cuh"
-#include "rows/matrix.h"
 #include "rows/reference.cuh"
 #include "softmax/reference.h"
 
@@ -20,13 +19,13 @@ struct Formula {
 namespace {
 
 Prepared set_up_fused(const Call& call) {
-  return rows::with_element_type(call.problem().dtype(), [&](auto element) {
+  return with_element_type(call.problem().dtype(), [&](auto element) {
     return rows::launch_rows<decltype(element)>(call, Formula{});
   });
 }
 
 const Registration registration([](Registry& registry) {
-  registry.add(rows::in_f32(implementation("softmax", "fused", Device::cuda, set_up_fused)));
+  registry.add(in_f32(implementation("softmax", "fused", Device::cuda, set_up_fused)));
   registry.add_cuda_reference("softmax", rows::cuda_reference<RowReference>);
 });
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/packs.cuh"
+#include "common/warp.cuh"
 
 namespace opgate::kernels::sum {
 
@@ -16,31 +17,26 @@ __device__ float pack_sum(const Pack<T>& pack) {
   return total;
 }
 
-/// This thread's share of x, where `blocks` blocks take its tiles in turn.
+/// This thread's share of x, where `blocks` blocks take its tiles in turn. A block is at least 16 wide.
 template <class T>
-__device__ float thread_sum(const T* __restrict__ x, const PackedRange<T>& range, unsigned block,
-                            unsigned blocks) {
+__device__ float thread_sum(const T* x, const PackedRange<T>& range, unsigned block, unsigned blocks) {
   const auto* packs = reinterpret_cast<const Pack<T>*>(x + range.head);
   const std::int64_t tile = blockDim.x * packs_in_flight;
   const bool has_loose = block == 0 && threadIdx.x < range.loose;
-  const T loose = has_loose ? x[range.loose_element(threadIdx.x)] : T{};
+  const T loose = load_if(has_loose, x + range.loose_element(threadIdx.x));
   float total = 0;
 #pragma unroll 1
   for (std::int64_t first = block * tile + threadIdx.x; first < range.packs; first += blocks * tile) {
-    Pack<T> loaded[packs_in_flight] = {};
+    Pack<T> loaded[packs_in_flight];
     for (int i = 0; i < packs_in_flight; ++i) {
-      if (first + i * blockDim.x < range.packs) loaded[i] = packs[first + i * blockDim.x];
+      const std::int64_t pack = first + i * blockDim.x;
+      loaded[i] = load_if(pack < range.packs, packs + pack);
     }
     float step = 0;
     for (const Pack<T>& pack : loaded) step += pack_sum(pack);
     total += step;
   }
   return total + static_cast<float>(loose);
-}
-
-__device__ inline float warp_sum(float value) {
-  for (int distance = 16; distance > 0; distance /= 2) value += __shfl_xor_sync(~0U, value, distance);
-  return value;
 }
 
 /// The result is thread 0's. Between two calls the block must pass a barrier.
@@ -64,11 +60,6 @@ __device__ inline bool is_last_block(unsigned* arrivals, unsigned blocks) {
                  : "memory");
   }
   return __syncthreads_or(threadIdx.x == 0 && before == blocks - 1) != 0;
-}
-
-/// Starts to fetch what the end of a kernel will wait for.
-__device__ inline void prefetch(const void* address) {
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
 }  // namespace opgate::kernels::sum

@@ -42,8 +42,7 @@ Prepared set_up(const Call& call) {
 }
 
 const Registration registration([](Registry& registry) {
-  Implementation library = implementation("sum", "cub", Device::cuda, set_up);
-  library.dtypes = element_dtypes();
+  Implementation library = in_f32(implementation("sum", "cub", Device::cuda, set_up));
   library.workspace = [](const Problem&) { return workspace_bytes; };
   library.library = true;
   registry.add(library);

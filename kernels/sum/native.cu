@@ -21,10 +21,7 @@ __global__ void sum_in_grid(const T* __restrict__ x, PackedRange<T> range, float
   if (threadIdx.x == 0) partials[blockIdx.x] = own;
   if (!is_last_block(&finished_blocks, gridDim.x)) return;
 
-  float total = 0;
-#pragma unroll 4
-  for (unsigned i = threadIdx.x; i < gridDim.x; i += blockDim.x) total += __ldcg(&partials[i]);
-  total = block_sum(total);
+  const float total = block_sum(thread_sum(partials, PackedRange<float>(partials, gridDim.x), 0, 1));
   if (threadIdx.x == 0) *out = static_cast<T>(total);
 }
 
@@ -69,8 +66,7 @@ std::vector<std::string> candidates(const Call&) {
 }
 
 const Registration registration([](Registry& registry) {
-  Implementation native = implementation("sum", "native", Device::cuda, set_up);
-  native.dtypes = element_dtypes();
+  Implementation native = in_f32(implementation("sum", "native", Device::cuda, set_up));
   native.workspace = [](const Problem&) { return most_blocks * sizeof(float); };
   native.candidates = candidates;
   registry.add(native);

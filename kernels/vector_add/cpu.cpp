@@ -33,8 +33,7 @@ Prepared set_up_simd(const Call& call) {
 }
 
 const Registration cpu_registration([](Registry& registry) {
-  Implementation simd = implementation("vector_add", "simd", Device::cpu, set_up_simd);
-  simd.dtypes = {Dtype::f32, Dtype::f16, Dtype::bf16};
+  Implementation simd = in_f32(implementation("vector_add", "simd", Device::cpu, set_up_simd));
   simd.library = true;
   registry.add(simd);
 });

@@ -30,8 +30,7 @@ Prepared set_up(const Call& call) {
 }
 
 const Registration registration([](Registry& registry) {
-  Implementation library = implementation("vector_add", "cub", Device::cuda, set_up);
-  library.dtypes = element_dtypes();
+  Implementation library = in_f32(implementation("vector_add", "cub", Device::cuda, set_up));
   library.library = true;
   registry.add(library);
 });

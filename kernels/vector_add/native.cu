@@ -62,8 +62,7 @@ void reference_cuda(const Call& call, const std::vector<Expected>& outputs) {
 }
 
 const Registration registration([](Registry& registry) {
-  Implementation native = implementation("vector_add", "native", Device::cuda, set_up);
-  native.dtypes = element_dtypes();
+  Implementation native = in_f32(implementation("vector_add", "native", Device::cuda, set_up));
   native.candidates = [](const Call&) { return configs_of("warps", {2, 4, 8, 16, 32}); };
   registry.add(native);
   registry.add_cuda_reference("vector_add", reference_cuda);
