@@ -1,18 +1,17 @@
 # The built-in provider: one library for each kind of device. A file's name says where it goes:
 #   cpu*.cpp                the CPU library
-#   cuda*.cpp, *.cu         the CUDA library; *_sm90a.cu is compiled for Hopper's own instructions alone
+#   cuda*.cpp, *.cu         the CUDA library
 #   any other .cpp          both
-# The .cpp files of all folders compile together, so each folder keeps to a namespace of its own.
+# The files of all folders compile together, so each folder keeps to a namespace of its own.
 
 file(GLOB shared_sources CONFIGURE_DEPENDS */*.cpp)
 file(GLOB cpu_sources CONFIGURE_DEPENDS */cpu*.cpp)
 file(GLOB cuda_host_sources CONFIGURE_DEPENDS */cuda*.cpp)
 file(GLOB cuda_sources CONFIGURE_DEPENDS */*.cu)
-file(GLOB hopper_sources CONFIGURE_DEPENDS */*_sm90a.cu)
+file(GLOB cub_sources CONFIGURE_DEPENDS */cub.cu)
+file(GLOB attention_sources CONFIGURE_DEPENDS attention/*.cu)
 list(REMOVE_ITEM shared_sources ${cpu_sources} ${cuda_host_sources})
-if(hopper_sources)
-  list(REMOVE_ITEM cuda_sources ${hopper_sources})
-endif()
+list(REMOVE_ITEM cuda_sources ${cub_sources} ${attention_sources})
 
 # Kernels and references are optimised in every build type: unoptimised, they are too slow to test with.
 function(opgate_kernel_library target type)
@@ -40,16 +39,31 @@ opgate_kernel_provider(cpu ${cpu_sources})
 target_include_directories(opgate_kernels_cpu SYSTEM PRIVATE ${OPGATE_OPENBLAS_INCLUDE})
 target_link_libraries(opgate_kernels_cpu PRIVATE ${OPGATE_OPENBLAS})
 
+# Compiles .cu files as one unit, which CMake does by itself only from 3.31 on: nvcc spends seconds on headers.
+function(opgate_cuda_unit name)
+  list(TRANSFORM ARGN REPLACE "^${CMAKE_CURRENT_SOURCE_DIR}/(.+)$" "#include \"\\1\"\n" OUTPUT_VARIABLE lines)
+  list(JOIN lines "" text)
+  file(CONFIGURE OUTPUT ${name}.cu CONTENT "${text}")
+  set(unit ${CMAKE_CURRENT_BINARY_DIR}/${name}.cu)
+  set_source_files_properties(${unit} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  opgate_kernel_library(opgate_kernels_${name} OBJECT ${unit})
+  target_link_libraries(opgate_kernels_cuda PRIVATE opgate_kernels_${name})
+endfunction()
+
 if(OPGATE_HAS_CUDA)
-  set_source_files_properties(${cuda_sources} ${hopper_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-  opgate_kernel_provider(cuda ${cuda_host_sources} ${cuda_sources})
+  opgate_kernel_provider(cuda ${cuda_host_sources})
   target_link_libraries(opgate_kernels_cuda PRIVATE CUDA::cudart_static CUDA::cublas CUDA::cublasLt)
   # The process may hold another CUDA runtime, such as PyTorch's, which must not be mixed with this one.
   target_link_options(opgate_kernels_cuda PRIVATE LINKER:--exclude-libs,ALL)
-  if(hopper_sources)
-    opgate_kernel_library(opgate_kernels_hopper OBJECT ${hopper_sources})
-    set_target_properties(opgate_kernels_hopper PROPERTIES CUDA_ARCHITECTURES 90a-real)
-    target_link_libraries(opgate_kernels_cuda PRIVATE opgate_kernels_hopper)
+  opgate_cuda_unit(cub ${cub_sources})
+  opgate_cuda_unit(attention ${attention_sources})
+  opgate_cuda_unit(others ${cuda_sources})
+  # Unlike CUB, our kernels use nothing that Ampere lacks, so its PTX serves Hopper too and is made once.
+  if(CMAKE_CUDA_ARCHITECTURES STREQUAL "80-virtual;90-real")
+    foreach(target opgate_kernels_attention opgate_kernels_others)
+      set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES 80-virtual)
+      target_compile_options(${target} PRIVATE --generate-code=arch=compute_80,code=sm_90)
+    endforeach()
   endif()
 endif()
 
