@@ -62,6 +62,11 @@ def zeros_product(a, b, out):
     out[...] = 0
 
 
+@implements("grouped_gemm")
+def zeros_groups(a, b, offsets, out):
+    out[...] = 0
+
+
 @implements("sum")
 def short_sum(x, out):
     out[...] = x[:-1].sum(dtype=np.float64)
@@ -86,6 +91,5 @@ def half_product(a, b, out):
     """As tensor cores that accumulate in f16: sixteen products at a time."""
     out[...] = 0
     for first in range(0, len(b), 16):
-        out[...] = out + a[:, first : first + 16].astype(np.float32) @ b[first : first + 16].astype(
-            np.float32
-        )
+        depths = slice(first, first + 16)
+        out[...] = out + a[:, depths].astype(np.float32) @ b[depths].astype(np.float32)
