@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Runs clang-tidy on the C and C++ units of a configured build: all of them, or those of the folders given.
 
 A folder compiles as one unit, and is linted as one, which is ten times faster than a file at a time.
