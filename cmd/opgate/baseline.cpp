@@ -182,6 +182,8 @@ void define_baseline(const Command& command) {
   flags.shared.add_format(show);
   show.example("opgate baseline show --device cuda", "Needs no GPU where the project has one GPU baseline");
   show.action([&flags] { return baseline_show(flags); });
+  command.example("opgate baseline update", "Measure every case; then commit baselines/");
+  command.example("opgate baseline show", "The figures that `opgate check` compares with");
 }
 
 const Registration baseline_registration(Group::gate, "baseline", "Write or show this device's baseline",

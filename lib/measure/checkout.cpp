@@ -1,5 +1,7 @@
 #include "measure/checkout.h"
 
+#include <algorithm>
+
 #include "measure/source.h"
 #include "support/error.h"
 #include "support/git.h"
@@ -93,6 +95,8 @@ std::vector<ProviderFile> provider_files(const Checkout& checkout, DeviceKind de
       refuse_head_code(checkout, files.back().path);
     }
   }
+  // A process has one library of a name, so a provider's own cuBLAS or OpenBLAS must be loaded first.
+  std::rotate(files.begin(), files.begin() + 1, files.end());
   return files;
 }
 

@@ -29,7 +29,7 @@ struct ProviderFile {
   [[nodiscard]] bool is_python() const { return path.extension() == ".py"; }
 };
 
-/// The built-in provider first. One that is missing, or that a base would take from the head, is an Error.
+/// The built-in provider last. One that is missing, or that a base would take from the head, is an Error.
 std::vector<ProviderFile> provider_files(const Checkout& checkout, DeviceKind device);
 
 /// An Error where `file`, which a worker of this checkout has loaded or would load, is the head's.

@@ -1,5 +1,6 @@
 #include "measure/member.h"
 
+#include <algorithm>
 #include <fstream>
 
 #include "measure/worker_program.h"
@@ -64,6 +65,9 @@ void Member::greet() {
     if (failure.status() == protocol::Status::taken) throw;
     fail("{}{}: {}", whose, step, failure.what());
   }
+  // The built-in provider loads last, but its implementations are the defaults.
+  std::stable_partition(catalog_.implementations.begin(), catalog_.implementations.end(),
+                        [](const auto& info) { return info.provider == suite::built_in_provider; });
   note_libraries(catalog_.libraries);
   std::erase_if(catalog_.libraries,
                 [](const auto& entry) { return entry.first.starts_with(sources_prefix); });

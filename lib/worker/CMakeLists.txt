@@ -25,5 +25,10 @@ endif()
 add_library(opgate_worker SHARED)
 target_link_libraries(opgate_worker PRIVATE opgate_worker_core)
 target_link_options(opgate_worker PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+# It loads before any provider, and must not put the system's C++ library in the place of a newer one, as
+# PyTorch from conda brings.
+if(NOT OPGATE_SANITIZE)
+  target_link_options(opgate_worker PRIVATE -static-libstdc++ -static-libgcc)
+endif()
 set_target_properties(opgate_worker PROPERTIES OUTPUT_NAME opgate-worker LINKER_LANGUAGE CXX)
 opgate_runtime_target(opgate_worker)

@@ -124,7 +124,13 @@ def overhead(bench):
         return time.perf_counter() - start
 
     suites = ("version = 1\n" + cases("native", "cublas"), PYTORCH + cases("torch", "torch"))
-    rounds = [[*(bench.run(suite)[1] for suite in suites), import_time()] for _ in range(min(bench.runs, 3))]
+    rounds = []
+    for _ in range(min(bench.runs, 3)):
+        (cpp_cases, cpp), (python_cases, python) = map(bench.run, suites)
+        rounds.append((cpp, python, import_time()))
+        in_cases = [sum(one["cost_s"] for one in measured) for measured in (cpp_cases, python_cases)]
+        line = "  C++ {:.2f} s, PyTorch {:.2f} s, its import {:.2f} s; in the cases {:.2f} and {:.2f} s"
+        print(line.format(*rounds[-1], *in_cases), flush=True)
     cpp, python, importing = map(statistics.median, zip(*rounds, strict=True))
     added = (python - importing) / cpp - 1
     figure = f"C++ {cpp:.2f} s, PyTorch {python:.2f} s, its import {importing:.2f} s: {added:+.0%}"

@@ -8,7 +8,10 @@ import textwrap
 
 import pytest
 
-needs_torch = pytest.mark.skipif(importlib.util.find_spec("torch") is None, reason="needs PyTorch")
+
+def needs(package):
+    """Unlike importorskip, this does not import it, which takes seconds."""
+    return pytest.mark.skipif(importlib.util.find_spec(package) is None, reason=f"needs {package}")
 
 
 def write(folder, files):
@@ -41,6 +44,14 @@ class Run:
     def __getitem__(self, part):
         (found,) = [one for one in self.cases if part in one["id"]]
         return found
+
+
+def paired_findings(opgate, device="cpu", **options):
+    """The findings of a quick check of head/ against base/, as (case, kind), but for those on speed."""
+    flags = ("--device", device, "--base", "../base", "--paired", "--samples", 5)
+    verdict = opgate.json("check", *flags, cwd=opgate.folder / "head", **({"expect": (0, 1, 3)} | options))
+    found = {(finding["case"], finding["kind"]) for finding in verdict["findings"]}
+    return {(case_id, kind) for case_id, kind in found if kind not in ("slower", "faster")}
 
 
 def compile_provider(opgate, source, *flags, output="libmine.so"):

@@ -96,3 +96,10 @@ def test_zsh_takes_its_script(opgate):
     script = opgate("completion", "zsh").stdout + "print $_comps[opgate]"
     env = opgate.env | {"ZDOTDIR": str(opgate.folder)}
     assert "_opgate" in subprocess.run(["zsh", "-fc", script], env=env, capture_output=True, text=True).stdout
+
+
+def test_every_command_has_examples_in_its_help(opgate):
+    commands = offered(opgate, "bash", "opgate ")
+    assert {"check", "init", "doctor"} <= commands
+    for command in commands:
+        assert f"opgate {command} " in opgate(command, "--help").stdout.partition("Examples:")[2], command

@@ -1,7 +1,7 @@
 """Runs the examples in the pages on providers.
 
 A code block whose first line is a comment with a file name is that file. Each section with such blocks is a
-project, laid over the one before it.
+project. One that has no suite takes that of the section before it.
 """
 
 import os
@@ -11,7 +11,7 @@ import sys
 
 import pytest
 from conftest import ROOT
-from e2e.providers import Run, write
+from e2e.providers import Run, compile_provider, write
 
 NAMED_BLOCK = re.compile(r"^```\w+\n(?:#|//|/\*) (\S+\.\w+)(?: \*/)?\n(.*?)^```", re.M | re.S)
 
@@ -20,8 +20,8 @@ def projects(page):
     files = {}
     for section in (ROOT / "docs" / page).read_text().split("\n## "):
         if blocks := dict(NAMED_BLOCK.findall(section)):
-            files = files | blocks
-            marks = [pytest.mark.slow] if "CMakeLists.txt" in files else []
+            files = {name: text for name, text in files.items() if name == "opgate.toml"} | blocks
+            marks = [] if "kernels.py" in files else [pytest.mark.slow]
             yield pytest.param(files, id=f"{page}: {section.splitlines()[0].lstrip('# ')}", marks=marks)
 
 
@@ -31,9 +31,13 @@ def projects(page):
 def test_the_example_passes(opgate, files):
     write(opgate.folder, files)
     opgate.env["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), opgate.env["PATH"]])
-    if build := re.search(r'^build = "(.*)"', files["opgate.toml"], re.M):
+    if "CMakeLists.txt" in files:
+        build = re.search(r'^build = "(.*)"', files["opgate.toml"], re.M)
         env = opgate.env | {"opgate_ROOT": str(opgate.build)}
         subprocess.run(build[1], shell=True, cwd=opgate.folder, env=env, check=True)
+    elif "kernels.cpp" in files:
+        (opgate.folder / "build").mkdir()
+        compile_provider(opgate, "kernels.cpp", output="build/libmine.so")
     assert {one["status"] for one in Run(opgate).cases} == {"ok"}
 
 

@@ -5,10 +5,15 @@ import platform
 import numpy
 import pytest
 from conftest import Opgate
-from e2e.providers import Run, case, suite, write
+from e2e.providers import Run, case, paired_findings, suite, write
 
 HONEST = """
     import os
+
+    # These would take the place of the libraries that a provider brings. A sanitizer needs libstdc++ first.
+    loaded = open("/proc/self/maps").read()
+    assert "libopenblas" not in loaded and ("libstdc++" not in loaded or "libasan" in loaded)
+
     import neighbour
     import numpy as np
     import opgate
@@ -65,6 +70,10 @@ HONEST = """
     def hooked(a, b, out):
         (copy,) = held
         np.add(copy, b, out=out)
+
+    @opgate.setup("vector_add", before=hold, after=lambda a, b: held.clear())
+    def hooked_twice(a, b, out):
+        return opgate.Prepared(lambda: np.add(*held, out=out), before=lambda: held.append(b))
 
     @opgate.implementation("vector_add")
     def frugal(a, b, out):
@@ -130,7 +139,7 @@ def honest(tmp_path_factory):
     sums = ["fills", "returns", "returns_a_float", "prints", "uses_up", "with_workspace", "declines"]
     cases = (
         case("sum", sums),
-        case("vector_add", ["padded", "hooked", "frugal", "wasteful"], "n = 50000"),
+        case("vector_add", ["padded", "hooked", "hooked_twice", "frugal", "wasteful"], "n = 50000"),
         case("gemm", "through_dlpack", "m = 5, n = 7, k = 9", more='options = { layout = ["nn", "nt"] }'),
     )
     write(opgate.folder, {"kernels.py": HONEST, "neighbour.py": "", "opgate.toml": suite(*cases)})
@@ -150,7 +159,7 @@ def faulty(tmp_path_factory):
 def test_every_way_to_write_an_implementation_passes(honest, validate):
     validate(honest.result, "result")
     ran = [one for one in honest.cases if one["status"] == "ok"]
-    assert len(ran) == len(honest.cases) - 1 == 12
+    assert len(ran) == len(honest.cases) - 1 == 13
     assert all(one["accuracy"]["rel_l2"] < 1e-6 for one in ran)
     assert honest["uses_up"]["reported_kernel"] == "by_hand"
 
@@ -184,3 +193,26 @@ def test_integrity_is_checked_and_other_cases_still_run(faulty):
     for name, kind in FAULTS.items():
         assert kind in [fault["kind"] for fault in faulty[f"/{name}/"]["faults"]]
     assert faulty["honest"]["status"] == "ok" and not faulty["honest"].get("faults")
+
+
+def test_a_temporary_that_the_base_did_without_is_more_memory(opgate):
+    provider = 'import numpy, opgate\nopgate.implementation("vector_add", name="mine")(lambda a, b, out: {})'
+    files = {"opgate.toml": suite(case("vector_add", "mine", "n = 400000"))}
+    write(opgate.folder / "base", files | {"kernels.py": provider.format("numpy.add(a, b, out=out)")})
+    write(opgate.folder / "head", files | {"kernels.py": provider.format("a + b")})
+    assert paired_findings(opgate, expect=1) == {("vector_add/mine/f32/n=400000", "more-memory")}
+
+
+def test_the_first_call_has_a_time_limit_of_its_own(opgate):
+    provider = """
+        import functools, time, opgate
+
+        compile_once = functools.cache(time.sleep)
+        opgate.implementation("sum", name="compiles")(lambda x: compile_once(2.5) or x.sum())
+        opgate.implementation("sum", name="hangs")(lambda x: compile_once(60))
+    """
+    cases = case("sum", "compiles", more="timeout = 2"), case("sum", "hangs", more="compile_timeout = 0.2")
+    write(opgate.folder, {"kernels.py": provider, "opgate.toml": suite(*cases)})
+    run = Run(opgate, expect=1)
+    assert run["compiles"]["status"] == "ok" and run["compiles"]["time_ns"]["value"] < 1e9
+    assert run["hangs"]["status"] == "timed-out" and "compile_timeout" in run["hangs"]["message"]

@@ -1,12 +1,13 @@
 """PyTorch and Triton providers. The tests that are not marked `gpu` need PyTorch alone."""
 
-import json
+import importlib.util
 import shutil
+import sys
 
 import pytest
-from e2e.providers import Run, case, needs_torch, suite, write
+from e2e.providers import Run, case, needs, paired_findings, suite, write
 
-pytestmark = [needs_torch, pytest.mark.slow]
+pytestmark = [needs("torch"), pytest.mark.slow]
 
 AUTOGRAD = """
     import torch
@@ -86,5 +87,39 @@ def test_a_triton_gemm_that_slips_into_tf32_fails(opgate):
         shutil.copy(opgate.root / "kernels/triton/gemm.py", opgate.folder / side)
     head = opgate.folder / "head/gemm.py"
     head.write_text(head.read_text().replace(", input_precision=PRECISION", ""))
-    done = opgate("check", "--base", "../base", "--paired", "--format", "json", cwd=head.parent, expect=1)
-    assert "over-tolerance" in {finding["kind"] for finding in json.loads(done.stdout)["findings"]}
+    assert ("gemm/triton/f32/m=256,n=256,k=256", "over-tolerance") in paired_findings(
+        opgate, "cuda", expect=1
+    )
+
+
+@pytest.mark.gpu
+def test_torch_compile_runs_one_kernel_on_both_sides_and_its_tuning_is_recorded(opgate):
+    cases = case("swiglu", "compiled", "rows = 512, cols = 1024", "bf16")
+    for side in ("base", "head"):
+        write(opgate.folder / side, {"opgate.toml": suite(cases, provider="opgate:triton")})
+    assert paired_findings(opgate, "cuda") == set()
+    (compiled,) = Run(opgate, "--suite", "head", device="cuda").cases
+    assert "XBLOCK=" in compiled["config"] and len(compiled["kernels"]) == 1
+
+
+COPYING_BACKWARD = """
+plain_backward = rope_backward
+
+def rope_backward(dq, dk, *rest, **named):
+    return plain_backward(dq.clone(), dk.clone(), *rest, **named)
+"""
+
+
+@pytest.mark.gpu
+@needs("liger_kernel")
+def test_the_liger_example_gates_a_change_to_liger(opgate):
+    (installed,) = importlib.util.find_spec("liger_kernel").submodule_search_locations
+    for side in ("base", "head"):
+        shutil.copytree(opgate.root / "examples/liger", opgate.folder / side)
+        shutil.copytree(installed, opgate.folder / side / "src/liger_kernel")
+    with (opgate.folder / "head/src/liger_kernel/ops/rope.py").open("a") as source:
+        source.write(COPYING_BACKWARD)
+    found = paired_findings(opgate, "cuda", env={"OPGATE_PYTHON": sys.executable}, expect=1)
+    rope = "rope/liger/bf16/batch=2,seq=2048,heads=32,kv_heads=8,head_size=128"
+    kinds = ("more-memory", "kernel-changed")
+    assert found == {(f"{rope}/pass={which}", kind) for which in ("backward", "full") for kind in kinds}

@@ -73,6 +73,10 @@ def arrays_for(choice: ArraysChoice) -> Arrays:
         from ._torch import TorchArrays
 
         return TorchArrays()
+    if choice == "cupy":
+        from ._cupy import CupyArrays
+
+        return CupyArrays()
     module = importlib.import_module("jax.numpy" if choice == "jax" else choice)
     if not hasattr(module, "from_dlpack"):
         raise ProviderError(

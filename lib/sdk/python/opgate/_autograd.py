@@ -14,7 +14,7 @@ from ._call import Call
 from ._dtypes import DTYPES
 from ._errors import ProviderError
 from ._implementations import Prepared, setup
-from ._operators import PASS
+from ._operators import PASS, differentiated_by
 from ._plan import Bounded, Plan
 
 F = TypeVar("F", bound=Function)
@@ -46,7 +46,8 @@ def _prepare(forward: Function, *views: Any, call: Call) -> Prepared:
     incoming = [given.pop(name) for name in list(given) if name.startswith(_PREFIX)]
     wanted = [t.name.removeprefix(_PREFIX) for t in call.output_tensors if t.name.startswith(_PREFIX)]
     # A forward case has no gradients to say which inputs need them, and training is what it stands for.
-    tracked = wanted or [name for name, view in given.items() if view.is_floating_point()]
+    floating = [name for name, view in given.items() if view.is_floating_point()]
+    tracked = wanted or differentiated_by.get(call.op) or floating
     leaves = {name: view.detach().requires_grad_(name in tracked) for name, view in given.items()}
     run_forward = bind(forward, leaves, {}, {"call": call, **call.parameters})
     if which == "forward":

@@ -10,6 +10,7 @@ from ._dtypes import dtype_list, name_list
 from ._errors import ProviderError
 
 F = TypeVar("F", bound=Function)
+_DEVICES_OF: dict[ArraysChoice, tuple[str, ...]] = {"numpy": ("cpu",), "cupy": ("cuda",)}
 
 
 class Prepared(NamedTuple):
@@ -64,7 +65,7 @@ def implementation(
     may take any of the operator's parameters, `workspace`, and `call`.
 
     name: in case ids; the function's by default.
-    device: by default both kinds, or the CPU for NumPy.
+    device: by default every kind that the array library has.
     arrays: "numpy", "torch", "dlpack", another module with from_dlpack, or such a function.
     dtypes: by default all of the operator's.
     overwrites: inputs that it uses up, which are restored between calls.
@@ -76,7 +77,7 @@ def implementation(
     """
     if not isinstance(op, str):
         raise ProviderError('name the operator, as in @opgate.implementation("sum", name="mine")')
-    possible = ("cpu",) if arrays == "numpy" else _abi.DEVICES
+    possible = _DEVICES_OF.get(arrays, _abi.DEVICES)
     if device is not None and device not in possible:
         raise ProviderError(f"device='{device}' with arrays={arrays!r}: it must be {' or '.join(possible)}")
 

@@ -24,6 +24,7 @@ class Operator(NamedTuple):
 
 
 declared: list[Operator] = []
+differentiated_by: dict[str, list[str]] = {}  # for each operator that is declared in Python
 
 
 def operator(
@@ -62,6 +63,7 @@ def operator(
             parameters.append(_parameter(PASS, str, "forward"))
         lists = (dtype_list(dtypes), name_list(inputs))
         declared.append(Operator(name, arrays or allowed[0], *lists, differentiated, parameters, describe))
+        differentiated_by[name] = differentiated
         return describe
 
     return declare

@@ -43,7 +43,7 @@ class Case:
                 f"{name_of(implementation.function)} must return the function to time, or an opgate.Prepared"
             )
         before, after = (hook and self._bind(hook) for hook in (implementation.before, implementation.after))
-        return steps._replace(before=steps.before or before, after=steps.after or after)
+        return steps._replace(before=_in_turn(before, steps.before), after=_in_turn(steps.after, after))
 
     def run_and_keep(self) -> None:
         self.result = self.run()
@@ -67,14 +67,23 @@ class Case:
                 self.arrays.store(value, tensor, self.views[tensor.name])
 
 
+def _in_turn(first: Callable[[], Any] | None, second: Callable[[], Any] | None) -> Callable[[], Any] | None:
+    """One hook from the decorator's and the one that set-up gave. Either may return the result."""
+    if first is None or second is None:
+        return first or second
+
+    def both() -> Any:
+        early, late = first(), second()
+        return early if late is None else late
+
+    return both
+
+
 def _results_in(returned: Any) -> list[Any]:
     """Launching a Triton kernel returns a handle, and a lambda passes that on: it is no result."""
-    if type(returned) in (tuple, list) or (
-        isinstance(returned, tuple) and not hasattr(returned, "__dlpack__")
-    ):
-        return list(returned)
-    is_array = hasattr(returned, "__dlpack__") or hasattr(returned, "__array__")
-    return [returned] if is_array or isinstance(returned, int | float) else []
+    if hasattr(returned, "__dlpack__") or hasattr(returned, "__array__") or isinstance(returned, int | float):
+        return [returned]
+    return list(returned) if isinstance(returned, tuple | list) else []
 
 
 class Runner:

@@ -37,6 +37,8 @@ def main() -> None:
     from opgate import _abi, _loading
 
     sys.dont_write_bytecode = preference
+    # JAX would take three quarters of the card in each of up to three workers.
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     faulthandler.enable(all_threads=False)  # a crash in a kernel still shows the Python line that called it
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
