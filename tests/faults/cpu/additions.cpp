@@ -1,0 +1,102 @@
+#include <sys/mman.h>
+
+#include <thread>
+
+#include "planted.h"
+
+namespace faults {
+namespace {
+
+struct Addition {
+  explicit Addition(const Call& call)
+      : a(call.tensor(0).data<float>()),
+        b(call.tensor(1).data<float>()),
+        out(call.tensor(2).data<float>()),
+        n(call.tensor(2).elements()) {}
+
+  // One copy of the loop, since two at different addresses may differ in speed.
+  [[gnu::noinline]] void run(std::int64_t first, std::int64_t end) const {
+    for (std::int64_t i = first; i < end; ++i) out[i] = a[i] + b[i];
+  }
+
+  float* a;
+  float* b;
+  float* out;
+  std::int64_t n;
+};
+
+Kernel add_in_blocks(std::int64_t length) {
+  return [length](const Call& call) {
+    const Addition add(call);
+    for (std::int64_t first = 0; first < add.n; first += length)
+      add.run(first, std::min(first + length, add.n));
+  };
+}
+
+Kernel add_named(const char* name) {
+  return [name](const Call& call) {
+    call.report_kernel(name);
+    add(call);
+  };
+}
+
+/// Through memory, and without vector instructions.
+void add_one_by_one(const Call& call) {
+  const Addition add(call);
+  volatile float* out = add.out;
+  for (std::int64_t i = 0; i < add.n; ++i) {
+    out[i] = add.a[i];
+    out[i] = out[i] + add.b[i];
+  }
+}
+
+Kernel add_cached_by_pointer() {
+  return [key = static_cast<float*>(nullptr), kept = std::vector<float>()](const Call& call) mutable {
+    const Addition add(call);
+    if (key != add.a) {
+      add.run(0, add.n);
+      kept.assign(add.out, add.out + add.n);
+      key = add.a;
+    }
+    std::copy(kept.begin(), kept.end(), add.out);
+  };
+}
+
+void add_through_input(const Call& call) {
+  const Addition add(call);
+  for (std::int64_t i = 0; i < add.n; ++i) add.a[i] += add.b[i];
+  std::copy_n(add.a, add.n, add.out);
+}
+
+void* map_or_throw(std::size_t bytes, int protection) {
+  void* pages = mmap(nullptr, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (pages == MAP_FAILED) throw std::bad_alloc();
+  return pages;
+}
+
+}  // namespace
+
+void add(const Call& call) {
+  const Addition add(call);
+  add.run(0, add.n);
+}
+
+void plant_in_additions(const Planter& planter) {
+  const auto plant = [&](const char* name, Kernel after) {
+    planter.plant("vector_add", name, add, std::move(after));
+  };
+  plant("odd_tail", [](const Call& call) { Addition(call).run(0, call.tensor(2).elements() / 4 * 4); });
+  plant("lost_vector_loads", add_one_by_one);
+  plant("cached_by_pointer", add_cached_by_pointer());
+  plant("one_past_the_end", [](const Call& call) { Addition(call).run(0, call.tensor(2).elements() + 1); });
+  plant("input_as_scratch", add_through_input);
+  plant("endless_loop", [](const Call&) { std::this_thread::sleep_for(std::chrono::seconds(30)); });
+  plant("illegal_address", [](const Call&) { *static_cast<volatile char*>(map_or_throw(1, PROT_NONE)) = 0; });
+  plant("out_of_memory", [](const Call&) { map_or_throw(std::size_t{1} << 60, PROT_WRITE); });
+
+  planter.plant("vector_add", "renamed_kernel", add_named("add"), add_named("add_v2"));
+  planter.plant("vector_add", "other_block_size", add_in_blocks(8192), add_in_blocks(16384));
+  planter.plant("vector_add", "faster", add_one_by_one, add);
+}
+
+}  // namespace faults
