@@ -81,7 +81,10 @@ void add_changes(CaseReport& report, const CaseResult& base, const CaseResult& h
   const auto add = [&](std::optional<Finding> finding) {
     if (finding) report.findings.push_back(std::move(*finding));
   };
-  if (head.rules.checks.drift) add(error_drift(base, head, accepted(FindingKind::less_accurate)));
+  // An error counts finite elements alone, so one that leaves the others out says nothing.
+  const bool finite = std::none_of(head.faults.begin(), head.faults.end(),
+                                   [](const Fault& fault) { return fault.kind == FindingKind::non_finite; });
+  if (head.rules.checks.drift && finite) add(error_drift(base, head, accepted(FindingKind::less_accurate)));
   if (head.rules.checks.memory) add(memory_growth(base, head, accepted(FindingKind::more_memory)));
 }
 

@@ -89,6 +89,8 @@ void build_checkout(const suite::Location& location, const CacheEntry& entry, co
   if (command.empty()) return;
   if (request.tell) request.tell(fmt::format("building {} with: {}", request.ref, command));
   Program program{{"sh", "-c", "exec 2>&1\n" + command}, location.folder};
+  // A hook that starts opgate passes these on, and they would aim the build's git at the user's own tree.
+  for (const char* name : {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}) program.variables.erase(name);
   program.variables.try_emplace("opgate_ROOT", runtime_folder().parent_path().parent_path());
   for (const auto& [name, value] : request.variables) program.variables[name] = value;
   const ProgramOutput built = run_program(program);

@@ -111,6 +111,7 @@ class Sampler {
     if (!visit_.attempt(seat, time)) return std::nullopt;
     Runner& runner = *seat.runner;
     for (const auto& [kernel, ns] : samples.kernel_ns) runner.kernel_ns[kernel] += ns;
+    if (!samples.reported_kernel.empty()) runner.result.reported_kernel = samples.reported_kernel;
     calls_ += count;
     delayed_ += samples.delayed;
     if (std::count(samples.digests.begin(), samples.digests.end(), seat.digest) == count) return samples;

@@ -83,7 +83,7 @@ class Scheduler {
       if (state_.pair && !entry->apart) visit_together(*entry);
     }
     for (Entry* entry : due) {
-      if (entry->apart && entry->base) visit_alone(*state_.base_alone, *entry, *entry->base);
+      if (entry->apart && entry->base) visit_base_alone(*entry);
     }
     for (Entry* entry : due) {
       if (state_.pair && !entry->apart) continue;
@@ -98,15 +98,43 @@ class Scheduler {
     --left_;
   }
 
-  void visit_together(Entry& entry) {
+  /// A base that broke down lets any speed of the head pass, so it must break down twice to be believed.
+  [[nodiscard]] static bool base_broke_down(const Entry& before, const Entry& after) {
+    if (!before.base || !before.base->running() || !judge::own_findings(after.head.result).empty())
+      return false;
+    return after.base->result.status == CaseStatus::crashed ||
+           after.base->result.status == CaseStatus::timed_out;
+  }
+
+  /// False, with the entry as it was, where the referee cannot serve both sides.
+  bool try_together(Entry& entry) {
     const Entry before = entry;
     try {
       visit(*state_.pair, entry, {entry.base && entry.head.running() ? &*entry.base : nullptr, &entry.head});
-      finish(entry);
+      return true;
     } catch (const RefereeUnfit&) {
       entry = before;
-      entry.apart = true;
+      return false;
     }
+  }
+
+  void visit_together(Entry& entry) {
+    const Entry before = entry;
+    bool together = try_together(entry);
+    if (together ? base_broke_down(before, entry) : !state_.pair->referee_of(0).alive()) {
+      entry = before;
+      together = try_together(entry);
+    }
+    if (together) finish(entry);
+    entry.apart = !together;
+  }
+
+  void visit_base_alone(Entry& entry) {
+    const Entry before = entry;
+    visit_alone(*state_.base_alone, entry, *entry.base);
+    if (!base_broke_down(before, entry)) return;
+    entry = before;
+    visit_alone(*state_.base_alone, entry, *entry.base);
   }
 
   void visit_alone(Crew& crew, Entry& entry, Runner& runner) {
@@ -132,8 +160,7 @@ class Scheduler {
       time(visit, entry);
       if (last.runner == &entry.head && first) {
         entry.head.result.cost_s = to_digits(elapsed.seconds(), 2);
-        if (state_.options.dump && is_wrong(entry))
-          visit.dump(last, wrong, *state_.options.dump / replace_all(entry.head.spec.id, "/", "_"));
+        if (state_.options.dump && is_wrong(entry)) dump(visit, last, wrong);
         if (entry.head.running() && may_define_otherwise(crew, entry.head.spec))
           record_own_definition(visit, last);
       }
@@ -143,6 +170,15 @@ class Scheduler {
     }
     visit.leave();
     if (left_ == 1) crew.side(0).refuse_head_libraries();  // some are only loaded by a call
+  }
+
+  void dump(Visit& visit, Seat& head, const protocol::Trial& trial) {
+    const std::string& id = head.runner->spec.id;
+    try {
+      visit.dump(head, trial, *state_.options.dump / replace_all(id, "/", "_"));
+    } catch (const WorkerFailure& failure) {
+      state_.notes.push_back(fmt::format("--dump could not save {}: {}.", id, failure.what()));
+    }
   }
 
   void time(Visit& visit, Entry& entry) {

@@ -202,11 +202,7 @@ void Visit::dump(Seat& seat, const protocol::Trial& trial, const fs::path& folde
     prepare(trial);
     attempt(seat, [&](WorkerProcess& side) { side.ask(protocol::CallOnce{}, patience(seat, 1)); });
   }
-  try {
-    if (referee.alive()) referee.process().ask(protocol::Dump{fs::absolute(folder)}, housekeeping);
-  } catch (const WorkerFailure& failure) {
-    seat.runner->result.message += fmt::format(" (--dump failed: {})", failure.what());
-  }
+  if (referee.alive()) referee.process().ask(protocol::Dump{fs::absolute(folder)}, housekeeping);
 }
 
 std::vector<std::string> Visit::candidates(Seat& seat) {

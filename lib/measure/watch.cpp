@@ -38,7 +38,11 @@ std::string Watch::look(Crew& crew, double delayed, bool suspect) {
   Member& referee = crew.referee_of(crew.size() - 1);
   if (on_gpu && referee.alive() &&
       (suspect || !since_survey_ || since_survey_->seconds() > survey_interval_s)) {
-    conditions_ = referee.process().ask(protocol::Survey{}, housekeeping);
+    try {
+      conditions_ = referee.process().ask(protocol::Survey{}, housekeeping);
+    } catch (const WorkerFailure& failure) {
+      return fmt::format("the card's state is unknown: {}", failure.what());
+    }
     since_survey_.emplace();
     for (const auto& [name, mhz] : conditions_.clocks_mhz)
       highest_clocks_[name] = std::max(highest_clocks_[name], mhz);

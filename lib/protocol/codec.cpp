@@ -160,6 +160,7 @@ void list_fields(Fields& f, Samples& v) {
   f("call_ns", v.call_ns);
   f("digests", v.digests);
   f("kernel_ns", v.kernel_ns);
+  f("reported_kernel", v.reported_kernel);
   f("idle", v.idle);
   f("delayed", v.delayed);
 }

@@ -201,8 +201,9 @@ struct Samples {
   std::vector<double> call_ns;
   std::vector<std::uint64_t> digests;  ///< of the outputs of every call
   std::map<std::string, double> kernel_ns;
-  int idle = 0;     ///< calls that gave the device no work
-  int delayed = 0;  ///< calls that had to wait for another program
+  std::string reported_kernel;  ///< the implementation's latest word
+  int idle = 0;                 ///< calls that gave the device no work
+  int delayed = 0;              ///< calls that had to wait for another program
 };
 
 struct TimeCalls {

@@ -30,6 +30,7 @@ void install_interrupt_handlers() {
   interrupt_event = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
   if (interrupt_event < 0) fail_errno("cannot watch for interrupts");
   for (const int number : {SIGINT, SIGTERM}) std::signal(number, on_interrupt);
+  if (std::signal(SIGHUP, on_interrupt) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);  // under nohup
   for (const int number : {SIGPIPE, SIGXFSZ}) std::signal(number, on_failed_write);
 }
 

@@ -13,6 +13,7 @@
 #include "support/descriptor.h"
 #include "support/error.h"
 #include "support/interrupt.h"
+#include "support/text.h"
 
 namespace opgate {
 namespace {
@@ -37,11 +38,38 @@ std::vector<char*> c_strings(const std::vector<std::string>& strings) {
   return pointers;
 }
 
+/// A path to a pipe that only opgate can write to, and so is closed when opgate ends, however it ends.
+const std::string& lifeline() {
+  static const Pipe pipe;
+  static const std::string path = fmt::format("/proc/self/fd/{}", pipe.reader.get());
+  return path;
+}
+
+/// Has the kernel kill this process group when that pipe closes. PR_SET_PDEATHSIG misses what a program
+/// starts, and is what remains where this is refused.
+void hang_group_on(const std::string& pipe) {
+  constexpr int far_descriptor = 210;  // clear of those that shell scripts and the worker use
+  const int kept = fcntl(open(pipe.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC), F_DUPFD, far_descriptor);
+  if (fcntl(kept, F_SETOWN, -getpid()) == 0 && fcntl(kept, F_SETSIG, SIGKILL) == 0)
+    fcntl(kept, F_SETFL, O_ASYNC);
+}
+
+/// Build tools such as Ninja put each command into a process group of its own, but leave it in the session.
+void kill_session(pid_t session) {
+  std::error_code error;
+  for (fs::directory_iterator entry("/proc", error), end; !error && entry != end; entry.increment(error)) {
+    const auto pid = static_cast<pid_t>(parse_integer(entry->path().filename().native()).value_or(0));
+    if (pid <= 0 || getsid(pid) != session) continue;
+    if (const pid_t group = getpgid(pid); group > 1) ::kill(-group, SIGKILL);
+  }
+}
+
 /// Runs between fork and exec. Returns only on failure, with errno set.
 void become_program(const Program& program, std::vector<int>& descriptors, char** arguments, char** variables,
-                    pid_t parent) {
+                    pid_t parent, const std::string& parents_pipe) {
   // A session of its own also keeps git and its helpers from waiting for a password on the terminal.
   if (setsid() < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent) return;
+  hang_group_on(parents_pipe);
   const int count = static_cast<int>(descriptors.size());
   for (int& fd : descriptors) {
     fd = fcntl(fd >= 0 ? fd : open("/dev/null", O_RDWR | O_CLOEXEC), F_DUPFD_CLOEXEC, count);
@@ -74,12 +102,13 @@ Child::Child(const Program& program, const std::vector<int>& descriptors) {
   std::vector<char*> variables = c_strings(assignments);
   std::vector<int> inherited = descriptors;
   Pipe failure;
+  const std::string& parents_pipe = lifeline();
   const pid_t parent = getpid();
   pid_ = fork();
   if (pid_ < 0) fail_errno("cannot start " + program.arguments.front());
   if (pid_ == 0) {
     const int report = fcntl(failure.writer.get(), F_DUPFD_CLOEXEC, static_cast<int>(inherited.size()));
-    become_program(program, inherited, arguments.data(), variables.data(), parent);
+    become_program(program, inherited, arguments.data(), variables.data(), parent, parents_pipe);
     const int cause = errno;
     _exit(write(report, &cause, sizeof cause) < 0 ? 126 : 127);
   }
@@ -108,7 +137,9 @@ void Child::kill() const {
 
 int Child::finish() {
   if (!status_) {
+    const bool cut_off = !has_ended();
     kill();
+    if (cut_off) kill_session(pid_);
     int status = 0;
     TEMP_FAILURE_RETRY(waitpid(pid_, &status, 0));
     status_ = status;

@@ -148,9 +148,11 @@ OPGATE_HD inline void compare_element(const View& output, const opgate_expected&
         tally.sums[Tally::not_finite] += 1;
         tally.raise(Tally::last_not_finite, static_cast<double>(element));
       }
-      return;
+      // The sums of the reference describe the operator, so a wrong output must not change them.
+      if (!is_finite(rounded)) return;
+    } else {
+      error = fabs(found - (exact ? rounded : reference));
     }
-    error = fabs(found - (exact ? rounded : reference));
   }
   tally.sums[Tally::error_2] += error * error;
   tally.sums[Tally::error_4] += error * error * error * error;

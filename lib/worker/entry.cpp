@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/resource.h>
 
+#include <csignal>
 #include <cstdio>
 
 #include "support/descriptor.h"
@@ -20,6 +21,8 @@ void serve_until_closed(opgate_script_loader load_script) {
   close(protocol::worker_descriptor);
   const rlimit no_core{0, 0};  // a core dump with gigabytes of tensors would hold the verdict up
   if (setrlimit(RLIMIT_CORE, &no_core) != 0) fail_errno("cannot switch core dumps off");
+  // Under a limit on the size of files, shared memory is refused and the gate falls back to private memory.
+  std::signal(SIGXFSZ, SIG_IGN);
 
   // Never destroyed: providers keep its host, and may use it while the process exits.
   static Server& server = *new Server(load_script);

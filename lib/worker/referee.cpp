@@ -72,6 +72,21 @@ void Referee::fill_inputs() {
   input_digests_ = words_.read();
 }
 
+/// The root mean square of the first elements, taken before any call can change them.
+std::optional<double> Referee::measure_inputs() {
+  constexpr std::int64_t most_elements = 1 << 16;
+  tallies_.clear(1);
+  std::int64_t scanned = 0;
+  for (const StagedTensor& tensor : stage_->tensors()) {
+    if (!tensor.planned->has(OPGATE_INPUT) || !is_floating(tensor.view.dtype)) continue;
+    const std::int64_t count = std::min(tensor.view.elements, most_elements);
+    backend_.loops().scan(tensor.view, count, tallies_.at(0));
+    scanned += count;
+  }
+  if (scanned == 0) return std::nullopt;
+  return std::sqrt(tallies_.read().front().sums[Tally::reference_2] / static_cast<double>(scanned));
+}
+
 void Referee::prepare(const protocol::Trial& trial) {
   if (!stage_) fail("nothing is staged");
   trial_ = trial;
@@ -87,6 +102,7 @@ void Referee::prepare(const protocol::Trial& trial) {
     }
   }
   fill_inputs();
+  input_scale_ = trial.seed == 0 ? measure_inputs() : std::nullopt;
   reference_.compute(*stage_, *plan_, problem_, trial.seed);
   if (trial.seed == 0) {
     // A reference that works in place would hand the sides other inputs than it was given.
@@ -153,25 +169,17 @@ double Referee::own_score(std::size_t tensor) {
 }
 
 void Referee::compare_outputs(protocol::Inspection& inspection) {
-  constexpr std::int64_t inputs_scanned = 1 << 16;
   const std::vector<StagedTensor>& tensors = stage_->tensors();
   const std::size_t count = tensors.size();
-  tallies_.clear(2 * count + 1);  // each tensor's comparison, each one's scan, and the inputs' scan
-  std::int64_t scanned = 0;
+  tallies_.clear(2 * count);  // each tensor's comparison, and each one's scan
   for (std::size_t i = 0, output = 0; i < count; ++i) {
     const PlannedTensor& planned = plan_->tensors[i];
-    View view = tensors[i].view;
     if (planned.has(OPGATE_OUTPUT)) {
+      const View& view = tensors[i].view;
       const opgate_expected& expected = reference_.expected(output++);
       const bool own = planned.has(OPGATE_OWN_COMPARISON);
       if (!own) backend_.loops().compare(view, expected, trial_.probe.exact, tallies_.at(i));
       if (!own && planned.sampled()) backend_.loops().scan(view, view.elements, tallies_.at(count + i));
-    }
-    if (planned.has(OPGATE_INPUT) && is_floating(view.dtype) && trial_.seed == 0) {
-      if (tensors[i].spare != nullptr)
-        view.data = tensors[i].spare + (tensors[i].data.data - tensors[i].whole.data);
-      backend_.loops().scan(view, std::min(view.elements, inputs_scanned), tallies_.at(2 * count));
-      scanned += std::min(view.elements, inputs_scanned);
     }
   }
   const std::vector<Tally> tallies = tallies_.read();
@@ -198,8 +206,7 @@ void Referee::compare_outputs(protocol::Inspection& inspection) {
     OutputError& error =
         inspection.outputs.emplace_back(sums_of(limits_of(planned, trial_.probe), compared)).error;
     error.elements = planned.compared();
-    if (scanned > 0)
-      error.input_scale = std::sqrt(tallies.back().sums[Tally::reference_2] / static_cast<double>(scanned));
+    error.input_scale = input_scale_;
     if (planned.has(OPGATE_OWN_COMPARISON)) error.scaled = own_score(i);
   }
 }

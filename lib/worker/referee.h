@@ -27,6 +27,7 @@ class Referee {
  private:
   void set_guards() const;
   void fill_inputs();
+  std::optional<double> measure_inputs();
   /// Adds the faults of guard bands and inputs, and the outputs' digest.
   void check_integrity(protocol::Inspection& inspection);
   void compare_outputs(protocol::Inspection& inspection);
@@ -44,6 +45,7 @@ class Referee {
   Problem problem_;  ///< the trial's
   std::optional<Plan> plan_;
   std::vector<std::uint64_t> input_digests_;
+  std::optional<double> input_scale_;  ///< of the first seed alone
 };
 
 }  // namespace opgate::worker

@@ -101,6 +101,9 @@ protocol::Samples Side::time_calls(const protocol::TimeCalls& request) {
   std::vector<std::uint64_t> digests = digests_.read();
   protocol::Samples samples = stopwatch_.end_block();
   samples.digests = std::move(digests);
+  const auto& reports = registry_.inbox().reports;
+  if (const auto kernel = reports.find("kernel"); kernel != reports.end())
+    samples.reported_kernel = kernel->second;
   return samples;
 }
 
