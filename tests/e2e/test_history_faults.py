@@ -1,7 +1,5 @@
 """Whatever happens while a run is recorded, every earlier run stays whole."""
 
-import ctypes
-import os
 import random
 import resource
 import sqlite3
@@ -9,6 +7,7 @@ import time
 from contextlib import closing
 
 import pytest
+from e2e.obstacles import obey_permissions
 from e2e.past import CASE, case, ids_of, record, result, result_files, run_ids, save
 
 EARLIER = [result(day, 1000 + day) for day in range(3)]
@@ -79,13 +78,6 @@ def test_a_full_disk(opgate, db, room):
     assert_whole(opgate, db, EARLIER)
     record(opgate, late)
     assert run_ids(opgate) == ids_of(EARLIER + late)
-
-
-def obey_permissions():
-    """Root too, by giving up its right to ignore them."""
-    drop_capability, dac_override = 24, 1
-    if os.geteuid() == 0:
-        assert ctypes.CDLL(None).prctl(drop_capability, dac_override, 0, 0, 0) == 0
 
 
 def test_a_read_only_history_is_read_and_refuses_a_run(opgate, db):

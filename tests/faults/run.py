@@ -24,6 +24,7 @@ class Row:
     change: Change
     case: str
     needs: str
+    settings: str = ""  # besides those of its change
     findings: list = ()
     speed: dict = None
 
@@ -74,7 +75,7 @@ def write_suite(folder, library, rows, is_head):
         text += (
             f'[[case]]\nop = "{op}"\nimpl = "{row.change.name}"\ndtype = "{dtype}"\nshape = {{ {shape} }}\n'
         )
-        text += f"{row.change.settings}\n{row.change.head_settings if is_head else ''}\n"
+        text += f"{row.settings}\n{row.change.settings}\n{row.change.head_settings if is_head else ''}\n"
     folder.mkdir(exist_ok=True)
     (folder / "opgate.toml").write_text(text)
 
@@ -93,7 +94,7 @@ def gate(program, libraries, device, rows, folder, stored=False, flags=(), env=N
 
     write_suite(head, library, rows, is_head=False)
     if stored:
-        opgate("baseline", "update", expect=(0,))
+        opgate("baseline", "update", "--runs", "3", "--allow-disturbed", expect=(0,))
     else:
         write_suite(folder / "base", library, rows, is_head=False)
         flags = ("--paired", "--base", folder / "base", *flags)

@@ -1,12 +1,14 @@
 """Every planted change gets its finding. One run of the gate serves all the tests of a device."""
 
-import os
+import json
+import signal
 
 import pytest
 from conftest import BUILD, Opgate
+from e2e.scripted import Family
 from faults import run
 
-LIBRARIES = os.environ.get("OPGATE_FAULTS_DIR", BUILD / "tests/faults")
+LIBRARIES = BUILD / "tests/faults"
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)]
 ROWS = [
     pytest.param(device, row.id, id=f"{device}-{row.id}", marks=[pytest.mark.gpu] if device == "cuda" else [])
@@ -15,9 +17,13 @@ ROWS = [
 ]
 
 
-def gate(folder, device, rows, stored=False):
+def gate(folder, device, rows, stored=False, env=None):
+    for row in rows:
+        if device == "cpu" and row.needs not in ("slower", "faster"):
+            row.settings = "speed = { threshold = 0.5 }"  # the tests share their cores with other work
     opgate = Opgate(folder)
-    return run.gate(opgate.program, LIBRARIES, device, rows, folder, stored, ("--budget", "10"), opgate.env)
+    env = opgate.env | (env or {})
+    return run.gate(opgate.program, LIBRARIES, device, rows, folder, stored, ("--budget", "10"), env)
 
 
 @pytest.fixture(scope="module")
@@ -58,6 +64,11 @@ def test_an_output_that_is_not_finite_earns_no_praise(paired):
 
 
 @pytest.mark.parametrize("device", DEVICES)
+def test_a_wrong_kernel_is_not_taken_for_a_change_of_its_operator(paired, device):
+    assert [row.id for row in paired(device)[1].values() if "check-weakened" in row.kinds] == []
+
+
+@pytest.mark.parametrize("device", DEVICES)
 def test_the_faults_are_planted_on_cases_of_the_built_in_suite(opgate, device):
     pinned = [case["id"].split("/") for case in opgate.json("list", "--device", device)["cases"]]
     problems = {"/".join([op, *rest]) for op, _, *rest in pinned}
@@ -69,3 +80,37 @@ def test_a_stored_baseline_shows_wrong_numbers_and_another_kernel(tmp_path, devi
     rows = run.rows_for(device, only=["tf32_math", "swallowed_error", "larger_workspace"])
     gate(tmp_path, device, rows, stored=True)
     assert {row.outcome for row in rows} == {"caught"}, run.table(rows)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize(
+    ("without", "timer", "cost"),
+    [
+        ("cupti", "events", "name no kernels"),
+        ("ipc", "cupti", "the threshold is wider"),
+        ("processes", "cupti", "one after the other"),
+    ],
+)
+def test_a_fallback_on_a_gpu_says_what_it_costs_and_still_catches_faults(tmp_path, without, timer, cost):
+    rows = run.rows_for("cuda", only=["one_past_the_end", "cached_by_pointer", "side_stream", "unchanged"])
+    verdict = gate(tmp_path, "cuda", rows, env={"OPGATE_WITHOUT": without})
+    assert verdict["head"]["environment"]["timer"] == timer
+    assert cost in " ".join(verdict["head"]["notes"])
+    assert {row.outcome for row in rows} <= {"caught", "passes", "undecided"}, run.table(rows)
+
+
+@pytest.mark.gpu
+def test_an_interrupt_during_an_endless_kernel_keeps_the_finished_cases(opgate):
+    rows = run.rows_for("cuda", only=["one_past_the_end", "endless_loop"])
+    run.write_suite(opgate.folder, LIBRARIES / "libfaults-cuda.so", rows, is_head=True)
+    family = Family()
+    env = family.env | {"PLANT_CHANGES": "1", "OPGATE_TRACE": "1"}
+    with opgate.start("run", "--device", "cuda", "-o", "cut.json", env=env) as process:
+        launches = (line for line in process.stderr if line.endswith("first-call\n"))
+        for _ in rows:
+            next(launches)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(30) == 130
+    family.assert_gone()
+    result = json.loads((opgate.folder / "cut.json").read_text())
+    assert result["complete"] is False and [case["id"] for case in result["cases"]] == [rows[0].id]

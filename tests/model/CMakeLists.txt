@@ -1,0 +1,1 @@
+opgate_test(model opgate_model)

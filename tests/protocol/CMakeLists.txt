@@ -1,0 +1,1 @@
+opgate_test(protocol opgate_protocol)

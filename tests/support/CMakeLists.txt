@@ -1,0 +1,1 @@
+opgate_test(support opgate_support)

@@ -1,0 +1,1 @@
+opgate_test(worker opgate_worker_core opgate_protocol)
