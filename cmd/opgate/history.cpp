@@ -1,3 +1,5 @@
+#include "bisect/backfill.h"
+#include "commit_flags.h"
 #include "dashboard/runs.h"
 #include "history/sync.h"
 #include "history/upkeep.h"
@@ -38,8 +40,9 @@ ExitCode run_history_list(const HistoryFlags& flags) {
     until = until.substr(0, until.find('T')) + "T23:59:59Z";
   const bool capped = !flags.limit && flags.shared.format == "table";
   history::Rows runs = history::list_runs(
-      flags.shared.database(), {flags.branch.value_or(""), flags.device.choice(), history_date(flags.since, "--since"), until,
-                                flags.verdict, flags.commit.value_or(""), flags.limit.value_or(capped ? screenful + 1 : -1)});
+      flags.shared.database(),
+      {flags.branch.value_or(""), flags.device.choice(), history_date(flags.since, "--since"), until,
+       flags.verdict, flags.commit.value_or(""), flags.limit.value_or(capped ? screenful + 1 : -1)});
   const bool more = capped && std::ssize(runs.rows) > screenful;
   if (more) runs.rows.pop_back();
   print(dashboard::run_list_text(runs, flags.shared.format, use_colour()));
@@ -54,7 +57,8 @@ void define_history_list(const Command& command, HistoryFlags& flags) {
   command.option("--commit", flags.commit, "ID", "Only runs of commits whose id starts so");
   command.option("--since", flags.since, "DATE", "Only runs from this date on");
   command.option("--until", flags.until, "DATE", "Only runs up to and on this date");
-  command.choice("--verdict", flags.verdict, {"pass", "fail", "undecided", "none"}, "Only runs with this verdict");
+  command.choice("--verdict", flags.verdict, {"pass", "fail", "undecided", "none"},
+                 "Only runs with this verdict");
   command.option("--limit", flags.limit, 1, "Only the latest N (default: 40 in a table, else all)");
   command.example("opgate history --branch main --verdict fail", "The failed runs on main");
   command.action([&flags] { return run_history_list(flags); });
@@ -64,9 +68,11 @@ void define_history_show(const Command& command, HistoryFlags& flags) {
   auto& name = command.state<std::string>();
   command.required("RUN", name, "The start of a run's id or of a commit's, or 'latest'");
   flags.add_query(command);
-  command.example("opgate history show latest --format json > run.json", "A result file, as compare reads it");
+  command.example("opgate history show latest --format json > run.json",
+                  "A result file, as compare reads it");
   command.action([&] {
-    print(dashboard::run_text(history::load_run(flags.shared.database(), name), flags.shared.format, use_colour()));
+    print(dashboard::run_text(history::load_run(flags.shared.database(), name), flags.shared.format,
+                              use_colour()));
     return ExitCode::pass;
   });
 }
@@ -75,7 +81,8 @@ void define_history_sql(const Command& command, HistoryFlags& flags) {
   auto& sql = command.state<std::string>();
   command.required("QUERY", sql, "One SELECT over the views runs, measurements, findings and environments");
   flags.add_query(command);
-  command.example("opgate history sql 'SELECT kind, count(*) FROM findings GROUP BY kind'", "What the gate finds most");
+  command.example("opgate history sql 'SELECT kind, count(*) FROM findings GROUP BY kind'",
+                  "What the gate finds most");
   command.example("opgate history sql 'PRAGMA table_info(measurements)'", "The columns of a view");
   command.action([&] {
     print(dashboard::rows_text(history::run_sql(flags.shared.database(), sql), "rows", flags.shared.format));
@@ -89,16 +96,23 @@ void define_history_prune(const Command& command, HistoryFlags& flags) {
   flags.shared.add_suite_and_db(command);
   command.option("--before", before, "DATE", "Only runs before this date");
   command.option("--keep", rule.keep, 1, "Spare each device's latest N runs on the main line, and N off it");
-  command.flag("--off-main-line", rule.off_main_line, "Only pull requests, uncommitted changes and incomplete runs");
+  command.flag("--off-main-line", rule.off_main_line,
+               "Only pull requests, uncommitted changes and incomplete runs");
   command.flag("--dry-run", rule.dry_run, "Count the runs, and remove nothing");
-  command.example("opgate history prune --off-main-line --before 2026-01-01", "Forget last year's pull requests");
+  command.example("opgate history prune --off-main-line --before 2026-01-01",
+                  "Forget last year's pull requests");
   command.action([&] {
-    if (!before && !rule.keep && !rule.off_main_line) fail("say which runs to remove, with --before, --keep or --off-main-line.");
-    if (flags.branch || flags.since || flags.until || flags.commit || flags.limit || flags.device.text || !flags.verdict.empty())
-      fail("prune takes none of the list's filters, and would remove more than they show. See: opgate history prune --help");
+    if (!before && !rule.keep && !rule.off_main_line)
+      fail("say which runs to remove, with --before, --keep or --off-main-line.");
+    if (flags.branch || flags.since || flags.until || flags.commit || flags.limit || flags.device.text ||
+        !flags.verdict.empty())
+      fail(
+          "prune takes none of the list's filters, and would remove more than they show. See: opgate history "
+          "prune --help");
     rule.before = history_date(before, "--before");
     const std::size_t count = history::prune(flags.shared.database(), rule);
-    print(fmt::format("{} {}.\n", rule.dry_run ? "Would remove" : "Removed", report::format_count(count, "run")));
+    print(fmt::format("{} {}.\n", rule.dry_run ? "Would remove" : "Removed",
+                      report::format_count(count, "run")));
     return ExitCode::pass;
   });
 }
@@ -106,7 +120,9 @@ void define_history_prune(const Command& command, HistoryFlags& flags) {
 ExitCode history_report_problems(const std::vector<std::string>& problems) {
   for (const std::string& problem : problems) tell(problem);
   if (problems.empty()) return ExitCode::pass;
-  fail("those files are left out. opgate history sync restores them where its branch has a copy; else delete them, and rebuild.");
+  fail(
+      "those files are left out. opgate history sync restores them where its branch has a copy; else delete "
+      "them, and rebuild.");
 }
 
 void define_history_rebuild(const Command& command, HistoryFlags& flags) {
@@ -125,15 +141,39 @@ void define_history_sync(const Command& command, HistoryFlags& flags) {
   auto& pull_only = command.state<bool>();
   flags.shared.add_suite_and_db(command);
   command.option("--remote", remote, "NAME|URL", "The git remote (default: origin)");
-  command.option("--branch", flags.branch, "NAME", "The branch that holds the results (default: opgate-history)");
+  command.option("--branch", flags.branch, "NAME",
+                 "The branch that holds the results (default: opgate-history)");
   command.flag("--pull-only", pull_only, "Push nothing, as a job without the right to write must");
-  command.example("opgate history sync && opgate check; opgate history sync", "Fetch the past, measure, and keep the run");
+  command.example("opgate history sync && opgate check; opgate history sync",
+                  "Fetch the past, measure, and keep the run");
   command.action([&] {
-    const history::Branch branch(Git::require(flags.shared.location().folder, "history sync"), remote.value_or("origin"),
-                                 flags.branch.value_or("opgate-history"));
+    const history::Branch branch(Git::require(flags.shared.location().folder, "history sync"),
+                                 remote.value_or("origin"), flags.branch.value_or("opgate-history"));
     const history::Synced synced = history::sync(flags.shared.database(), branch, !pull_only);
-    print(fmt::format("Pulled {} and pushed {}.\n", report::format_count(synced.pulled, "run"), synced.pushed));
+    print(
+        fmt::format("Pulled {} and pushed {}.\n", report::format_count(synced.pulled, "run"), synced.pushed));
     return history_report_problems(synced.problems);
+  });
+}
+
+void define_history_backfill(const Command& command, HistoryFlags& flags) {
+  auto& plan = command.state<bisect::BackfillPlan>();
+  auto& commits = command.state<CommitFlags>();
+  auto& every = command.state<std::optional<std::int64_t>>();
+  command.required("RANGE", plan.range, "Commits as OLD..NEW, or one commit");
+  commits.add(command, flags.shared);
+  command.option("--every", every, 1, "Only every Nth commit, counted back from the newest");
+  command.flag("--again", plan.again, "Also the commits that the history has already");
+  command.example("opgate history backfill v1.0..main --every 10 --tag quick", "A coarse past to start from");
+  command.action([&] {
+    plan.every = every.value_or(1);
+    if (!flags.shared.device) flags.shared.device = flags.device.text;
+    const bisect::Backfilled done =
+        bisect::backfill(commits.request(flags.shared, "history backfill"), plan, flags.shared.database());
+    if (done.recorded + done.known == 0) fail("no commit of {} could be measured.", plan.range);
+    print(fmt::format("Recorded {}; {} already there, {} skipped.\n",
+                      report::format_count(done.recorded, "commit"), done.known, done.failed));
+    return ExitCode::pass;
   });
 }
 
@@ -144,11 +184,14 @@ void define_history(const Command& command) {
   define_history_show(command.subcommand("show", "Show one run in full"), flags);
   define_history_sql(command.subcommand("sql", "Ask in read-only SQL"), flags);
   define_history_sync(command.subcommand("sync", "Pull and push result files on a git branch"), flags);
+  define_history_backfill(command.subcommand("backfill", "Measure past commits"), flags);
   define_history_prune(command.subcommand("prune", "Remove runs from this machine"), flags);
-  define_history_rebuild(command.subcommand("rebuild", "Make the database anew from the result files"), flags);
+  define_history_rebuild(command.subcommand("rebuild", "Make the database anew from the result files"),
+                         flags);
 }
 
-const Registration history_command(Group::past, "history", "List, query, sync and mend the recorded runs", define_history);
+const Registration history_command(Group::past, "history", "List, query, sync and mend the recorded runs",
+                                   define_history);
 
 }  // namespace
 }  // namespace opgate::cli

@@ -1,5 +1,4 @@
 #include "dashboard/page.h"
-#include "history/archive.h"
 #include "model/documents.h"
 #include "output.h"
 #include "past_flags.h"
@@ -18,7 +17,9 @@ struct ReportFlags {
 std::string report_commit_url(const ReportFlags& flags, const std::optional<Git>& git) {
   if (flags.commit_url) {
     if (!flags.commit_url->starts_with("https://") && !flags.commit_url->starts_with("http://"))
-      fail("--commit-url takes a web address to which a commit's id is added, such as https://example.com/team/kernels/commit/");
+      fail(
+          "--commit-url takes a web address to which a commit's id is added, such as "
+          "https://example.com/team/kernels/commit/");
     return *flags.commit_url;
   }
   if (!git) return "";
@@ -31,7 +32,7 @@ ExitCode run_report(const ReportFlags& flags) {
   history::TrendQuery query = flags.series.query(history::Metric::time);
   dashboard::Page page{flags.title.value_or("opgate history"), report_commit_url(flags, query.git)};
   if (flags.verdict) page.verdict = load_verdict(*flags.verdict);
-  if (!flags.verdict || fs::exists(db) || fs::exists(history::Archive(db).folder())) {
+  if (!flags.verdict || history::has_history(db)) {
     page.time = history::trend_of(db, query);
     query.metric = history::Metric::error;
     page.error = history::trend_of(db, query);
@@ -47,7 +48,8 @@ void define_report(const Command& command) {
   flags.series.add(command);
   flags.series.shared.add_output(command, "Where to write the page (default: opgate-report.html)");
   command.option("--verdict", flags.verdict, "FILE", "Also show the two sides' samples of this verdict");
-  command.option("--commit-url", flags.commit_url, "URL", "What precedes a commit's id in a link (default: from the remote origin)");
+  command.option("--commit-url", flags.commit_url, "URL",
+                 "What precedes a commit's id in a link (default: from the remote origin)");
   command.option("--title", flags.title, "TEXT", "The page's heading");
   command.example("opgate report -o public/index.html", "A dashboard that needs no server or network");
   command.action([&flags] { return run_report(flags); });

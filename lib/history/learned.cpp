@@ -1,7 +1,5 @@
 #include <algorithm>
 
-#include "history/archive.h"
-#include "history/index.h"
 #include "history/record.h"
 #include "history/series.h"
 #include "stats/change_points.h"
@@ -38,7 +36,7 @@ std::vector<Point> telling_points(std::vector<Point> points, const std::vector<P
 std::map<std::string, double> learned_thresholds(const fs::path& db, const Device& device,
                                                  const Device* baseline, const Renames& renames) {
   std::map<std::string, double> thresholds;
-  if (!index_exists(db) && Archive(db).run_files().empty()) return thresholds;
+  if (!has_history(db)) return thresholds;
   // The gate cannot wait for a long history to be read whole, and old noise says little.
   constexpr std::int64_t recent_runs = 400;
   const std::string model = device_slug(device);

@@ -24,6 +24,10 @@ std::size_t record_all(const fs::path& db, std::vector<Result> results) {
   });
 }
 
+bool has_history(const fs::path& db) {
+  return index_exists(db) || !Archive(db).run_files().empty();
+}
+
 void check_database(const fs::path& db) {
   if (index_exists(db)) explain_failures(db, [&] { open_index(db); });
 }

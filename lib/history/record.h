@@ -16,6 +16,9 @@ void record(const fs::path& db, const Result& result, const Verdict* verdict);
 /// Keeps the results in their order, and says how many of them were new.
 std::size_t record_all(const fs::path& db, std::vector<Result> results);
 
+/// Whether there is a database, or result files to make one from.
+bool has_history(const fs::path& db);
+
 /// Refuses a newer, foreign or cut database before time goes into measuring. A missing one is fine.
 void check_database(const fs::path& db);
 

@@ -1,0 +1,102 @@
+#include "bisect/backfill.h"
+
+#include <algorithm>
+#include <set>
+
+#include "history/series.h"
+#include "judge/judge.h"
+#include "support/error.h"
+#include "support/interrupt.h"
+#include "support/text.h"
+
+namespace opgate::bisect {
+namespace {
+
+/// The first parents, the oldest first: what a trend follows.
+std::vector<std::string> commits_to_fill(const Git& git, const BackfillPlan& plan) {
+  if (plan.range.find("..") == std::string::npos) return {git.commit(plan.range)};
+  const std::string listed = git.output({"rev-list", "--first-parent", "--end-of-options", plan.range, "--"});
+  if (listed.empty())
+    fail("the range {} holds no commit. Write the older end first, as in v1.0..main.", plan.range);
+  const std::vector<std::string> all = split(listed, '\n');
+  std::vector<std::string> chosen;
+  for (std::size_t i = 0; i < all.size(); i += static_cast<std::size_t>(plan.every)) chosen.push_back(all[i]);
+  std::reverse(chosen.begin(), chosen.end());
+  return chosen;
+}
+
+/// The commits at which the history has a time for each of the cases on this device model.
+std::set<std::string> commits_with(const std::vector<Case>& cases, const Device& device, const fs::path& db,
+                                   const history::Renames& renames) {
+  if (!history::has_history(db)) return {};
+  std::set<std::string> wanted;
+  for (const Case& spec : cases) {
+    if (spec.skip.empty()) wanted.insert(suite::current_id(renames, spec.id));
+  }
+  history::Reader reader(db);
+  const std::vector<history::PastRun> runs = reader.runs({device_slug(device)});
+  std::map<std::string, std::pair<std::size_t, std::string>>
+      found;  // by commit: how many cases, and the last
+  for (const history::SeriesKey& key : reader.keys(renames)) {
+    if (key.device != device_slug(device) || !wanted.contains(key.id)) continue;
+    for (const history::Point& point : reader.points(key, history::Metric::time)) {
+      auto& [count, last] = found[runs[point.run].commit];
+      if (last != key.id) ++count;
+      last = key.id;
+    }
+  }
+  std::set<std::string> commits;
+  for (const auto& [commit, tally] : found) {
+    if (tally.first == wanted.size()) commits.insert(commit);
+  }
+  return commits;
+}
+
+/// Only a built commit can say which cases it has. Its neighbours most likely have the same, so `known` is
+/// set from it, and they need no build to be passed over. Nothing where the commit itself is known.
+std::optional<Result> measure_unless_known(const Request& request, const std::string& commit,
+                                           const fs::path& db, std::optional<std::set<std::string>>& known) {
+  measure::Session session(build_commit(request, commit), std::nullopt, request.options);
+  const std::vector<Case> cases = suite::select(session.cases(), request.selection);
+  if (!known) known = commits_with(cases, session.environment().device, db, request.project.suite.renamed);
+  if (known->contains(commit)) return std::nullopt;
+  Result result = session.measure({cases, {}, request.selection}).head;
+  throw_if_interrupted();
+  if (request.harness_from)
+    result.info.notes.push_back("Measured with the harness of " + request.git.commit(*request.harness_from) +
+                                ".");
+  return result;
+}
+
+}  // namespace
+
+Backfilled backfill(const Request& request, const BackfillPlan& plan, const fs::path& db) {
+  history::check_database(db);
+  const std::vector<std::string> commits = commits_to_fill(request.git, plan);
+  std::optional<std::set<std::string>> known;
+  if (plan.again) known.emplace();
+  Backfilled done;
+  for (const std::string& commit : commits) {
+    const std::string name = fmt::format("{}/{} {}", done.recorded + done.known + done.failed + 1,
+                                         commits.size(), describe_commit(request.git, commit));
+    std::optional<Result> result;
+    try {
+      if (!known || !known->contains(commit)) result = measure_unless_known(request, commit, db, known);
+    } catch (const Error& obstacle) {
+      request.tell(fmt::format("{}: skipped ({})", name, first_line(obstacle.what())));
+      ++done.failed;
+      continue;
+    }
+    if (!result) {
+      ++done.known;
+      continue;
+    }
+    const Verdict verdict = judge::judge(nullptr, *result, {.mode = Mode::limits});
+    history::record(db, *result, &verdict);
+    request.tell(fmt::format("{}: recorded ({})", name, name_of(verdict.outcome)));
+    ++done.recorded;
+  }
+  return done;
+}
+
+}  // namespace opgate::bisect

@@ -1,0 +1,92 @@
+#include "bisect/bisect.h"
+
+#include <algorithm>
+
+#include "judge/judge.h"
+#include "report/units.h"
+#include "report/wording.h"
+#include "support/error.h"
+#include "support/interrupt.h"
+
+namespace opgate::bisect {
+namespace {
+
+Verdict judge_pair(const Request& request, const measure::Checkout& good, const std::string& commit,
+                   const Selection& selection) {
+  const measure::Measured measured =
+      measure::measure_suite(build_commit(request, commit), good, selection, request.options);
+  return judge::judge(&measured.base.value(), measured.head, {.mode = measured.mode});
+}
+
+Symptom require_symptom(const Verdict& verdict, Concern concern) {
+  if (std::optional<Symptom> symptom = symptom_of(verdict, concern)) return std::move(*symptom);
+  std::string measured;
+  for (const CaseVerdict& judged : verdict.cases) {
+    const bool ran = judged.base && judged.head && judged.speed.ratio;
+    if (measured.size() < 1000) {
+      measured += fmt::format("\n{}: {}", judged.id,
+                              ran ? fmt::format("{}, {}", report::format_change(*judged.speed.ratio),
+                                                name_of(judged.speed.verdict))
+                                  : "did not run at both commits");
+    }
+  }
+  fail(
+      "BAD is no worse than GOOD here, so there is nothing to look for. Check their order and --filter, or "
+      "whether "
+      "the machine changed rather than the code.{}",
+      measured);
+}
+
+/// One wrong answer sends a bisection astray for good, so a close one is the median of three.
+Reading try_commit(const Request& request, const Bisection& bisection, const std::string& commit) {
+  const measure::Checkout good = build_commit(request, bisection.good);
+  const auto read = [&] {
+    return read_commit(bisection.symptom,
+                       judge_pair(request, good, commit, {{bisection.symptom.finding.case_id}}));
+  };
+  try {
+    std::vector<Reading> readings{read()};
+    if (readings.front().sure) return readings.front();
+    readings.push_back(read());
+    readings.push_back(read());
+    std::erase_if(readings, [](const Reading& reading) { return !reading.ratio; });
+    std::sort(readings.begin(), readings.end(),
+              [](const Reading& a, const Reading& b) { return a.ratio < b.ratio; });
+    return readings[readings.size() / 2];
+  } catch (const Error& obstacle) {
+    return {.words = obstacle.what()};
+  }
+}
+
+}  // namespace
+
+Bisection find_first_bad(const Request& request, const std::string& good, const std::string& bad,
+                         Concern concern, bool first_parent) {
+  Bisection bisection{request.git.commit(good), request.git.commit(bad)};
+  if (bisection.good == bisection.bad ||
+      request.git.attempt({"merge-base", "--is-ancestor", bisection.good, bisection.bad}).exit_code != 0)
+    fail(
+        "GOOD ({}) must come before BAD ({}) in its ancestry. For two branches, take their merge base as "
+        "GOOD.",
+        good, bad);
+  const Verdict ends =
+      judge_pair(request, build_commit(request, bisection.good), bisection.bad, request.selection);
+  bisection.symptom = require_symptom(ends, concern);
+  const Finding& finding = bisection.symptom.finding;
+  request.tell(fmt::format("following {}: {}", finding.case_id, report::describe(finding)));
+
+  const DeferInterrupts until_the_search_is_removed;
+  Search search(request.git, bisection.good, bisection.bad, first_parent);
+  while (const std::optional<std::string> commit = search.next()) {
+    Reading reading = try_commit(request, bisection, *commit);
+    reading.words = first_line(reading.words);
+    request.tell(fmt::format("{}: {} ({})", describe_commit(request.git, *commit), name_of(reading.mark),
+                             reading.words));
+    search.mark(*commit, reading.mark);
+    bisection.trials.push_back({*commit, std::move(reading)});
+  }
+  bisection.suspects = search.suspects();
+  return bisection;
+}
+
+}  // namespace opgate::bisect

@@ -1,0 +1,103 @@
+"""`opgate bisect` and `history backfill` on a small Python library with planted regressions."""
+
+import pytest
+
+SUITE = """version = 1
+build = "test ! -e broken"
+
+[providers]
+mine = "provider.py"
+
+[[case]]
+op = "sum"
+impl = "mine"
+dtype = "f32"
+shape = { n = 1000 }
+"""
+PROVIDER = """import library
+import opgate
+
+@opgate.implementation("sum", name="mine", device="cpu", arrays="numpy")
+def total(x, out):
+    out[...] = library.total(x)
+"""
+LIBRARY = """import time
+
+def total(x):
+    end = time.perf_counter() + {delay}
+    while time.perf_counter() < end:
+        pass
+    return x.sum(dtype="float64") * {factor}
+"""
+ON_CPU = ("--device", "cpu", "--filter", "sum/*")
+
+
+@pytest.fixture
+def commit(opgate):
+    opgate.git("init", "-q", "-b", "main")
+
+    def make(delay=0.0, factor=1.0, builds=True, suite=True):
+        (opgate.folder / "library.py").write_text(LIBRARY.format(delay=delay, factor=factor))
+        (opgate.folder / "broken").unlink(missing_ok=True)
+        if not builds:
+            (opgate.folder / "broken").touch()
+        if suite:
+            (opgate.folder / "opgate.toml").write_text(SUITE)
+            (opgate.folder / "provider.py").write_text(PROVIDER)
+        opgate.git("add", "-A")
+        opgate.git("commit", "-q", "--allow-empty", "-m", "Change the library")
+        return opgate.git("rev-parse", "HEAD")
+
+    return make
+
+
+def test_a_slowdown_is_found_past_a_commit_that_does_not_build(opgate, commit):
+    commits = [commit(), commit(builds=False), commit(), commit(delay=0.001), commit(delay=0.001)]
+    (opgate.folder / "library.py").write_text("work in progress")
+    state = [opgate.git("status", "--porcelain"), opgate.git("for-each-ref"), opgate.git("worktree", "list")]
+    found = opgate.json("bisect", commits[0], "HEAD", *ON_CPU, "--samples", "30")
+    assert (found["commit"], found["finding"]) == (commits[3], "slower")
+    assert state == [
+        opgate.git("status", "--porcelain"),
+        opgate.git("for-each-ref"),
+        opgate.git("worktree", "list"),
+    ]
+
+
+def test_lost_accuracy_is_found_before_the_suite_existed(opgate, commit):
+    commits = [commit(suite=False), commit(factor=1.01, suite=False), commit(factor=1.01)]
+    flags = ("bisect", commits[0], "HEAD", *ON_CPU, "--for", "accuracy", "--samples", "5")
+    assert "--harness-from" in opgate(*flags, expect=2).stderr
+    assert f"first bad commit is {commits[1][:8]}" in opgate(*flags, "--harness-from", "HEAD").stdout
+
+
+def test_a_broken_commit_beside_the_culprit_leaves_two_suspects(opgate, commit):
+    commits = [commit(), commit(builds=False), commit(factor=1.01)]
+    found = opgate.json("bisect", commits[0], "HEAD", *ON_CPU, "--samples", "5", expect=3)
+    assert (found["commit"], found["suspects"]) == (None, commits[1:])
+    (trial,) = found["trials"]
+    assert trial["mark"] == "skip" and "does not build" in trial["note"]
+
+
+def test_ends_that_are_swapped_or_alike_are_refused(opgate, commit):
+    good, bad = commit(), commit()
+    assert "must come before" in opgate("bisect", bad, good, *ON_CPU, expect=2).stderr
+    flags = (*ON_CPU, "--for", "accuracy", "--samples", "5")
+    assert "no worse" in opgate("bisect", good, bad, *flags, expect=2).stderr
+
+
+def test_backfill_records_verdicts_steps_over_broken_commits_and_resumes(opgate, commit):
+    commits = [commit(suite=False), commit(suite=False), commit(builds=False), commit(factor=1.01)]
+    flags = ("history", "backfill", f"{commits[0]}..", *ON_CPU, "--samples", "5")
+    assert "Recorded 1 commit; 0 already there, 2 skipped" in opgate(*flags).stdout
+    assert "Recorded 1 commit; 1 already there, 1 skipped" in opgate(*flags, "--harness-from", "HEAD").stdout
+    (series,) = opgate.json("trend", "--metric", "error")["series"]
+    assert [change["commit"] for change in series["changes"]] == [commits[3]]
+    opgate("history", "rebuild")
+    (failed,) = opgate.json("history", "--verdict", "fail")["runs"]
+    assert failed["commit_id"] == commits[3] and failed["failures"] > 0
+    assert "over-tolerance" in opgate("history", "show", commits[3]).stdout
+    assert opgate.json("history", "sql", "SELECT DISTINCT kind FROM findings WHERE fails")["rows"] == [
+        {"kind": "over-tolerance"}
+    ]
+    assert "holds no commit" in opgate("history", "backfill", f"HEAD..{commits[0]}", expect=2).stderr
