@@ -25,7 +25,8 @@ struct ImportFlags {
 
 /// What the flags say of runs whose files are silent.
 RunInfo import_defaults(const ImportFlags& flags) {
-  RunInfo defaults{.source = {flags.commit.value_or(""), flags.branch.value_or(""), flags.pull_request.value_or("")}};
+  RunInfo defaults{
+      .source = {flags.commit.value_or(""), flags.branch.value_or(""), flags.pull_request.value_or("")}};
   defaults.environment.device.model = flags.model.value_or("");
   if (flags.date) defaults.date = format_moment(require_moment(*flags.date, "--date"));
   if (const std::optional<Git> git = flags.commit ? Git::find(flags.shared.location().folder) : std::nullopt)
@@ -71,7 +72,9 @@ ExitCode run_import(const ImportFlags& flags) {
 
 void define_import(const Command& command) {
   auto& flags = command.state<ImportFlags>();
-  command.option("files", flags.files, "FILE", "Results of opgate, Google Benchmark, nvbench, pytest-benchmark, tritonbench or github-action-benchmark, or plain CSV");
+  command.option("files", flags.files, "FILE",
+                 "Results of opgate, Google Benchmark, nvbench, pytest-benchmark, tritonbench or "
+                 "github-action-benchmark, or plain CSV");
   flags.shared.add_suite_and_db(command);
   flags.shared.add_device(command, "The kind of device, for files that name none");
   flags.formats.add(command);
@@ -85,7 +88,8 @@ void define_import(const Command& command) {
   command.action([&flags] { return run_import(flags); });
 }
 
-const Registration import_command(Group::past, "import", "Record result files, of opgate or another harness", define_import);
+const Registration import_command(Group::past, "import", "Record result files, of opgate or another harness",
+                                  define_import);
 
 }  // namespace
 }  // namespace opgate::cli

@@ -6,7 +6,8 @@
 namespace opgate::cli {
 
 void PastDevice::add(const Command& command) {
-  command.option("--device", text, "cpu|cuda|MODEL", "Only this kind of device, or models whose name holds this");
+  command.option("--device", text, "cpu|cuda|MODEL",
+                 "Only this kind of device, or models whose name holds this");
 }
 
 std::string PastDevice::choice() const {

@@ -31,14 +31,17 @@ void define_trend(const Command& command) {
   auto& flags = command.state<TrendFlags>();
   flags.series.add(command);
   command.choice("--metric", flags.metric, all_names<history::Metric>(), "What to follow");
-  command.option("--min-step", flags.least_step, "SHARE", "The smallest step to report (default: 1%; 5% of call time, 10% of error)");
+  command.option("--min-step", flags.least_step, "SHARE",
+                 "The smallest step to report (default: 1%; 5% of call time, 10% of error)");
   flags.series.shared.add_format(command, {"table", "json", "markdown", "csv"});
-  command.example("opgate trend --filter 'gemm/*' --since v1.4", "When each gemm case changed since a release, and what changed with it");
+  command.example("opgate trend --filter 'gemm/*' --since v1.4",
+                  "When each gemm case changed since a release, and what changed with it");
   command.example("opgate trend --metric error", "The same for accuracy");
   command.action([&flags] { return run_trend(flags); });
 }
 
-const Registration trend_command(Group::past, "trend", "Find steps and slow creep in the history", define_trend);
+const Registration trend_command(Group::past, "trend", "Find steps and slow creep in the history",
+                                 define_trend);
 
 }  // namespace
 }  // namespace opgate::cli

@@ -19,13 +19,15 @@ std::string page_file(std::string_view name) {
 /// Inert text that the scripts parse when they need it, so that a long history opens as fast as a short one.
 std::string data_element(const DataBlock& block) {
   // In JSON a "<" can only be in a string, where this spelling cannot end the element.
-  return fmt::format("<script type=\"application/json\" id=\"{}\">{}</script>\n", block.name, replace_all(block.json, "<", "\\u003c"));
+  return fmt::format("<script type=\"application/json\" id=\"{}\">{}</script>\n", block.name,
+                     replace_all(block.json, "<", "\\u003c"));
 }
 
 }  // namespace
 
 std::string page_html(const Page& page) {
-  std::string html = fmt::format(R"(<!doctype html>
+  std::string html =
+      fmt::format(R"(<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -34,10 +36,12 @@ std::string page_html(const Page& page) {
 <title>{}</title>
 <style>
 {}{}</style>
-)", report::xml_text(page.title), page_file("dygraph.css"), page_file("style.css"));
+)",
+                  report::xml_text(page.title), page_file("dygraph.css"), page_file("style.css"));
   html += page_file("body.html");
   for (const DataBlock& block : page_data(page)) html += data_element(block);
-  for (const char* script : {"dygraph.min.js", "data.js", "elements.js", "chart.js", "case.js", "lately.js", "table.js", "verdict.js", "main.js"})
+  for (const char* script : {"dygraph.min.js", "data.js", "elements.js", "chart.js", "case.js", "lately.js",
+                             "table.js", "verdict.js", "main.js"})
     html += "<script>\n" + replace_all(page_file(script), "//# sourceMappingURL=", "// ") + "\n</script>\n";
   html += "</html>\n";
   return html;
@@ -53,7 +57,8 @@ std::string commit_url_of(std::string_view remote) {
   remote.remove_prefix(remote.rfind('@') + 1);
   const std::size_t path = remote.find(like_scp ? ':' : '/');
   if (path == std::string_view::npos) return "";
-  const std::string_view host = remote.substr(0, web ? path : std::min(path, remote.find(':')));  // not ssh's port
+  const std::string_view host =
+      remote.substr(0, web ? path : std::min(path, remote.find(':')));  // not ssh's port
   std::string_view project = remote.substr(path + 1);
   if (project.ends_with('/')) project.remove_suffix(1);
   if (project.ends_with(".git")) project.remove_suffix(4);

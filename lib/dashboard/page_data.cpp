@@ -29,7 +29,8 @@ std::string packed_column(const std::vector<history::Point>& points, Figure figu
   for (std::size_t first = 0, end = 0; first < differences.size(); first = end) {
     while (end < differences.size() && differences[end] == differences[first]) ++end;
     if (first > 0) text += ',';
-    text += end - first > 1 ? fmt::format("[{},{}]", differences[first], end - first) : std::to_string(differences[first]);
+    text += end - first > 1 ? fmt::format("[{},{}]", differences[first], end - first)
+                            : std::to_string(differences[first]);
   }
   return text;
 }
@@ -41,22 +42,25 @@ std::int64_t packed_figure(double value) {
 
 std::string points_block(const history::Series& series) {
   using history::Point;
-  return fmt::format(R"({{"run":[{}],"value":[{}],"low":[{}],"high":[{}]}})",
-                     packed_column(series.points, [](const Point& point) { return std::int64_t{point.run}; }),
-                     packed_column(series.points, [](const Point& point) { return packed_figure(point.value); }),
-                     packed_column(series.points, [](const Point& point) { return packed_figure(point.low); }),
-                     packed_column(series.points, [](const Point& point) { return packed_figure(point.high); }));
+  return fmt::format(
+      R"({{"run":[{}],"value":[{}],"low":[{}],"high":[{}]}})",
+      packed_column(series.points, [](const Point& point) { return std::int64_t{point.run}; }),
+      packed_column(series.points, [](const Point& point) { return packed_figure(point.value); }),
+      packed_column(series.points, [](const Point& point) { return packed_figure(point.low); }),
+      packed_column(series.points, [](const Point& point) { return packed_figure(point.high); }));
 }
 
 Json series_summary(const history::Trend& trend, const history::Series& series) {
   constexpr std::size_t spark_width = 40;
   Json json = series_json(trend, series);
-  for (std::size_t i = 0; i < series.changes.size(); ++i) json["changes"][i]["with"] = describe_causes(series.changes[i].causes);
+  for (std::size_t i = 0; i < series.changes.size(); ++i)
+    json["changes"][i]["with"] = describe_causes(series.changes[i].causes);
   json["count"] = series.points.size();
   json["latest"] = series.points.back().value;
   if (series.rel_l2_limit) json["limit"] = *series.rel_l2_limit;
   if (series.creep) json["creep"]["run"] = series.points[series.creep->to].run;
-  for (const double height : spark_heights(series, spark_width)) json["spark"].push_back(std::lround(height * 100));
+  for (const double height : spark_heights(series, spark_width))
+    json["spark"].push_back(std::lround(height * 100));
   return json;
 }
 
@@ -64,13 +68,19 @@ Json trend_summary(const history::Trend& trend) {
   Json runs = Json::array();
   for (std::size_t i = 0; i < trend.runs.size(); ++i) {
     const history::Place& place = trend.timeline.places[i];
-    runs.push_back({trend.runs[i].commit, trend.runs[i].date, place.standing == history::Standing::off_line ? Json() : Json(place.order)});
+    runs.push_back({trend.runs[i].commit, trend.runs[i].date,
+                    place.standing == history::Standing::off_line ? Json() : Json(place.order)});
   }
   Json series = Json::array();
   for (const history::Series& one : trend.series) series.push_back(series_summary(trend, one));
   Json events = Json::array();
   for (const history::Event& event : trend.events)
-    events.push_back({{"run", event.run}, {"worse", event.worse}, {"ratio", event.ratio}, {"members", event.members}, {"sharpest", event.sharpest}, {"with", describe_causes(event.causes)}});
+    events.push_back({{"run", event.run},
+                      {"worse", event.worse},
+                      {"ratio", event.ratio},
+                      {"members", event.members},
+                      {"sharpest", event.sharpest},
+                      {"with", describe_causes(event.causes)}});
   return {{"runs", std::move(runs)}, {"series", std::move(series)}, {"events", std::move(events)}};
 }
 
@@ -88,32 +98,43 @@ Json side_samples(const std::optional<CaseResult>& side) {
 Json verdict_summary(const Verdict& verdict) {
   std::map<std::string, std::vector<std::string>> findings;
   for (const Finding& finding : verdict.findings)
-    findings[finding.case_id].push_back(fmt::format("{}{}: {}", name_of(finding.kind), finding.accepted ? " (accepted)" : "", report::describe(finding)));
+    findings[finding.case_id].push_back(fmt::format(
+        "{}{}: {}", name_of(finding.kind), finding.accepted ? " (accepted)" : "", report::describe(finding)));
   Json cases = Json::array();
   for (const CaseVerdict& judged : verdict.cases) {
     const std::optional<Estimate> ratio = report::ratio_of(judged.speed);
-    cases.push_back({{"id", judged.id}, {"outcome", name_of(judged.outcome)}, {"ratio", judged.speed.ratio.value_or(1)},
-                     {"speed", ratio ? fmt::format("{}, {}", name_of(judged.speed.verdict), report::format_change(*ratio)) : "speed not compared"},
-                     {"findings", findings[judged.id]}});
+    cases.push_back(
+        {{"id", judged.id},
+         {"outcome", name_of(judged.outcome)},
+         {"ratio", judged.speed.ratio.value_or(1)},
+         {"speed", ratio ? fmt::format("{}, {}", name_of(judged.speed.verdict), report::format_change(*ratio))
+                         : "speed not compared"},
+         {"findings", findings[judged.id]}});
   }
-  return {{"outcome", name_of(verdict.outcome)}, {"setting", report::setting(verdict)}, {"findings", findings[""]}, {"cases", std::move(cases)}};
+  return {{"outcome", name_of(verdict.outcome)},
+          {"setting", report::setting(verdict)},
+          {"findings", findings[""]},
+          {"cases", std::move(cases)}};
 }
 
 }  // namespace
 
 std::vector<DataBlock> page_data(const Page& page) {
-  Json summary = {{"title", page.title}, {"made", format_moment(now())}, {"commit_url", page.commit_url},
-                  {"line", page.time.timeline.line}, {"notes", page.time.notes}, {"verdict", nullptr}};
+  Json summary = {{"title", page.title},           {"made", format_moment(now())},
+                  {"commit_url", page.commit_url}, {"line", page.time.timeline.line},
+                  {"notes", page.time.notes},      {"verdict", nullptr}};
   if (page.verdict) summary["verdict"] = verdict_summary(*page.verdict);
   summary["time"] = trend_summary(page.time);
   summary["error"] = trend_summary(page.error);
   std::vector<DataBlock> blocks{{"summary", redact_secrets(compact_json(summary))}};
   for (const auto& [name, trend] : {std::pair{"time", &page.time}, {"error", &page.error}}) {
-    for (std::size_t i = 0; i < trend->series.size(); ++i) blocks.push_back({fmt::format("{}-{}", name, i), points_block(trend->series[i])});
+    for (std::size_t i = 0; i < trend->series.size(); ++i)
+      blocks.push_back({fmt::format("{}-{}", name, i), points_block(trend->series[i])});
   }
   for (std::size_t i = 0; page.verdict && i < page.verdict->cases.size(); ++i) {
     const CaseVerdict& judged = page.verdict->cases[i];
-    blocks.push_back({fmt::format("samples-{}", i), compact_json({{"base", side_samples(judged.base)}, {"head", side_samples(judged.head)}})});
+    blocks.push_back({fmt::format("samples-{}", i), compact_json({{"base", side_samples(judged.base)},
+                                                                  {"head", side_samples(judged.head)}})});
   }
   return blocks;
 }

@@ -32,12 +32,15 @@ std::string describe_causes(const std::vector<history::Cause>& causes) {
   for (const history::Cause& cause : causes) {
     const auto shown = [&](const std::string& value, const std::string& other) {
       constexpr std::size_t longest = 60;
-      const auto shorten = [&](const std::string& name) { return report::clip(cause.name == "kernel" ? report::short_kernel(name) : name, longest); };
+      const auto shorten = [&](const std::string& name) {
+        return report::clip(cause.name == "kernel" ? report::short_kernel(name) : name, longest);
+      };
       if (value.empty()) return std::string("none");
       return shorten(value) == shorten(other) ? value : shorten(value);
     };
-    parts.push_back(fmt::format("{}{} {} → {}", cause.kind == history::CauseKind::limit ? "limit " : "", cause.name,
-                                shown(cause.before, cause.after), shown(cause.after, cause.before)));
+    parts.push_back(fmt::format("{}{} {} → {}", cause.kind == history::CauseKind::limit ? "limit " : "",
+                                cause.name, shown(cause.before, cause.after),
+                                shown(cause.after, cause.before)));
   }
   return join(parts, "; ");
 }
@@ -46,11 +49,13 @@ std::string run_label(const history::PastRun& run) {
   return run.commit.empty() ? run.date : report::short_commit(run.commit);
 }
 
-std::string describe_range(const history::Trend& trend, const history::Series& series, const history::Change& change) {
+std::string describe_range(const history::Trend& trend, const history::Series& series,
+                           const history::Change& change) {
   std::string last = run_label(trend.run_at(series, change.step.latest));
   if (change.commits == 0) return last + " (between its reruns)";
   if (change.commits == 1) return last;
-  return fmt::format("{}..{} ({} commits)", run_label(trend.run_at(series, change.step.earliest - 1)), last, change.commits);
+  return fmt::format("{}..{} ({} commits)", run_label(trend.run_at(series, change.step.earliest - 1)), last,
+                     change.commits);
 }
 
 std::vector<double> spark_heights(const history::Series& series, std::size_t count) {
@@ -59,7 +64,8 @@ std::vector<double> spark_heights(const history::Series& series, std::size_t cou
   std::vector<double> heights;
   for (std::size_t i = 0; i < count; ++i) {
     std::vector<double> stretch;
-    for (std::size_t at = i * size / count; at < (i + 1) * size / count; ++at) stretch.push_back(series.points[at].value);
+    for (std::size_t at = i * size / count; at < (i + 1) * size / count; ++at)
+      stretch.push_back(series.points[at].value);
     const auto middle = stretch.begin() + std::ssize(stretch) / 2;
     std::nth_element(stretch.begin(), middle, stretch.end());
     heights.push_back(*middle);

@@ -77,8 +77,11 @@ report::Table findings_table(const history::Entry& entry) {
   report::Table table({{"finding"}, {"case", report::Column::name}, {"what"}, {"accepted because"}});
   if (!entry.judgement) return table;
   for (const Finding& finding : entry.judgement->findings) {
-    table.add({{std::string(name_of(finding.kind)), finding.fails() ? report::Tone::bad : report::Tone::normal},
-               report::subject_of(finding), report::describe(finding), finding.reason});
+    table.add(
+        {{std::string(name_of(finding.kind)), finding.fails() ? report::Tone::bad : report::Tone::normal},
+         report::subject_of(finding),
+         report::describe(finding),
+         finding.reason});
   }
   return table;
 }
@@ -86,9 +89,14 @@ report::Table findings_table(const history::Entry& entry) {
 report::Table cases_table(const Result& result, bool for_programs) {
   using report::Column;
   const char* unit = for_programs ? "_ns" : "";
-  report::Table table({{"case", Column::name}, {"status"}, {fmt::format("time{}", unit), Column::figure},
-                       {fmt::format("call{}", unit), Column::figure}, {"rel_l2", Column::figure},
-                       {"peak_memory", Column::figure}, {"kernel", Column::name}, {"message"}});
+  report::Table table({{"case", Column::name},
+                       {"status"},
+                       {fmt::format("time{}", unit), Column::figure},
+                       {fmt::format("call{}", unit), Column::figure},
+                       {"rel_l2", Column::figure},
+                       {"peak_memory", Column::figure},
+                       {"kernel", Column::name},
+                       {"message"}});
   for (const CaseResult& measured : result.cases) {
     const auto time = [&](const std::optional<Estimate>& ns) {
       if (!ns) return std::string();
@@ -96,12 +104,16 @@ report::Table cases_table(const Result& result, bool for_programs) {
     };
     std::string error;
     if (const OutputError* worst = measured.accuracy ? measured.accuracy->worst() : nullptr)
-      error = for_programs ? fmt::format("{}", worst->rel_l2.value) : report::format_error(worst->rel_l2.value);
+      error =
+          for_programs ? fmt::format("{}", worst->rel_l2.value) : report::format_error(worst->rel_l2.value);
     std::string memory;
     if (measured.peak_memory)
-      memory = for_programs ? std::to_string(*measured.peak_memory) : report::format_bytes(static_cast<double>(*measured.peak_memory));
-    table.add({measured.id, std::string(name_of(measured.status)), time(measured.time_ns), time(measured.call_ns), error, memory,
-               for_programs ? measured.main_kernel() : report::short_kernel(measured.main_kernel()), measured.message});
+      memory = for_programs ? std::to_string(*measured.peak_memory)
+                            : report::format_bytes(static_cast<double>(*measured.peak_memory));
+    table.add({measured.id, std::string(name_of(measured.status)), time(measured.time_ns),
+               time(measured.call_ns), error, memory,
+               for_programs ? measured.main_kernel() : report::short_kernel(measured.main_kernel()),
+               measured.message});
   }
   return table;
 }
@@ -130,19 +142,33 @@ std::string run_list_text(const history::Rows& runs, std::string_view format, bo
   if (runs.rows.empty()) return "No run matches.\n";
   constexpr std::size_t short_run_id = 12;
   using report::Column;
-  report::Table table({{"run", Column::name}, {"date"}, {"commit", Column::name}, {"branch", Column::name}, {"device"},
-                       {"cases", Column::figure}, {"verdict"}, {"failures", Column::figure}, {"off the main line"}});
+  report::Table table({{"run", Column::name},
+                       {"date"},
+                       {"commit", Column::name},
+                       {"branch", Column::name},
+                       {"device"},
+                       {"cases", Column::figure},
+                       {"verdict"},
+                       {"failures", Column::figure},
+                       {"off the main line"}});
   for (const std::vector<history::Field>& row : runs.rows) {
     const auto field = [&](std::string_view name) {
-      return field_text(row.at(static_cast<std::size_t>(std::find(runs.columns.begin(), runs.columns.end(), name) - runs.columns.begin())));
+      return field_text(row.at(static_cast<std::size_t>(
+          std::find(runs.columns.begin(), runs.columns.end(), name) - runs.columns.begin())));
     };
     std::vector<std::string> reasons;
     if (!field("pull_request").empty()) reasons.push_back("pull request " + field("pull_request"));
     if (field("dirty") == "1") reasons.emplace_back("uncommitted changes");
     if (field("complete") == "0") reasons.emplace_back("incomplete");
-    table.add({field("run_id").substr(0, short_run_id), field("date"), report::short_commit(field("commit_id")), field("branch"),
-               field("device"), field("cases"), {field("verdict"), field("verdict") == "fail" ? report::Tone::bad : report::Tone::normal},
-               field("failures") == "0" ? "" : field("failures"), join(reasons, ", ")});
+    table.add({field("run_id").substr(0, short_run_id),
+               field("date"),
+               report::short_commit(field("commit_id")),
+               field("branch"),
+               field("device"),
+               field("cases"),
+               {field("verdict"), field("verdict") == "fail" ? report::Tone::bad : report::Tone::normal},
+               field("failures") == "0" ? "" : field("failures"),
+               join(reasons, ", ")});
   }
   return table.render(format, colour);
 }
@@ -151,7 +177,8 @@ std::string run_text(const history::Entry& entry, std::string_view format, bool 
   if (format == "json") return history::pretty_entry_text(entry);
   if (format == "csv") return cases_table(entry.result, true).csv();
   std::vector<std::string> parts;
-  for (const report::Table& table : {facts_table(entry), findings_table(entry), cases_table(entry.result, false)}) {
+  for (const report::Table& table :
+       {facts_table(entry), findings_table(entry), cases_table(entry.result, false)}) {
     if (!table.empty()) parts.push_back(table.render(format, colour));
   }
   return join(parts, "\n");

@@ -9,7 +9,8 @@ namespace opgate::dashboard {
 namespace {
 
 Json cause_json(const history::Cause& cause) {
-  return {{"kind", name_of(cause.kind)}, {"name", cause.name}, {"before", cause.before}, {"after", cause.after}};
+  return {
+      {"kind", name_of(cause.kind)}, {"name", cause.name}, {"before", cause.before}, {"after", cause.after}};
 }
 
 Json causes_json(const std::vector<history::Cause>& causes) {
@@ -26,9 +27,10 @@ Json change_json(const history::Trend& trend, const history::Series& series, con
   const stats::Step& step = change.step;
   return {{"commit", trend.run_at(series, step.at).commit},
           {"point", step.at},
-          {"range", {{"from", trend.run_at(series, step.earliest - 1).commit},
-                     {"to", trend.run_at(series, step.latest).commit},
-                     {"commits", change.commits}}},
+          {"range",
+           {{"from", trend.run_at(series, step.earliest - 1).commit},
+            {"to", trend.run_at(series, step.latest).commit},
+            {"commits", change.commits}}},
           {"before", step.before},
           {"after", step.after},
           {"ratio", change.ratio()},  // infinity is written as null
@@ -37,11 +39,13 @@ Json change_json(const history::Trend& trend, const history::Series& series, con
 }
 
 /// Written by hand, since a JSON object for each of millions of points takes ten times as long.
-void append_points(const history::Series& series, const std::vector<std::string>& openings, std::string& text) {
+void append_points(const history::Series& series, const std::vector<std::string>& openings,
+                   std::string& text) {
   fmt::memory_buffer buffer;
   const fmt::appender out(buffer);
   for (const history::Point& point : series.points) {
-    fmt::format_to(out, FMT_COMPILE("{}\n{}{}"), buffer.size() == 0 ? "" : ",", openings[point.run], point.value);
+    fmt::format_to(out, FMT_COMPILE("{}\n{}{}"), buffer.size() == 0 ? "" : ",", openings[point.run],
+                   point.value);
     if (point.low != 1 || point.high != 1) {
       fmt::format_to(out, FMT_COMPILE(R"(,"low":{},"high":{})"), static_cast<float>(point.value * point.low),
                      static_cast<float>(point.value * point.high));
@@ -61,13 +65,23 @@ std::string open_with_array(const Json& object, std::string_view name) {
 }  // namespace
 
 Json series_json(const history::Trend& trend, const history::Series& series) {
-  Json json = {{"id", series.key.id},    {"device", series.key.device}, {"timer", series.key.timer},
-               {"unit", series.unit},    {"former_ids", series.key.former_ids}, {"noise", series.noise},
-               {"net_ratio", series.net}, {"changes", Json::array()},   {"limit_changes", Json::array()}};
-  for (const history::Change& change : series.changes) json["changes"].push_back(change_json(trend, series, change));
+  Json json = {{"id", series.key.id},
+               {"device", series.key.device},
+               {"timer", series.key.timer},
+               {"unit", series.unit},
+               {"former_ids", series.key.former_ids},
+               {"noise", series.noise},
+               {"net_ratio", series.net},
+               {"changes", Json::array()},
+               {"limit_changes", Json::array()}};
+  for (const history::Change& change : series.changes)
+    json["changes"].push_back(change_json(trend, series, change));
   for (const history::LimitChange& change : series.limit_changes) {
-    json["limit_changes"].push_back({{"commit", trend.run_at(series, change.point).commit}, {"point", change.point},
-                                     {"name", change.limit.name}, {"before", change.limit.before}, {"after", change.limit.after}});
+    json["limit_changes"].push_back({{"commit", trend.run_at(series, change.point).commit},
+                                     {"point", change.point},
+                                     {"name", change.limit.name},
+                                     {"before", change.limit.before},
+                                     {"after", change.limit.after}});
   }
   if (series.creep) {
     json["creep"] = {{"from", trend.run_at(series, series.creep->from).commit},
@@ -82,21 +96,27 @@ Json series_json(const history::Trend& trend, const history::Series& series) {
 Json event_json(const history::Trend& trend, const history::Event& event) {
   Json cases = Json::array();
   for (const auto& [series, change] : event.members) cases.push_back(trend.series[series].key.id);
-  return {{"commit", trend.runs[event.run].commit}, {"device", event.device}, {"direction", direction_word(event.worse)},
-          {"ratio", event.ratio}, {"cases", cases}, {"causes", causes_json(event.causes)}};
+  return {{"commit", trend.runs[event.run].commit},
+          {"device", event.device},
+          {"direction", direction_word(event.worse)},
+          {"ratio", event.ratio},
+          {"cases", cases},
+          {"causes", causes_json(event.causes)}};
 }
 
 void write_trend_json(const history::Trend& trend, const Sink& sink) {
-  Json head = {{"schema_version", schema_version}, {"kind", "trend"}, {"metric", name_of(trend.metric)},
-               {"line", trend.timeline.line}, {"notes", trend.notes}, {"events", Json::array()}};
+  Json head = {{"schema_version", schema_version}, {"kind", "trend"},      {"metric", name_of(trend.metric)},
+               {"line", trend.timeline.line},      {"notes", trend.notes}, {"events", Json::array()}};
   for (const history::Event& event : trend.events) head["events"].push_back(event_json(trend, event));
   sink(open_with_array(head, "series"));
   std::vector<std::string> openings;
   openings.reserve(trend.runs.size());
   for (const history::PastRun& run : trend.runs)
-    openings.push_back(fmt::format(R"({{"commit":{},"date":{},"value":)", compact_json(run.commit), compact_json(run.date)));
+    openings.push_back(
+        fmt::format(R"({{"commit":{},"date":{},"value":)", compact_json(run.commit), compact_json(run.date)));
   for (const history::Series& series : trend.series) {
-    std::string text = (&series == trend.series.data() ? "\n" : ",\n") + open_with_array(series_json(trend, series), "points");
+    std::string text = (&series == trend.series.data() ? "\n" : ",\n") +
+                       open_with_array(series_json(trend, series), "points");
     append_points(series, openings, text);
     sink(text + "]}");
   }

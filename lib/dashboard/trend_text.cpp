@@ -21,7 +21,8 @@ std::string sparkline(const Series& series) {
   constexpr std::array bars{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
   constexpr std::size_t width = 20;
   std::string line;
-  for (const double height : spark_heights(series, width)) line += bars.at(static_cast<std::size_t>(std::lround(height * (bars.size() - 1))));
+  for (const double height : spark_heights(series, width))
+    line += bars.at(static_cast<std::size_t>(std::lround(height * (bars.size() - 1))));
   return line;
 }
 
@@ -35,30 +36,41 @@ std::string story_of(const Trend& trend, const Series& series) {
   std::vector<std::string> parts;
   if (earlier > 0) parts.push_back(fmt::format("{} earlier", earlier));
   for (const history::Change& change : std::span(series.changes).subspan(earlier))
-    parts.push_back(fmt::format("{} at {}", format_ratio(change.ratio()), run_label(trend.run_at(series, change.step.at))));
+    parts.push_back(fmt::format("{} at {}", format_ratio(change.ratio()),
+                                run_label(trend.run_at(series, change.step.at))));
   if (series.creep) {
     parts.push_back(fmt::format("creep {} over {}..{}", format_ratio(series.creep->ratio),
-                                run_label(trend.run_at(series, series.creep->from)), run_label(trend.run_at(series, series.creep->to))));
+                                run_label(trend.run_at(series, series.creep->from)),
+                                run_label(trend.run_at(series, series.creep->to))));
   }
-  if (series.unconfirmed) parts.push_back(fmt::format("last point {}, unconfirmed", format_ratio(*series.unconfirmed)));
+  if (series.unconfirmed)
+    parts.push_back(fmt::format("last point {}, unconfirmed", format_ratio(*series.unconfirmed)));
   return join(parts, ", ");
 }
 
 template <class Member>
 bool differs_between_series(const Trend& trend, Member member) {
-  return std::any_of(trend.series.begin(), trend.series.end(),
-                     [&](const Series& series) { return series.key.*member != trend.series.front().key.*member; });
+  return std::any_of(trend.series.begin(), trend.series.end(), [&](const Series& series) {
+    return series.key.*member != trend.series.front().key.*member;
+  });
 }
 
 report::Table series_table(const Trend& trend) {
   const bool devices = differs_between_series(trend, &history::SeriesKey::device);
   const bool timers = differs_between_series(trend, &history::SeriesKey::timer);
-  report::Table table({{"case", Column::name}, {"device"}, {"timer"}, {"history"}, {"points", Column::figure},
-                       {"latest", Column::figure}, {"change", Column::figure}, {"steps"}});
+  report::Table table({{"case", Column::name},
+                       {"device"},
+                       {"timer"},
+                       {"history"},
+                       {"points", Column::figure},
+                       {"latest", Column::figure},
+                       {"change", Column::figure},
+                       {"steps"}});
   for (const Series& series : trend.series) {
     const bool changed = !series.changes.empty() || series.creep;
-    table.add({series.key.id, devices ? series.key.device : "", timers ? series.key.timer : "", sparkline(series),
-               std::to_string(series.points.size()), format_level(series.points.back().value, series.unit),
+    table.add({series.key.id, devices ? series.key.device : "", timers ? series.key.timer : "",
+               sparkline(series), std::to_string(series.points.size()),
+               format_level(series.points.back().value, series.unit),
                changed ? ratio_cell(trend, series.net) : "", story_of(trend, series)});
   }
   return table;
@@ -66,36 +78,50 @@ report::Table series_table(const Trend& trend) {
 
 report::Table events_table(const Trend& trend) {
   const bool devices = differs_between_series(trend, &history::SeriesKey::device);
-  report::Table table({{"step at", Column::name}, {"device"}, {"cases", Column::name}, {"size", Column::figure}, {"largest"}, {"changed with it"}});
+  report::Table table({{"step at", Column::name},
+                       {"device"},
+                       {"cases", Column::name},
+                       {"size", Column::figure},
+                       {"largest"},
+                       {"changed with it"}});
   for (const history::Event& event : trend.events) {
     const Series& series = trend.series[event.members.front().first];
     const history::Change& largest = series.changes[event.members.front().second];
     const std::size_t others = event.members.size() - 1;
     const Series& sharpest = trend.series[event.sharpest.first];
-    table.add({describe_range(trend, sharpest, sharpest.changes[event.sharpest.second]), devices ? event.device : "",
-               others == 0 ? series.key.id : fmt::format("{} and {} more", series.key.id, others), ratio_cell(trend, event.ratio),
-               fmt::format("{} → {}", format_level(largest.step.before, series.unit), format_level(largest.step.after, series.unit)),
+    table.add({describe_range(trend, sharpest, sharpest.changes[event.sharpest.second]),
+               devices ? event.device : "",
+               others == 0 ? series.key.id : fmt::format("{} and {} more", series.key.id, others),
+               ratio_cell(trend, event.ratio),
+               fmt::format("{} → {}", format_level(largest.step.before, series.unit),
+                           format_level(largest.step.after, series.unit)),
                describe_causes(event.causes)});
   }
   return table;
 }
 
 std::string headline_of(const Trend& trend) {
-  if (trend.series.empty()) return fmt::format("No run on the main line has a figure for {}.", name_of(trend.metric));
+  if (trend.series.empty())
+    return fmt::format("No run on the main line has a figure for {}.", name_of(trend.metric));
   const auto count = [&](bool worse) {
     return std::count_if(trend.series.begin(), trend.series.end(), [&](const Series& series) {
       constexpr double recovered = 0.005;
       return std::abs(std::log(series.net)) > recovered && trend.is_worse(series.net) == worse;
     });
   };
-  const std::string device = differs_between_series(trend, &history::SeriesKey::device) ? "" : " on " + trend.series.front().key.device;
-  return fmt::format("{} of {} series{}: {} worse, {} better.", name_of(trend.metric), trend.series.size(), device, count(true), count(false));
+  const std::string device = differs_between_series(trend, &history::SeriesKey::device)
+                                 ? ""
+                                 : " on " + trend.series.front().key.device;
+  return fmt::format("{} of {} series{}: {} worse, {} better.", name_of(trend.metric), trend.series.size(),
+                     device, count(true), count(false));
 }
 
 }  // namespace
 
 std::string trend_text(const Trend& trend, std::string_view format, bool colour) {
-  const auto sentence = [&](const std::string& words) { return (format == "markdown" ? report::markdown_text(words) : report::plain(words)) + "\n"; };
+  const auto sentence = [&](const std::string& words) {
+    return (format == "markdown" ? report::markdown_text(words) : report::plain(words)) + "\n";
+  };
   std::string text = sentence(headline_of(trend));
   for (const report::Table& table : {events_table(trend), series_table(trend)}) {
     if (!table.empty()) text += "\n" + table.render(format, colour);

@@ -10,13 +10,15 @@ namespace {
 
 /// Marks a branch as a history, so that a slip of --branch cannot commit to the project's own.
 constexpr const char* marker_file = "opgate-history.txt";
-constexpr std::string_view marker_text = "Result files of opgate. `opgate history sync` adds to this branch.\n";
+constexpr std::string_view marker_text =
+    "Result files of opgate. `opgate history sync` adds to this branch.\n";
 
 /// The records of `git ls-tree -z` by their names.
 std::map<std::string, std::string> tree_records(const std::string& listing) {
   std::map<std::string, std::string> records;
   for (const std::string& record : split(listing, '\0')) {
-    if (const std::size_t tab = record.find('\t'); tab != std::string::npos) records[record.substr(tab + 1)] = record.substr(0, tab);
+    if (const std::size_t tab = record.find('\t'); tab != std::string::npos)
+      records[record.substr(tab + 1)] = record.substr(0, tab);
   }
   return records;
 }
@@ -31,8 +33,10 @@ std::string make_tree(const Git& git, const std::map<std::string, std::string>& 
 
 Branch::Branch(Git git, std::string remote, std::string name)
     : git_(std::move(git)), remote_(std::move(remote)), name_(std::move(name)) {
-  if (remote_.empty() || remote_.starts_with('-')) fail("--remote takes the name or address of a git remote.");
-  if (git_.attempt({"check-ref-format", "refs/heads/" + name_}).exit_code != 0) fail("'{}' is no valid name for a branch.", name_);
+  if (remote_.empty() || remote_.starts_with('-'))
+    fail("--remote takes the name or address of a git remote.");
+  if (git_.attempt({"check-ref-format", "refs/heads/" + name_}).exit_code != 0)
+    fail("'{}' is no valid name for a branch.", name_);
 }
 
 std::string Branch::title() const {
@@ -44,7 +48,8 @@ std::string Branch::title() const {
 
 std::string Branch::talk(const std::vector<std::string>& arguments) const {
   const ProgramOutput answer = git_.attempt(arguments);
-  if (answer.exit_code != 0) fail("cannot fetch {}. Check --remote and your access to it. git says: {}", title(), trim(answer.err));
+  if (answer.exit_code != 0)
+    fail("cannot fetch {}. Check --remote and your access to it. git says: {}", title(), trim(answer.err));
   return answer.out;
 }
 
@@ -64,7 +69,8 @@ bool Branch::fetch() {
   for (const auto& [path, record] : tree_records(git_.output({"ls-tree", "-r", "-z", tip_})))
     files_[path] = record.substr(record.rfind(' ') + 1);
   if (!files_.contains(marker_file))
-    fail("{} is not a history of opgate's: it lacks {}. Name a new branch with --branch.", title(), marker_file);
+    fail("{} is not a history of opgate's: it lacks {}. Name a new branch with --branch.", title(),
+         marker_file);
   // This ref only makes the next fetch short, so losing a race for it does no harm.
   static_cast<void>(git_.attempt({"update-ref", "refs/opgate/" + name_, tip_}));
   return true;
@@ -91,7 +97,8 @@ void Branch::download(const std::vector<std::string>& files, const fs::path& fol
 std::string Branch::tree_with(const std::vector<std::string>& files, const fs::path& folder) const {
   std::string paths;
   for (const std::string& file : files) paths += (folder / file).string() + "\n";
-  const std::vector<std::string> blobs = split(git_.output({"hash-object", "-w", "--no-filters", "--stdin-paths"}, paths), '\n');
+  const std::vector<std::string> blobs =
+      split(git_.output({"hash-object", "-w", "--no-filters", "--stdin-paths"}, paths), '\n');
   std::map<std::string, std::string> root;
   if (tip_.empty()) {
     root[marker_file] = "100644 blob " + git_.output({"hash-object", "-w", "--stdin"}, marker_text);
@@ -110,12 +117,15 @@ std::string Branch::tree_with(const std::vector<std::string>& files, const fs::p
   return make_tree(git_, root);
 }
 
-std::optional<std::string> Branch::append(const std::vector<std::string>& files, const fs::path& folder) const {
-  std::vector<std::string> arguments{"commit-tree", "--no-gpg-sign", "-m", "Add results", tree_with(files, folder)};
+std::optional<std::string> Branch::append(const std::vector<std::string>& files,
+                                          const fs::path& folder) const {
+  std::vector<std::string> arguments{"commit-tree", "--no-gpg-sign", "-m", "Add results",
+                                     tree_with(files, folder)};
   if (!tip_.empty()) arguments.insert(arguments.end(), {"-p", tip_});
   if (git_.attempt({"var", "GIT_COMMITTER_IDENT"}).exit_code != 0)  // as on most CI machines
     arguments.insert(arguments.begin(), {"-c", "user.name=opgate", "-c", "user.email=opgate@localhost"});
-  const ProgramOutput pushed = git_.attempt({"push", "--quiet", "--no-follow-tags", remote_, git_.output(arguments) + ":refs/heads/" + name_});
+  const ProgramOutput pushed = git_.attempt(
+      {"push", "--quiet", "--no-follow-tags", remote_, git_.output(arguments) + ":refs/heads/" + name_});
   return pushed.exit_code == 0 ? std::nullopt : std::optional<std::string>(trim(pushed.err));
 }
 

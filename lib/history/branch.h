@@ -20,7 +20,8 @@ class Branch {
   void download(const std::vector<std::string>& files, const fs::path& folder) const;
   /// Pushes one commit that adds the files from below `folder`. It never forces, so it cannot undo another
   /// job's push. Gives git's complaint where the remote did not take it.
-  [[nodiscard]] std::optional<std::string> append(const std::vector<std::string>& files, const fs::path& folder) const;
+  [[nodiscard]] std::optional<std::string> append(const std::vector<std::string>& files,
+                                                  const fs::path& folder) const;
   /// "origin opgate-history", without the password that an address may hold.
   [[nodiscard]] std::string title() const;
 

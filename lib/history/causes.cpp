@@ -24,7 +24,8 @@ std::vector<Cause> differences(CauseKind kind, const Map& before, const Map& aft
 }
 
 /// In a pool of runners the card differs all the time, and explains nothing.
-bool card_was_replaced(const stats::Step& step, const std::vector<Point>& points, const std::vector<PastRun>& runs) {
+bool card_was_replaced(const stats::Step& step, const std::vector<Point>& points,
+                       const std::vector<PastRun>& runs) {
   constexpr std::size_t reach = 5;
   for (std::size_t early = step.earliest - std::min(step.earliest, reach); early < step.earliest; ++early) {
     for (std::size_t late = step.latest; late < std::min(points.size(), step.latest + reach); ++late) {
@@ -43,17 +44,21 @@ std::vector<Cause> causes_of(const stats::Step& step, const std::vector<Point>& 
   const Setup& before = reader.setup(early.setup);
   const Setup& after = reader.setup(late.setup);
   std::vector<Cause> causes;
-  if (before.kernel != after.kernel) causes.push_back({CauseKind::kernel, "kernel", before.kernel, after.kernel});
-  if (before.config != after.config) causes.push_back({CauseKind::kernel, "config", before.config, after.config});
+  if (before.kernel != after.kernel)
+    causes.push_back({CauseKind::kernel, "kernel", before.kernel, after.kernel});
+  if (before.config != after.config)
+    causes.push_back({CauseKind::kernel, "config", before.config, after.config});
   for (Cause& cause : differences(CauseKind::library, reader.software(runs[early.run].software),
                                   reader.software(runs[late.run].software))) {
     if (cause.name == "driver") cause.kind = CauseKind::driver;
-    if (cause.name.starts_with('$')) cause = {CauseKind::variable, cause.name.substr(1), cause.before, cause.after};
+    if (cause.name.starts_with('$'))
+      cause = {CauseKind::variable, cause.name.substr(1), cause.before, cause.after};
     causes.push_back(std::move(cause));
   }
   if (card_was_replaced(step, points, runs))
     causes.push_back({CauseKind::card, "card", runs[early.run].card, runs[late.run].card});
-  for (Cause& cause : differences(CauseKind::limit, before.limits, after.limits)) causes.push_back(std::move(cause));
+  for (Cause& cause : differences(CauseKind::limit, before.limits, after.limits))
+    causes.push_back(std::move(cause));
   return causes;
 }
 
@@ -61,7 +66,8 @@ std::vector<LimitChange> limit_changes_of(const std::vector<Point>& points, Read
   std::vector<LimitChange> changes;
   for (std::size_t i = 1; i < points.size(); ++i) {
     if (points[i].setup == points[i - 1].setup) continue;
-    for (Cause& limit : differences(CauseKind::limit, reader.setup(points[i - 1].setup).limits, reader.setup(points[i].setup).limits))
+    for (Cause& limit : differences(CauseKind::limit, reader.setup(points[i - 1].setup).limits,
+                                    reader.setup(points[i].setup).limits))
       changes.push_back({i, std::move(limit)});
   }
   return changes;

@@ -21,9 +21,10 @@ void describe_event(Event& event, const Trend& trend) {
   });
   const auto ratio_at = [&](std::size_t member) { return change_of(trend, event.members[member]).ratio(); };
   event.ratio = (ratio_at((event.members.size() - 1) / 2) + ratio_at(event.members.size() / 2)) / 2;
-  event.sharpest = *std::min_element(event.members.begin(), event.members.end(), [&](const auto& a, const auto& b) {
-    return change_of(trend, a).commits < change_of(trend, b).commits;
-  });
+  event.sharpest =
+      *std::min_element(event.members.begin(), event.members.end(), [&](const auto& a, const auto& b) {
+        return change_of(trend, a).commits < change_of(trend, b).commits;
+      });
   std::map<std::tuple<CauseKind, std::string, std::string, std::string>, std::size_t> shared_by;
   for (const auto& member : event.members) {
     for (const Cause& cause : change_of(trend, member).causes) {
@@ -65,7 +66,8 @@ std::vector<Event> events_of(const Trend& trend) {
   const auto weight = [](const Event& event) {
     return std::pair(event.worse, size_of(event.ratio) * static_cast<double>(event.members.size()));
   };
-  std::stable_sort(events.begin(), events.end(), [&](const Event& a, const Event& b) { return weight(a) > weight(b); });
+  std::stable_sort(events.begin(), events.end(),
+                   [&](const Event& a, const Event& b) { return weight(a) > weight(b); });
   return events;
 }
 

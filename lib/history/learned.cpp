@@ -12,6 +12,17 @@ constexpr std::size_t most_runs_to_learn = 100;
 /// With this many changes of card from one run to the next, the gaps between cards are part of the noise.
 constexpr int least_card_changes = 10;
 
+/// What tells two branches apart is no noise, so one branch is learned from: the usual name of a main line
+/// or else the busiest. Git is not asked, since the clone of a CI job often has no other commit.
+std::string branch_to_learn_from(const std::vector<PastRun>& runs) {
+  std::map<std::string, std::size_t> counts;
+  for (const PastRun& run : runs) ++counts[run.branch];
+  for (const char* name : usual_main_branches) {
+    if (counts.contains(name)) return name;
+  }
+  return std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; })->first;
+}
+
 /// The latest points that show the noise which a run on `card` meets against a baseline from `baseline_card`.
 std::vector<Point> telling_points(std::vector<Point> points, const std::vector<PastRun>& runs,
                                   const std::string& card, const std::string& baseline_card) {
@@ -47,10 +58,12 @@ std::map<std::string, double> learned_thresholds(const fs::path& db, const Devic
   // Runs apart from each other are never trusted further than paired ones.
   const double least = device.kind == DeviceKind::cuda ? 0.01 : 0.05;
   constexpr double least_gpu_ns = 75;
+  const std::string branch = branch_to_learn_from(runs);
   std::map<std::string, std::uint32_t> last_run;  // of two timers, the one in use now counts
   for (const SeriesKey& key : reader.keys(renames)) {
     if (key.device != model) continue;
-    const std::vector<Point> all = reader.points(key, Metric::time);
+    std::vector<Point> all = reader.points(key, Metric::time);
+    std::erase_if(all, [&](const Point& point) { return runs[point.run].is_beside(branch); });
     if (all.empty() || all.back().run < last_run[key.id]) continue;
     last_run[key.id] = all.back().run;
     thresholds.erase(key.id);

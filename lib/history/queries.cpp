@@ -31,7 +31,8 @@ Rows rows_of(SQLite::Statement& statement) {
 int authorise_reading(void* /*context*/, int action, const char* name, const char* /*detail*/,
                       const char* /*database*/, const char* /*view*/) {
   if (action == SQLITE_PRAGMA) return lowercase(name) == "table_info" ? SQLITE_OK : SQLITE_DENY;
-  const bool refused = action == SQLITE_ATTACH || action == SQLITE_DETACH || action == SQLITE_TRANSACTION || action == SQLITE_SAVEPOINT;
+  const bool refused = action == SQLITE_ATTACH || action == SQLITE_DETACH || action == SQLITE_TRANSACTION ||
+                       action == SQLITE_SAVEPOINT;
   return refused ? SQLITE_DENY : SQLITE_OK;
 }
 
@@ -44,7 +45,8 @@ void require_one_query(SQLite::Database& index, const std::string& sql) {
     statements += prepared != nullptr ? 1 : 0;
     if (code != SQLITE_OK && code != SQLITE_AUTH) throw SQLite::Exception(index.getHandle(), code);
     sqlite3_finalize(prepared);
-    if (code == SQLITE_AUTH || !reads) fail("history sql only reads. To remove runs, use: opgate history prune");
+    if (code == SQLITE_AUTH || !reads)
+      fail("history sql only reads. To remove runs, use: opgate history prune");
   }
   if (statements != 1) fail("history sql takes one SELECT statement, and got {}.", statements);
 }
@@ -60,7 +62,8 @@ Rows list_runs(const fs::path& db, const RunFilter& filter) {
         WHERE (?1 = '' OR r.branch GLOB ?1) AND (r.device_kind = ?2 OR instr(r.device, ?2)) AND r.date >= ?3
           AND (?4 = '' OR r.date <= ?4) AND ?5 IN ('', coalesce(r.verdict, 'none')) AND instr(r.commit_id, ?6) = 1
         ORDER BY r.date DESC, r.recorded_us DESC LIMIT ?7)sql");
-    return rows_of(with(query, filter.branch, filter.device, filter.since, filter.until, filter.verdict, filter.commit, filter.limit));
+    return rows_of(with(query, filter.branch, filter.device, filter.since, filter.until, filter.verdict,
+                        filter.commit, filter.limit));
   });
 }
 
@@ -76,7 +79,8 @@ Entry load_run(const fs::path& db, const std::string& name) {
     return rows_of(with(query, name));
   });
   if (found.rows.empty()) fail("the history has no run or commit '{}'. List them with: opgate history", name);
-  if (found.rows.size() > 1) fail("'{}' starts {} runs or commits. Give more of it.", name, found.rows.size());
+  if (found.rows.size() > 1)
+    fail("'{}' starts {} runs or commits. Give more of it.", name, found.rows.size());
   return Archive(db).read(std::get<std::string>(found.rows.front().front()));
 }
 
@@ -90,7 +94,10 @@ Rows run_sql(const fs::path& db, const std::string& sql) {
       return rows_of(query);
     } catch (const SQLite::Exception& failure) {
       if (failure.getErrorCode() != SQLITE_ERROR) throw;
-      fail("in the SQL: {}. The views, which can only be read, are runs, measurements, findings and environments.", failure.what());
+      fail(
+          "in the SQL: {}. The views, which can only be read, are runs, measurements, findings and "
+          "environments.",
+          failure.what());
     }
   });
 }

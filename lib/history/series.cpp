@@ -22,8 +22,7 @@ std::string points_query(Metric metric) {
       "rel_l2, low / rel_l2, high / rel_l2 FROM stored_points JOIN stored_errors USING (error)",
       "peak_memory, NULL, NULL FROM stored_points",
   });
-  return fmt::format("SELECT run, setup, {} WHERE series = ?",
-                     figures[static_cast<std::size_t>(metric)]);
+  return fmt::format("SELECT run, setup, {} WHERE series = ?", figures[static_cast<std::size_t>(metric)]);
 }
 
 bool is_usable(std::optional<double> value, Metric metric) {
@@ -58,7 +57,8 @@ std::vector<PastRun> Reader::runs(const RunChoice& choice) {
     SQLite::Statement query(state_->index, fmt::format(R"sql(
         SELECT run, id, date, commit_id, branch, card, environment FROM stored_runs
         WHERE {} AND (device_kind = ?1 OR instr(device, ?1))
-        ORDER BY date DESC, recorded_us DESC, id DESC LIMIT ?2)sql", may_enter_series));
+        ORDER BY date DESC, recorded_us DESC, id DESC LIMIT ?2)sql",
+                                                       may_enter_series));
     const auto text = [&](int column) { return query.getColumn(column).getString(); };
     std::vector<PastRun> found;
     std::vector<std::int64_t> stored;
@@ -67,7 +67,8 @@ std::vector<PastRun> Reader::runs(const RunChoice& choice) {
       found.push_back({text(1), text(2), text(3), text(4), text(5), query.getColumn(6).getInt64()});
     }
     std::reverse(found.begin(), found.end());
-    for (std::uint32_t i = 0; i < stored.size(); ++i) state_->position_of_run[stored[stored.size() - 1 - i]] = i;
+    for (std::uint32_t i = 0; i < stored.size(); ++i)
+      state_->position_of_run[stored[stored.size() - 1 - i]] = i;
     if (choice.latest >= 0) state_->only_runs = fmt::format(" AND run IN ({})", fmt::join(stored, ","));
     return found;
   });

@@ -21,7 +21,12 @@ struct PastRun {
   std::string branch;
   std::string card;
   std::int64_t software = 0;  ///< for Reader::software
+
+  /// A run of a detached commit, or an imported one, may name no branch.
+  [[nodiscard]] bool is_beside(std::string_view line) const { return !branch.empty() && branch != line; }
 };
+
+inline constexpr std::array usual_main_branches{"main", "master", "trunk"};
 
 struct RunChoice {
   std::string device;        ///< a kind, or part of a model's slug; empty: any

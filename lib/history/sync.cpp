@@ -21,7 +21,9 @@ Problems index_new_files(const fs::path& db, const Problems& mended = {}) {
     for (const auto& [file, problem] : mended) with(forget, file).exec();
     if (!mended.empty()) store.catch_up();
     Problems problems;
-    for (SQLite::Statement query(store.index(), "SELECT file, problem FROM stored_files WHERE problem IS NOT NULL"); query.executeStep();)
+    for (SQLite::Statement query(store.index(),
+                                 "SELECT file, problem FROM stored_files WHERE problem IS NOT NULL");
+         query.executeStep();)
       problems[query.getColumn(0).getString()] = query.getColumn(1).getString();
     store.commit();
     return problems;
@@ -48,9 +50,13 @@ std::size_t pull_runs(const Branch& branch, const Archive& archive, const Proble
   unwanted.insert(present.begin(), present.end());
   std::vector<std::string> runs;
   for (const auto& [file, blob] : branch.files()) {
-    if (is_run_file(file) && (!unwanted.contains(file) || (problems.contains(file) && !archive.is_whole(file)))) runs.push_back(file);
+    if (is_run_file(file) &&
+        (!unwanted.contains(file) || (problems.contains(file) && !archive.is_whole(file))))
+      runs.push_back(file);
   }
-  const auto settled = [&](const std::string& dictionary) { return archive.is_whole(dictionary) || !branch.files().contains(dictionary); };
+  const auto settled = [&](const std::string& dictionary) {
+    return archive.is_whole(dictionary) || !branch.files().contains(dictionary);
+  };
   branch.download(with_dictionaries(runs, settled), archive.folder());
   return runs.size();
 }
@@ -70,13 +76,16 @@ std::size_t push_runs(Branch& branch, const Archive& archive, Problems& problems
   for (int round = 1, refusals = 0;; ++round) {
     std::erase_if(runs, on_branch);
     if (runs.empty()) return 0;
-    const std::optional<std::string> complaint = branch.append(with_dictionaries(runs, on_branch), archive.folder());
+    const std::optional<std::string> complaint =
+        branch.append(with_dictionaries(runs, on_branch), archive.folder());
     if (!complaint) return runs.size();
     std::this_thread::sleep_for(std::chrono::milliseconds(random() % (200U << std::min(round, 4))));
     refusals = branch.fetch() ? 0 : refusals + 1;
     if (refusals == most_refusals || round == most_rounds) {
-      fail("cannot push to {}; the runs are safe here. The job needs the right to write, or else --pull-only. git says: {}",
-           branch.title(), *complaint);
+      fail(
+          "cannot push to {}; the runs are safe here. The job needs the right to write, or else --pull-only. "
+          "git says: {}",
+          branch.title(), *complaint);
     }
   }
 }

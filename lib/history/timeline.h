@@ -1,5 +1,5 @@
-// The order of runs. It comes from git's ancestry wherever git knows the commits, since dates lie: old commits
-// are measured late, and a rebase keeps the dates of what it moves.
+// The order of runs. It comes from git's ancestry wherever git knows the commits, since dates lie: old
+// commits are measured late, and a rebase keeps the dates of what it moves.
 #pragma once
 
 #include "history/series.h"
@@ -20,9 +20,9 @@ struct Place {
 };
 
 struct Timeline {
-  std::vector<Place> places;  ///< one for each run
-  std::string line;           ///< the name of the main line; empty without git
-  bool shallow = false;       ///< so an unknown commit is more likely old than rebased away
+  std::vector<Place> places;          ///< one for each run
+  std::string line;                   ///< the name of the main line, where it is known
+  bool shallow = false;               ///< so an unknown commit is more likely old than rebased away
   std::optional<std::int64_t> since;  ///< the order of the commit that was asked for
 };
 

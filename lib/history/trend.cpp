@@ -47,7 +47,8 @@ std::vector<Point> join_reruns(std::vector<Point> points, const Trend& trend) {
   };
   auto kept = points.begin();
   for (auto first = points.begin(); first != points.end();) {
-    const auto end = std::find_if(first, points.end(), [&](const Point& point) { return identity(point) != identity(*first); });
+    const auto end = std::find_if(first, points.end(),
+                                  [&](const Point& point) { return identity(point) != identity(*first); });
     std::sort(first, end, [](const Point& a, const Point& b) { return a.value < b.value; });
     Point median = first[(end - first - 1) / 2];
     median.runs = static_cast<std::uint32_t>(end - first);
@@ -87,13 +88,16 @@ void analyse(Series& series, std::size_t first, const Trend& trend, const TrendQ
                   commits_in(step, series.points, trend.timeline),
                   trend.is_worse(step.after / step.before),
                   causes_of(step, series.points, trend.runs, reader)};
-    for (double* level : {&change.step.before, &change.step.after}) *level = *level < 2 * almost_zero ? 0 : *level;
+    for (double* level : {&change.step.before, &change.step.after})
+      *level = *level < 2 * almost_zero ? 0 : *level;
     series.net *= step.after / step.before;
     series.changes.push_back(std::move(change));
   }
   series.noise = course.noise;
   series.unconfirmed = course.unconfirmed;
-  series.creep = first == 0 ? course.creep : stats::find_changes(std::span(values).subspan(first), change_options(query)).creep;
+  series.creep = first == 0
+                     ? course.creep
+                     : stats::find_changes(std::span(values).subspan(first), change_options(query)).creep;
   if (series.creep) series.net *= series.creep->ratio;
   series.points.erase(series.points.begin(), series.points.begin() + static_cast<std::ptrdiff_t>(first));
   series.points.shrink_to_fit();
@@ -114,17 +118,20 @@ void sort_worst_first(Trend& trend) {
 
 void note_order(Trend& trend, const std::vector<bool>& left_out) {
   if (const auto count = std::count(left_out.begin(), left_out.end(), true)) {
-    trend.notes.push_back(fmt::format("Runs left out since their commit is not on {}: {}. Fetch, or name a line with --branch.",
-                                      trend.timeline.line, count));
+    trend.notes.push_back(
+        fmt::format("Runs left out since their commit is not on {}: {}. Fetch, or name a line with --branch.",
+                    trend.timeline.line, count));
   }
   if (trend.timeline.shallow)
-    trend.notes.emplace_back("Commits that this shallow clone lacks are ordered by date. Fetch them: git fetch --unshallow");
+    trend.notes.emplace_back(
+        "Commits that this shallow clone lacks are ordered by date. Fetch them: git fetch --unshallow");
 }
 
 std::string since_date(const TrendQuery& query, const Timeline& timeline) {
   if (!query.since || timeline.since) return "";
   const std::optional<Moment> moment = parse_moment(*query.since);
-  if (!moment) fail("--since {} is neither a known commit nor a clear date. Write dates as 2026-03-01.", *query.since);
+  if (!moment)
+    fail("--since {} is neither a known commit nor a clear date. Write dates as 2026-03-01.", *query.since);
   return format_moment(*moment);
 }
 
@@ -157,7 +164,8 @@ Trend trend_of(const fs::path& db, const TrendQuery& query) {
     trend.series.push_back(std::move(series));
   }
   if (!matched)
-    fail("no case in the history matches --filter {}.{}", join(query.filters, ", "), suggestion(query.filters.front(), ids));
+    fail("no case in the history matches --filter {}.{}", join(query.filters, ", "),
+         suggestion(query.filters.front(), ids));
   note_order(trend, left_out);
   sort_worst_first(trend);
   trend.events = events_of(trend);

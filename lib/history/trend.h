@@ -52,10 +52,10 @@ struct Event {
   std::uint32_t run = 0;
   std::string device;
   bool worse = false;
-  double ratio = 1;                                         ///< the median
+  double ratio = 1;                                          ///< the median
   std::vector<std::pair<std::size_t, std::size_t>> members;  ///< a series and its change, the largest first
   std::pair<std::size_t, std::size_t> sharpest;  ///< the member with the narrowest range of commits
-  std::vector<Cause> causes;  ///< those that most members share
+  std::vector<Cause> causes;                     ///< those that most members share
 };
 
 struct Trend {
@@ -66,8 +66,12 @@ struct Trend {
   std::vector<Event> events;   ///< the worst first
   std::vector<std::string> notes;
 
-  [[nodiscard]] const PastRun& run_at(const Series& of, std::size_t point) const { return runs[of.points[point].run]; }
-  [[nodiscard]] bool is_worse(double ratio) const { return metric == Metric::throughput ? ratio < 1 : ratio > 1; }
+  [[nodiscard]] const PastRun& run_at(const Series& of, std::size_t point) const {
+    return runs[of.points[point].run];
+  }
+  [[nodiscard]] bool is_worse(double ratio) const {
+    return metric == Metric::throughput ? ratio < 1 : ratio > 1;
+  }
 };
 
 struct TrendQuery {

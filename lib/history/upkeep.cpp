@@ -11,7 +11,8 @@ namespace {
 /// Empty where the index is too damaged to say.
 std::optional<std::int64_t> indexed_runs(const fs::path& db) {
   try {
-    return explain_failures(db, [&] { return open_index(db).execAndGet("SELECT count(*) FROM stored_runs").getInt64(); });
+    return explain_failures(
+        db, [&] { return open_index(db).execAndGet("SELECT count(*) FROM stored_runs").getInt64(); });
   } catch (const Error&) {
     return std::nullopt;
   }
@@ -50,7 +51,8 @@ Rebuilt rebuild(const fs::path& db) {
     {
       SQLite::Database index = open_index(fresh);
       rebuilt.runs = index.execAndGet("SELECT count(*) FROM stored_runs").getInt64();
-      SQLite::Statement problems(index, "SELECT DISTINCT problem FROM stored_files WHERE problem IS NOT NULL");
+      SQLite::Statement problems(index,
+                                 "SELECT DISTINCT problem FROM stored_files WHERE problem IS NOT NULL");
       rebuilt.problems = first_column(problems);
     }
     if (!runs_before || *runs_before > rebuilt.runs) {
@@ -74,7 +76,8 @@ std::size_t prune(const fs::path& db, const PruneRule& rule) {
                  row_number() OVER (PARTITION BY r.device, main_line ORDER BY r.date DESC, recorded_us DESC) AS age
           FROM stored_runs r JOIN runs v ON v.run_id = r.id)
         WHERE (?1 = '' OR date < ?1) AND age > ?2 AND NOT (?3 AND main_line))sql");
-    const auto count = static_cast<std::size_t>(with(choose, rule.before, rule.keep.value_or(0), int{rule.off_main_line}).exec());
+    const auto count = static_cast<std::size_t>(
+        with(choose, rule.before, rule.keep.value_or(0), int{rule.off_main_line}).exec());
     if (rule.dry_run || count == 0) return count;
 
     const std::vector<std::string> files = files_of_pruned_runs(store);

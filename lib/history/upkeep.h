@@ -19,9 +19,10 @@ Rebuilt rebuild(const fs::path& db);
 
 /// A run goes where it meets every condition that is set.
 struct PruneRule {
-  std::string before;                ///< a date, as format_moment writes it
-  std::optional<std::int64_t> keep;  ///< it is not among this many latest main-line, or other, runs of its device
-  bool off_main_line = false;        ///< it is incomplete, of uncommitted changes, or for a pull request
+  std::string before;  ///< a date, as format_moment writes it
+  std::optional<std::int64_t>
+      keep;                    ///< it is not among this many latest main-line, or other, runs of its device
+  bool off_main_line = false;  ///< it is incomplete, of uncommitted changes, or for a pull request
   bool dry_run = false;
 };
 

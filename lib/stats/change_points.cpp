@@ -163,6 +163,20 @@ Course course_of(std::span<const double> values, const ChangeOptions& options) {
   return course;
 }
 
+/// Far points that follow each other on one side are a change that was taken back, or is too new to be a
+/// step. So may the last point be. Noise strikes single runs.
+std::vector<double> without_excursions(const std::vector<double>& residuals, double far) {
+  std::vector<double> kept;
+  for (std::size_t i = 0; i < residuals.size(); ++i) {
+    const auto far_alike = [&](std::size_t other) {
+      return std::abs(residuals[other]) > far && residuals[other] * residuals[i] > 0;
+    };
+    const bool borne_out = i + 1 == residuals.size() || far_alike(i + 1) || (i > 0 && far_alike(i - 1));
+    if (!far_alike(i) || !borne_out) kept.push_back(residuals[i]);
+  }
+  return kept;
+}
+
 double threshold_of(std::span<const double> values) {
   const Course course = find_changes(values);
   std::vector<double> residuals = logs_of(values);
@@ -174,6 +188,7 @@ double threshold_of(std::span<const double> values) {
   }
   // Four deviations of the difference of two runs, or more where the tails are heavier than a normal's.
   const double normal = least_significance * std::sqrt(2.0) * course.noise;
+  residuals = without_excursions(residuals, normal);
   const double tails = 1.5 * (order_statistic(residuals, 0.95) - order_statistic(residuals, 0.05));
   return std::expm1(std::max(normal, tails));
 }

@@ -41,7 +41,8 @@ struct Course {
 /// Linear in the number of points, and quadratic in the far smaller number of level changes.
 Course find_changes(std::span<const double> values, const ChangeOptions& options = {});
 
-/// The share by which two runs of unchanged code hardly ever differ. The series' steps do not count as noise.
+/// The share by which two runs of unchanged code hardly ever differ. The series' steps do not count as noise,
+/// nor do changes too brief to be steps.
 double threshold_from_noise(std::span<const double> values);
 
 }  // namespace opgate::stats

@@ -12,24 +12,45 @@ function changesTable(series) {
   });
   if (series.creep) {
     const { from, to, ratio } = series.creep;
-    rows.push([ratioElement(ratio), [commitElement(from), "..", commitElement(to)], "creep that no step explains", ""]);
+    rows.push([
+      ratioElement(ratio),
+      [commitElement(from), "..", commitElement(to)],
+      "creep that no step explains",
+      "",
+    ]);
   }
   for (const { commit, name, before, after } of series.limit_changes) {
     const figures = `${name} ${before || "none"} → ${after || "none"}`;
     rows.push([element("span", { class: "limit" }, "limit"), commitElement(commit), figures, ""]);
   }
   if (rows.length === 0) return element("p", { class: "faint" }, "No steps and no creep.");
-  const row = (tag) => (cells) => element("tr", {}, cells.map((cell) => element(tag, {}, cell)));
+  const row = (tag) => (cells) =>
+    element(
+      "tr",
+      {},
+      cells.map((cell) => element(tag, {}, cell)),
+    );
   const head = element("thead", {}, row("th")(["Change", "At", "What", "Changed with it"]));
-  return element("div", { class: "scroll" }, element("table", {}, head, element("tbody", {}, rows.map(row("td")))));
+  return element(
+    "div",
+    { class: "scroll" },
+    element("table", {}, head, element("tbody", {}, rows.map(row("td")))),
+  );
 }
 
 function addChart(series) {
   const title = series.metric === "time" ? "Time" : "Error (relative L2)";
-  const plot = element("div", { class: "plot", tabindex: 0, role: "application", "aria-label": `${title}. ${CHART_HELP}` });
+  const plot = element("div", {
+    class: "plot",
+    tabindex: 0,
+    role: "application",
+    "aria-label": `${title}. ${CHART_HELP}`,
+  });
   const readout = element("p", { class: "readout", "aria-live": "polite" });
   byId("case-body").append(element("h3", {}, title), plot, readout, changesTable(series));
-  caseCharts.push(new SeriesChart(series, plot, readout, (range) => caseCharts.forEach((chart) => chart.show(range))));
+  caseCharts.push(
+    new SeriesChart(series, plot, readout, (range) => caseCharts.forEach((chart) => chart.show(range))),
+  );
 }
 
 function showCaseInAddress() {

@@ -31,7 +31,11 @@ class SeriesChart {
       xRangePad: 6,
       yRangePad: 22,
       axes: {
-        x: { drawGrid: false, axisLabelWidth: 90, ticker: (from, to, pixels) => this.commitTicks(from, to, pixels) },
+        x: {
+          drawGrid: false,
+          axisLabelWidth: 90,
+          ticker: (from, to, pixels) => this.commitTicks(from, to, pixels),
+        },
         y: {
           logscale,
           axisLabelWidth: 70,
@@ -68,7 +72,10 @@ class SeriesChart {
     for (const { x, commit, date } of this.points) {
       if (x >= from && x <= to && (ticks.length === 0 || x - ticks.at(-1).v >= spacing)) {
         // The library writes labels as HTML.
-        ticks.push({ v: x, label: element("i", {}, shortCommit(commit).slice(0, 12) || date.slice(0, 10)).innerHTML });
+        ticks.push({
+          v: x,
+          label: element("i", {}, shortCommit(commit).slice(0, 12) || date.slice(0, 10)).innerHTML,
+        });
       }
     }
     return ticks;
@@ -76,7 +83,12 @@ class SeriesChart {
 
   drawMarks(canvas, area, graph) {
     const marks = [
-      ...this.series.changes.map(({ point, direction, ratio }) => [point, direction, formatRatio(ratio), area.y + 11]),
+      ...this.series.changes.map(({ point, direction, ratio }) => [
+        point,
+        direction,
+        formatRatio(ratio),
+        area.y + 11,
+      ]),
       ...this.series.limit_changes.map(({ point, name }) => [point, "limit", name, area.y + area.h - 5]),
     ];
     canvas.save();
@@ -100,9 +112,17 @@ class SeriesChart {
     this.row = row;
     const { commit, date, value, low, high } = this.points[row];
     const interval = low < high ? ` (${this.format(low, 4)} to ${this.format(high, 4)})` : "";
-    const limit = this.limits[row] ? element("span", { class: "limit" }, ` limit ${formatError(this.limits[row])}`) : "";
+    const limit = this.limits[row]
+      ? element("span", { class: "limit" }, ` limit ${formatError(this.limits[row])}`)
+      : "";
     const day = element("span", { class: "faint" }, ` ${date.slice(0, 10)} `);
-    this.readout.replaceChildren(commitElement(commit), day, element("b", {}, this.format(value, 4)), interval, limit);
+    this.readout.replaceChildren(
+      commitElement(commit),
+      day,
+      element("b", {}, this.format(value, 4)),
+      interval,
+      limit,
+    );
   }
 
   /** `range` is null for everything. */

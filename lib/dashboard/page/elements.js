@@ -12,12 +12,17 @@ function element(tag, attributes, ...children) {
 }
 
 function formatTime(ns, digits = 3) {
-  const units = [[1e9, "s"], [1e6, "ms"], [1e3, "µs"]];
+  const units = [
+    [1e9, "s"],
+    [1e6, "ms"],
+    [1e3, "µs"],
+  ];
   const [scale, unit] = units.find(([size]) => Math.abs(ns) >= size) ?? [1, "ns"];
   return `${Number((ns / scale).toPrecision(digits))} ${unit}`;
 }
 
-const formatError = (error, digits = 3) => (error === 0 ? "0" : error.toExponential(digits - 2).replace(/(\.\d+?)0+e/, "$1e"));
+const formatError = (error, digits = 3) =>
+  error === 0 ? "0" : error.toExponential(digits - 2).replace(/(\.\d+?)0+e/, "$1e");
 const formatterOf = (series) => (series.metric === "time" ? formatTime : formatError);
 const formatCount = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 const shortCommit = (commit) => (/^[0-9a-f]{12,}$/.test(commit) ? commit.slice(0, 8) : commit);
@@ -29,7 +34,8 @@ function formatRatio(ratio) {
   return `${ratio < 1 ? "−" : "+"}${(Math.abs(ratio - 1) * 100).toFixed(1)}%`;
 }
 
-const ratioElement = (ratio) => element("span", { class: (ratio ?? 2) > 1 ? "worse" : "better" }, formatRatio(ratio));
+const ratioElement = (ratio) =>
+  element("span", { class: (ratio ?? 2) > 1 ? "worse" : "better" }, formatRatio(ratio));
 const commitUrl = (commit) => commit && summary.commit_url && summary.commit_url + encodeURIComponent(commit);
 const caseLink = ({ key, id }) => element("a", { class: "name", href: `#${encodeURIComponent(key)}` }, id);
 
@@ -50,7 +56,10 @@ function sparkline(heights) {
   const svg = document.createElementNS(namespace, "svg");
   const line = svg.appendChild(document.createElementNS(namespace, "polyline"));
   const drawn = heights.length > 1 ? heights : [heights[0], heights[0]];
-  line.setAttribute("points", drawn.map((h, i) => `${1 + (118 * i) / (drawn.length - 1)},${21 - h * 0.18}`).join(" "));
+  line.setAttribute(
+    "points",
+    drawn.map((h, i) => `${1 + (118 * i) / (drawn.length - 1)},${21 - h * 0.18}`).join(" "),
+  );
   svg.setAttribute("class", "spark");
   svg.setAttribute("aria-hidden", "true");
   return svg;

@@ -12,7 +12,9 @@ function startTheme() {
   const system = matchMedia("(prefers-color-scheme: dark)");
   const follow = () => applyTheme(system.matches ? "dark" : "light");
   system.addEventListener("change", follow);
-  byId("theme").addEventListener("click", () => applyTheme(document.documentElement.dataset.theme === "dark" ? "light" : "dark"));
+  byId("theme").addEventListener("click", () =>
+    applyTheme(document.documentElement.dataset.theme === "dark" ? "light" : "dark"),
+  );
   follow();
 }
 

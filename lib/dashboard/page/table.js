@@ -2,7 +2,8 @@
 "use strict";
 
 const ROWS_AT_ONCE = 250;
-const netElement = (series) => (series && (series.changes.length > 0 || series.creep) ? ratioElement(series.net_ratio) : "");
+const netElement = (series) =>
+  series && (series.changes.length > 0 || series.creep) ? ratioElement(series.net_ratio) : "";
 const stepCount = (one) => (one.time?.changes.length ?? 0) + (one.error?.changes.length ?? 0);
 const differs = (key) => new Set([...cases.values()].map((one) => one[key])).size > 1;
 
@@ -11,10 +12,30 @@ const COLUMNS = [
   differs("device") && { title: "Device", cell: (one) => one.device, key: (one) => one.device },
   differs("timer") && { title: "Timer", cell: (one) => one.timer, key: (one) => one.timer },
   { title: "History", cell: (one) => sparkline((one.time ?? one.error).spark) },
-  { title: "Time", figure: true, cell: (one) => one.time && formatTime(one.time.latest), key: (one) => one.time?.latest },
-  { title: "Time change", figure: true, cell: (one) => netElement(one.time), key: (one) => one.time?.net_ratio },
-  { title: "Error", figure: true, cell: (one) => one.error && formatError(one.error.latest), key: (one) => one.error?.latest },
-  { title: "Error change", figure: true, cell: (one) => netElement(one.error), key: (one) => one.error?.net_ratio },
+  {
+    title: "Time",
+    figure: true,
+    cell: (one) => one.time && formatTime(one.time.latest),
+    key: (one) => one.time?.latest,
+  },
+  {
+    title: "Time change",
+    figure: true,
+    cell: (one) => netElement(one.time),
+    key: (one) => one.time?.net_ratio,
+  },
+  {
+    title: "Error",
+    figure: true,
+    cell: (one) => one.error && formatError(one.error.latest),
+    key: (one) => one.error?.latest,
+  },
+  {
+    title: "Error change",
+    figure: true,
+    cell: (one) => netElement(one.error),
+    key: (one) => one.error?.net_ratio,
+  },
   { title: "Steps", figure: true, cell: (one) => String(stepCount(one) || ""), key: stepCount },
 ].filter(Boolean);
 
@@ -23,10 +44,11 @@ const listing = { order: [...cases.values()], shown: ROWS_AT_ONCE };
 /** Every word must be there; a `*` in one stands for anything, as in --filter. */
 function matches(one, words) {
   const text = [one.id, one.device, ...one.formerIds].join(" ").toLowerCase();
-  const holds = (word) => word.split("*").reduce((at, part) => {
-    const found = at < 0 ? -1 : text.indexOf(part, at);
-    return found < 0 ? -1 : found + part.length;
-  }, 0) >= 0;
+  const holds = (word) =>
+    word.split("*").reduce((at, part) => {
+      const found = at < 0 ? -1 : text.indexOf(part, at);
+      return found < 0 ? -1 : found + part.length;
+    }, 0) >= 0;
   return words.every(holds);
 }
 
@@ -34,7 +56,9 @@ function showRows() {
   const words = byId("search").value.toLowerCase().split(/\s+/);
   const found = listing.order.filter((one) => matches(one, words));
   const cell = (one) => (column) => element("td", { class: column.figure ? "figure" : "" }, column.cell(one));
-  byId("rows").replaceChildren(...found.slice(0, listing.shown).map((one) => element("tr", {}, COLUMNS.map(cell(one)))));
+  byId("rows").replaceChildren(
+    ...found.slice(0, listing.shown).map((one) => element("tr", {}, COLUMNS.map(cell(one)))),
+  );
   byId("count").textContent = `${found.length.toLocaleString("en")} of ${formatCount(cases.size, "case")}`;
   byId("more").hidden = found.length <= listing.shown;
 }
@@ -53,7 +77,9 @@ function sortBy(column, heading) {
 function showTable() {
   for (const column of COLUMNS) {
     const label = column.key ? element("button", { type: "button" }, column.title) : column.title;
-    const heading = byId("columns").appendChild(element("th", { scope: "col", class: column.figure ? "figure" : "" }, label));
+    const heading = byId("columns").appendChild(
+      element("th", { scope: "col", class: column.figure ? "figure" : "" }, label),
+    );
     if (column.key) label.addEventListener("click", () => sortBy(column, heading));
   }
   byId("search").addEventListener("input", showRows);

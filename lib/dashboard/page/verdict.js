@@ -11,8 +11,12 @@ function histogram(sides) {
   const bins = 50;
   const measured = sides.filter((samples) => samples.length > 0);
   const reach = (samples) => quantile(samples, 0.9) - quantile(samples, 0.1);
-  const low = Math.min(...measured.map((samples) => Math.max(samples[0], quantile(samples, 0.1) - reach(samples))));
-  const high = Math.max(...measured.map((samples) => Math.min(samples.at(-1), quantile(samples, 0.9) + reach(samples))));
+  const low = Math.min(
+    ...measured.map((samples) => Math.max(samples[0], quantile(samples, 0.1) - reach(samples))),
+  );
+  const high = Math.max(
+    ...measured.map((samples) => Math.min(samples.at(-1), quantile(samples, 0.9) + reach(samples))),
+  );
   const width = (high - low || low / 100) / bins;
   const rows = Array.from({ length: bins + 4 }, (_, i) => [low + (i - 1.5) * width, 0, 0]);
   sides.forEach((samples, side) => {
@@ -24,9 +28,11 @@ function histogram(sides) {
 }
 
 function describeSide(samples, index) {
-  const figures = samples.length === 0 ? "no samples" :
-    `median ${formatTime(quantile(samples, 0.5), 4)}, middle 80% from ${formatTime(quantile(samples, 0.1), 4)} ` +
-    `to ${formatTime(quantile(samples, 0.9), 4)}, ${formatCount(samples.length, "sample")}`;
+  const figures =
+    samples.length === 0
+      ? "no samples"
+      : `median ${formatTime(quantile(samples, 0.5), 4)}, middle 80% from ${formatTime(quantile(samples, 0.1), 4)} ` +
+        `to ${formatTime(quantile(samples, 0.9), 4)}, ${formatCount(samples.length, "sample")}`;
   return element("li", {}, element("span", { class: SIDES[index] }, SIDES[index]), ` ${figures}`);
 }
 
@@ -54,7 +60,12 @@ function showVerdictCase() {
     highlightCircleSize: 0,
     ylabel: "share of samples",
     axes: {
-      x: { drawGrid: false, axisLabelWidth: 90, pixelsPerLabel: 110, axisLabelFormatter: (ns) => formatTime(ns, 6) },
+      x: {
+        drawGrid: false,
+        axisLabelWidth: 90,
+        pixelsPerLabel: 110,
+        axisLabelFormatter: (ns) => formatTime(ns, 6),
+      },
       y: { axisLabelWidth: 60, axisLabelFormatter: (share) => `${Number((share * 100).toFixed(1))}%` },
     },
   });
