@@ -35,8 +35,11 @@ std::set<std::string> commits_with(const std::vector<Case>& cases, const Device&
   }
   history::Reader reader(db);
   const std::vector<history::PastRun> runs = reader.runs({device_slug(device)});
-  std::map<std::string, std::pair<std::size_t, std::string>>
-      found;  // by commit: how many cases, and the last
+  struct Tally {
+    std::size_t cases = 0;
+    std::string last_case;  ///< reruns and other timers give a case several points
+  };
+  std::map<std::string, Tally> found;
   for (const history::SeriesKey& key : reader.keys(renames)) {
     if (key.device != device_slug(device) || !wanted.contains(key.id)) continue;
     for (const history::Point& point : reader.points(key, history::Metric::time)) {
@@ -47,7 +50,7 @@ std::set<std::string> commits_with(const std::vector<Case>& cases, const Device&
   }
   std::set<std::string> commits;
   for (const auto& [commit, tally] : found) {
-    if (tally.first == wanted.size()) commits.insert(commit);
+    if (tally.cases == wanted.size()) commits.insert(commit);
   }
   return commits;
 }

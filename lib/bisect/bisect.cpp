@@ -32,8 +32,7 @@ Symptom require_symptom(const Verdict& verdict, Concern concern) {
   }
   fail(
       "BAD is no worse than GOOD here, so there is nothing to look for. Check their order and --filter, or "
-      "whether "
-      "the machine changed rather than the code.{}",
+      "whether the machine changed rather than the code.{}",
       measured);
 }
 
@@ -80,7 +79,7 @@ Bisection find_first_bad(const Request& request, const std::string& good, const 
   while (const std::optional<std::string> commit = search.next()) {
     Reading reading = try_commit(request, bisection, *commit);
     reading.words = first_line(reading.words);
-    request.tell(fmt::format("{}: {} ({})", describe_commit(request.git, *commit), name_of(reading.mark),
+    request.tell(fmt::format("{}: {}, {}", describe_commit(request.git, *commit), name_of(reading.mark),
                              reading.words));
     search.mark(*commit, reading.mark);
     bisection.trials.push_back({*commit, std::move(reading)});

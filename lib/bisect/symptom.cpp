@@ -91,9 +91,10 @@ Reading read_commit(const Symptom& symptom, const Verdict& against_good) {
   const std::optional<Estimate> ratio = figure_ratio(finding, *judged);
   if (!ratio) return {.words = "it gave no figure to compare"};
   const double halfway = std::sqrt(*symptom.ratio);
-  return {ratio->value > halfway ? Mark::bad : Mark::good, ratio->value,
-          ratio->low.value_or(ratio->value) > halfway || ratio->high.value_or(ratio->value) <= halfway,
-          report::format_change(*ratio)};
+  return {
+      ratio->value > halfway ? Mark::bad : Mark::good, ratio->value,
+      ratio->low.value_or(ratio->value) > halfway || ratio->high.value_or(ratio->value) <= halfway,
+      ratio->value >= 10 ? report::format_figure(ratio->value) + " times" : report::format_change(*ratio)};
 }
 
 }  // namespace opgate::bisect

@@ -55,6 +55,8 @@ Json series_summary(const history::Trend& trend, const history::Series& series) 
   Json json = series_json(trend, series);
   for (std::size_t i = 0; i < series.changes.size(); ++i)
     json["changes"][i]["with"] = describe_causes(series.changes[i].causes);
+  for (std::size_t i = 0; i < series.limit_changes.size(); ++i)
+    json["limit_changes"][i]["words"] = describe_causes({series.limit_changes[i].limit});
   json["count"] = series.points.size();
   json["latest"] = series.points.back().value;
   if (series.rel_l2_limit) json["limit"] = *series.rel_l2_limit;

@@ -11,6 +11,20 @@
 #include "support/text.h"
 
 namespace opgate::dashboard {
+namespace {
+
+/// `value` is the cause's before or after.
+std::string short_value(const history::Cause& cause, const std::string& value) {
+  constexpr std::size_t longest = 60;
+  if (value.empty()) return "none";
+  if (cause.kind == history::CauseKind::limit && cause.name != "scaled") {
+    const double limit = parse_number(value).value_or(NAN);
+    return cause.name == "rel_l2" ? report::format_error(limit) : report::format_percent(limit);
+  }
+  return report::clip(cause.name == "kernel" ? report::short_kernel(value) : value, longest);
+}
+
+}  // namespace
 
 std::string format_level(double value, std::string_view unit) {
   if (unit == "ns") return report::format_time(value);
@@ -30,17 +44,13 @@ std::string format_ratio(double ratio) {
 std::string describe_causes(const std::vector<history::Cause>& causes) {
   std::vector<std::string> parts;
   for (const history::Cause& cause : causes) {
-    const auto shown = [&](const std::string& value, const std::string& other) {
-      constexpr std::size_t longest = 60;
-      const auto shorten = [&](const std::string& name) {
-        return report::clip(cause.name == "kernel" ? report::short_kernel(name) : name, longest);
-      };
-      if (value.empty()) return std::string("none");
-      return shorten(value) == shorten(other) ? value : shorten(value);
-    };
-    parts.push_back(fmt::format("{}{} {} → {}", cause.kind == history::CauseKind::limit ? "limit " : "",
-                                cause.name, shown(cause.before, cause.after),
-                                shown(cause.after, cause.before)));
+    const std::string before = short_value(cause, cause.before);
+    const std::string after = short_value(cause, cause.after);
+    const bool still_differ = before != after;
+    parts.push_back(fmt::format(
+        "{}{} {} → {}", cause.name,
+        cause.kind == history::CauseKind::limit && !cause.name.ends_with("threshold") ? " limit" : "",
+        still_differ ? before : cause.before, still_differ ? after : cause.after));
   }
   return join(parts, "; ");
 }

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <unistd.h>
 
 #include <chrono>
 #include <thread>
@@ -51,11 +52,16 @@ Descriptor lock_history(const fs::path& db) {
 
 fs::path make_index(const fs::path& db) {
   fs::path fresh = fs::weakly_canonical(db).concat(".new");
-  SQLite::Database index = create_index(fresh);
-  index.exec("PRAGMA cache_size = -65536");  // KiB: a run touches a page of every series
-  Indexer indexer(index);
-  indexer.catch_up(Archive(db));
-  indexer.commit();
+  try {
+    SQLite::Database index = create_index(fresh);
+    index.exec("PRAGMA cache_size = -65536");  // KiB: a run touches a page of every series
+    Indexer indexer(index);
+    indexer.catch_up(Archive(db));
+    indexer.commit();
+  } catch (const SQLite::Exception&) {
+    unlink(fresh.c_str());  // it may be what fills the disk
+    throw;
+  }
   return fresh;
 }
 

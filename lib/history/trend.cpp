@@ -109,8 +109,9 @@ void analyse(Series& series, std::size_t first, const Trend& trend, const TrendQ
 void sort_worst_first(Trend& trend) {
   const auto badness = [&](const Series& series) {
     const double sign = trend.is_worse(2) ? 1 : -1;
-    return std::tuple(!series.changes.empty() || series.creep, sign * std::log(series.net),
-                      sign * std::log(series.unconfirmed.value_or(1)));
+    const double net = sign * std::log(series.net);
+    const double last = sign * std::log(series.unconfirmed.value_or(1));
+    return std::tuple(std::max(net, 0.0), std::max(last, 0.0), !series.changes.empty() || series.creep, net);
   };
   std::stable_sort(trend.series.begin(), trend.series.end(),
                    [&](const Series& a, const Series& b) { return badness(a) > badness(b); });

@@ -1,4 +1,4 @@
-"""A made-up past for the history's benchmark: results with all that a run on a GPU records, and known steps."""
+"""A made-up past for the history's benchmark: results as a run on a GPU records them, with known steps."""
 
 import hashlib
 import random

@@ -90,7 +90,7 @@ def widths_in_view(page):
 def test_what_got_worse_comes_first_with_links(page, site):
     _, file, commits = site
     error, step, creep = texts(page, "#lately-list > li")
-    assert "2600 times" in error and "tf32_gemm" in error and "limit rel_l2" in error
+    assert "2600 times" in error and "tf32_gemm" in error and "rel_l2 limit" in error
     assert "2 cases" in step and "driver 580 → 590" in step and "crept" in creep
     link = find(page, "#lately-list > li:nth-child(2) a[target]").get_attribute("href")
     assert link == f"https://forge.invalid/team/kernels/commit/{commits[30]}"
@@ -98,6 +98,7 @@ def test_what_got_worse_comes_first_with_links(page, site):
 
 
 def test_the_table_searches_sorts_and_keeps_names_as_text(page):
+    assert texts(page, "#rows td:first-child")[0] == GEMM
     find(page, "#columns th:nth-child(3) button").click()
     assert texts(page, "#rows td:first-child")[:2] == [HOSTILE, GEMM]
     assert page.title == "opgate history" and not page.find_elements("tag name", "img")
@@ -108,8 +109,9 @@ def test_the_table_searches_sorts_and_keeps_names_as_text(page):
 def test_a_case_opens_zooms_and_closes_by_keyboard(page, site):
     commits = site[2]
     open_gemm(page)
-    assert texts(page, "#case h3") == ["Time", "Error (relative L2)"]
-    assert "rel_l2 1e-05 → 0.001" in find(page, "#case-body").text
+    time, error = texts(page, "#case h3")
+    assert time.startswith("Time") and error.startswith("Error")
+    assert "rel_l2 limit 1.0e-5 → 1.0e-3" in find(page, "#case-body").text
     whole = widths_in_view(page)
     press(page, Keys.TAB, Keys.HOME, Keys.RIGHT, "+", "+")
     assert find(page, ".readout").text.startswith(commits[1][:8]) and " µs (" in find(page, ".readout").text

@@ -75,6 +75,7 @@ def test_a_full_disk(opgate, db, room):
     late = [result(9, [case(1000, f"{CASE}{i}") for i in range(50)])]
     assert "error: cannot" in record(opgate, late, preexec_fn=limit, expect=2).stderr
     opgate("history", "rebuild", preexec_fn=limit, expect=2)
+    assert not db.with_suffix(".db.new").exists()
     assert_whole(opgate, db, EARLIER)
     record(opgate, late)
     assert run_ids(opgate) == ids_of(EARLIER + late)

@@ -124,6 +124,14 @@ def test_a_shallow_clone_keeps_the_past_in_the_order_of_dates(opgate, trend):
     assert commits_of(only_series(document)["points"]) == commits and "shallow" in document["notes"][0]
 
 
+def test_without_git_the_names_of_branches_tell_the_main_line(opgate, trend):
+    branches = ["master", "main", "topic", "", "main"]
+    record(opgate, [result(day, 1000, branch=branch) for day, branch in enumerate(branches)])
+    document = trend()
+    assert commits_of(only_series(document)["points"]) == [commit_id(day) for day in (0, 1, 3, 4)]
+    assert "not on main: 1" in document["notes"][0]
+
+
 def test_reruns_are_one_point_until_the_driver_changes(opgate, trend):
     reruns = [result(day, time, "same") for day, time in enumerate([1000, 5000, 1002], start=5)]
     before = [result(day, 1000) for day in range(5)]

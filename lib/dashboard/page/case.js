@@ -4,6 +4,11 @@
 const CHART_HELP = "Drag to zoom, double-click to reset. Keys: ← → Home End move, + − zoom, 0 resets.";
 let caseCharts = [];
 
+function tableRow(tag, contents) {
+  const cells = contents.map((content) => element(tag, {}, content));
+  return element("tr", {}, cells);
+}
+
 function changesTable(series) {
   const format = formatterOf(series);
   const rows = series.changes.map((change) => {
@@ -19,23 +24,13 @@ function changesTable(series) {
       "",
     ]);
   }
-  for (const { commit, name, before, after } of series.limit_changes) {
-    const figures = `${name} ${before || "none"} → ${after || "none"}`;
-    rows.push([element("span", { class: "limit" }, "limit"), commitElement(commit), figures, ""]);
+  for (const { commit, words } of series.limit_changes) {
+    rows.push([element("span", { class: "limit" }, "limit"), commitElement(commit), words, ""]);
   }
   if (rows.length === 0) return element("p", { class: "faint" }, "No steps and no creep.");
-  const row = (tag) => (cells) =>
-    element(
-      "tr",
-      {},
-      cells.map((cell) => element(tag, {}, cell)),
-    );
-  const head = element("thead", {}, row("th")(["Change", "At", "What", "Changed with it"]));
-  return element(
-    "div",
-    { class: "scroll" },
-    element("table", {}, head, element("tbody", {}, rows.map(row("td")))),
-  );
+  const head = element("thead", {}, tableRow("th", ["Change", "At", "What", "Changed with it"]));
+  const body = rows.map((cells) => tableRow("td", cells));
+  return element("div", { class: "scroll" }, element("table", {}, head, element("tbody", {}, body)));
 }
 
 function addChart(series) {
@@ -46,8 +41,10 @@ function addChart(series) {
     role: "application",
     "aria-label": `${title}. ${CHART_HELP}`,
   });
+  const limited = series.metric === "error" && series.limit !== undefined;
+  const legend = element("small", {}, faint("band: 95% interval"), limited && faint(", dashed: its limit"));
   const readout = element("p", { class: "readout", "aria-live": "polite" });
-  byId("case-body").append(element("h3", {}, title), plot, readout, changesTable(series));
+  byId("case-body").append(element("h3", {}, title, legend), plot, readout, changesTable(series));
   caseCharts.push(
     new SeriesChart(series, plot, readout, (range) => caseCharts.forEach((chart) => chart.show(range))),
   );

@@ -28,6 +28,7 @@ class SeriesChart {
       drawPoints: this.points.length <= 150,
       pointSize: 2,
       highlightCircleSize: 4,
+      xAxisHeight: 36,
       xRangePad: 6,
       yRangePad: 22,
       axes: {
@@ -71,25 +72,23 @@ class SeriesChart {
     const ticks = [];
     for (const { x, commit, date } of this.points) {
       if (x >= from && x <= to && (ticks.length === 0 || x - ticks.at(-1).v >= spacing)) {
-        // The library writes labels as HTML.
-        ticks.push({
-          v: x,
-          label: element("i", {}, shortCommit(commit).slice(0, 12) || date.slice(0, 10)).innerHTML,
-        });
+        const lines = [shortCommit(commit).slice(0, 12), element("br", {}), date.slice(0, 10)];
+        ticks.push({ v: x, label: element("span", {}, lines).innerHTML }); // the library takes labels as HTML
       }
     }
     return ticks;
   }
 
   drawMarks(canvas, area, graph) {
+    const [top, bottom] = [area.y + 11, area.y + area.h - 5];
     const marks = [
+      ...this.series.limit_changes.map(({ point }) => [point, "limit", "limit changed", bottom]),
       ...this.series.changes.map(({ point, direction, ratio }) => [
         point,
         direction,
         formatRatio(ratio),
-        area.y + 11,
+        top,
       ]),
-      ...this.series.limit_changes.map(({ point, name }) => [point, "limit", name, area.y + area.h - 5]),
     ];
     canvas.save();
     canvas.font = "600 12px system-ui, sans-serif";
@@ -115,7 +114,7 @@ class SeriesChart {
     const limit = this.limits[row]
       ? element("span", { class: "limit" }, ` limit ${formatError(this.limits[row])}`)
       : "";
-    const day = element("span", { class: "faint" }, ` ${date.slice(0, 10)} `);
+    const day = faint(` ${date.slice(0, 10)} `);
     this.readout.replaceChildren(
       commitElement(commit),
       day,

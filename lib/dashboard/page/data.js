@@ -21,6 +21,9 @@ const cases = (() => {
   return byKey;
 })();
 
+/** Whether the cases differ in their `device`, or their `timer`. */
+const differs = (key) => new Set([...cases.values()].map((one) => one[key])).size > 1;
+
 function unpackColumn(packed) {
   const column = [];
   let value = 0;

@@ -11,6 +11,8 @@ function element(tag, attributes, ...children) {
   return made;
 }
 
+const faint = (text) => element("span", { class: "faint" }, text);
+
 function formatTime(ns, digits = 3) {
   const units = [
     [1e9, "s"],
@@ -25,7 +27,7 @@ const formatError = (error, digits = 3) =>
   error === 0 ? "0" : error.toExponential(digits - 2).replace(/(\.\d+?)0+e/, "$1e");
 const formatterOf = (series) => (series.metric === "time" ? formatTime : formatError);
 const formatCount = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-const shortCommit = (commit) => (/^[0-9a-f]{12,}$/.test(commit) ? commit.slice(0, 8) : commit);
+const shortCommit = (commit) => (/^[0-9a-f]{12,}$/.test(commit) ? commit.slice(0, 10) : commit);
 
 /** A ratio of null is a rise from zero. */
 function formatRatio(ratio) {

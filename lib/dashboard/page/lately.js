@@ -1,17 +1,19 @@
 // What got worse in the last 50 measured commits or the last 30 days, whichever reaches further back.
 "use strict";
 
+const SEVERAL_DEVICES = differs("device");
+const deviceNote = (series) => (SEVERAL_DEVICES ? ` on ${series.device}` : "");
+
 function latelyTest(runs) {
-  const orders = [...new Set(runs.map(({ order }) => order).filter((order) => order !== null))].sort(
-    (a, b) => b - a,
-  );
+  const placed = runs.map(({ order }) => order).filter((order) => order !== null);
+  const orders = [...new Set(placed)].sort((a, b) => b - a);
   const firstOrder = orders[Math.min(50, orders.length) - 1];
   const firstDate = Date.parse(runs.at(-1)?.date) - 30 * 86400e3;
   return ({ order, date }) => order >= firstOrder || Date.parse(date) >= firstDate;
 }
 
 function latelyItem(metric, ratio, ...lines) {
-  const size = element("div", {}, ratioElement(ratio), element("span", { class: "faint" }, ` ${metric}`));
+  const size = element("div", {}, ratioElement(ratio), faint(` ${metric}`));
   return element("li", {}, size, element("div", {}, lines));
 }
 
@@ -21,33 +23,29 @@ function hasRecovered(series, index) {
   return index < series.changes.length - 1 && left < (series.changes[index].ratio ?? 2) ** 0.2;
 }
 
+/** A few are listed, and many are folded away. */
+function membersElement(members) {
+  const row = ([series, change]) => element("li", {}, caseLink(series), " ", ratioElement(change.ratio));
+  const list = element("ul", {}, members.map(row));
+  return members.length <= 3 ? list : element("details", {}, element("summary", {}, "Show the cases"), list);
+}
+
 function eventItem(trend, event) {
-  const members = event.members.map(([series, change]) => [
-    trend.series[series],
-    trend.series[series].changes[change],
-  ]);
+  const lookUp = ([series, change]) => [trend.series[series], trend.series[series].changes[change]];
+  const members = event.members.map(lookUp);
   const [first] = members[0];
-  const { range } = trend.series[event.sharpest[0]].changes[event.sharpest[1]];
+  const [, { range }] = lookUp(event.sharpest);
   const recovered = event.members.every(([series, change]) => hasRecovered(trend.series[series], change));
-  const when = `${trend.runs[event.run].date.slice(0, 10)}, ${first.device}${recovered ? ", since recovered" : ""}`;
-  const subject =
-    members.length === 1 ? caseLink(first) : element("b", {}, formatCount(members.length, "case"));
-  const list = members.map(([series, change]) =>
-    element("li", {}, ratioElement(change.ratio), " ", caseLink(series)),
-  );
+  const day = trend.runs[event.run].date.slice(0, 10);
+  const when = faint(` ${day}${deviceNote(first)}${recovered ? ", since recovered" : ""}`);
+  const alone = members.length === 1;
+  const subject = alone ? caseLink(first) : element("b", {}, formatCount(members.length, "case"));
   const item = latelyItem(
     first.metric,
     event.ratio,
-    element(
-      "div",
-      {},
-      subject,
-      " at ",
-      rangeElements(range),
-      element("span", { class: "faint" }, ` ${when}`),
-    ),
-    event.with && element("div", { class: "faint" }, `With it: ${event.with}`),
-    members.length > 1 && element("details", {}, element("summary", {}, "Which"), element("ul", {}, list)),
+    element("div", {}, subject, " at ", rangeElements(range), when),
+    event.with && element("div", {}, faint(`Changed with it: ${event.with}`)),
+    !alone && membersElement(members),
   );
   return { item, weight: recovered ? 0 : Math.log(event.ratio ?? 1e12) * members.length };
 }
@@ -59,11 +57,11 @@ function worseItems(trend) {
     .map((event) => eventItem(trend, event));
   for (const series of trend.series) {
     const { creep, metric, unconfirmed_ratio: last } = series;
+    const itemOf = (ratio, ...words) =>
+      latelyItem(metric, ratio, caseLink(series), words, faint(deviceNote(series)));
     if (creep?.direction === "worse" && isLate(trend.runs[creep.run])) {
-      const item = latelyItem(
-        metric,
+      const item = itemOf(
         creep.ratio,
-        caseLink(series),
         " crept over ",
         commitElement(creep.from),
         "..",
@@ -71,11 +69,10 @@ function worseItems(trend) {
       );
       items.push({ item, weight: Math.log(creep.ratio) });
     }
-    if (last > 1)
-      items.push({
-        item: latelyItem(metric, last, caseLink(series), " at its last point, unconfirmed"),
-        weight: 1e-9 * Math.log(last),
-      });
+    // It may be an outlier, so it follows all that is certain.
+    if (last > 1) {
+      items.push({ item: itemOf(last, " at its last point, unconfirmed"), weight: 1e-9 * Math.log(last) });
+    }
   }
   return items;
 }

@@ -2,10 +2,13 @@
 "use strict";
 
 const ROWS_AT_ONCE = 250;
-const netElement = (series) =>
-  series && (series.changes.length > 0 || series.creep) ? ratioElement(series.net_ratio) : "";
+
+function netElement(series) {
+  if (series?.changes.length > 0 || series?.creep) return ratioElement(series.net_ratio);
+  return series?.unconfirmed_ratio ? faint(`${formatRatio(series.unconfirmed_ratio)} unconfirmed`) : "";
+}
+
 const stepCount = (one) => (one.time?.changes.length ?? 0) + (one.error?.changes.length ?? 0);
-const differs = (key) => new Set([...cases.values()].map((one) => one[key])).size > 1;
 
 const COLUMNS = [
   { title: "Case", cell: caseLink, key: (one) => one.id },
@@ -39,7 +42,14 @@ const COLUMNS = [
   { title: "Steps", figure: true, cell: (one) => String(stepCount(one) || ""), key: stepCount },
 ].filter(Boolean);
 
-const listing = { order: [...cases.values()], shown: ROWS_AT_ONCE };
+/** The cases come in the order of their times' trend. A worse error moves one up too. */
+function worstFirst() {
+  const netOf = (series) => (series ? (series.net_ratio ?? Infinity) : 1);
+  const harm = (one) => Math.max(1, netOf(one.time), netOf(one.error));
+  return [...cases.values()].sort((a, b) => harm(b) - harm(a) || 0);
+}
+
+const listing = { order: worstFirst(), shown: ROWS_AT_ONCE };
 
 /** Every word must be there; a `*` in one stands for anything, as in --filter. */
 function matches(one, words) {

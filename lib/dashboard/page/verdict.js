@@ -63,7 +63,7 @@ function showVerdictCase() {
       x: {
         drawGrid: false,
         axisLabelWidth: 90,
-        pixelsPerLabel: 110,
+        pixelsPerLabel: 90,
         axisLabelFormatter: (ns) => formatTime(ns, 6),
       },
       y: { axisLabelWidth: 60, axisLabelFormatter: (share) => `${Number((share * 100).toFixed(1))}%` },
@@ -79,7 +79,7 @@ function startVerdict() {
   const rank = (one) => ["fail", "undecided", "pass"].indexOf(one.outcome);
   const worstFirst = [...judged.entries()].sort(([, a], [, b]) => rank(a) - rank(b) || b.ratio - a.ratio);
   for (const [value, one] of worstFirst) {
-    byId("verdict-case").append(element("option", { value }, `${one.id}: ${one.outcome} (${one.speed})`));
+    byId("verdict-case").append(element("option", { value }, `${one.id}: ${one.outcome}, ${one.speed}`));
   }
   byId("verdict-case").addEventListener("change", showVerdictCase);
 }
