@@ -20,7 +20,8 @@ Bench bench_of(const Json& json, const Input& input) {
   Bench bench{text_of(member(json, "name")), text_of(member(json, "unit"))};
   const std::optional<double> value = number_of(member(json, "value"));
   if (bench.name.empty() || (!value && !member(json, "value").is_null())) {
-    fail("{}: a benchmark lacks its name, or its value is no number: {}", input.name, compact_json(json).substr(0, 200));
+    fail("{}: a benchmark lacks its name, or its value is no number: {}", input.name,
+         compact_json(json).substr(0, 200));
   }
   bench.value = value.value_or(0);
   // "ns/op   685 B/op" holds other figures after its unit.
@@ -53,7 +54,8 @@ void add_benches(const Json& json, const std::string& prefix, ResultBuilder& res
   for (const Bench& bench : benches) {
     CaseBuilder& builder = result[prefix + bench.name];
     const Choice& choice = choices[bench.name];
-    if (choice.rank == 0) builder.skip(fmt::format("its unit, '{}', is no time or rate that opgate knows", bench.unit));
+    if (choice.rank == 0)
+      builder.skip(fmt::format("its unit, '{}', is no time or rate that opgate knows", bench.unit));
     if (choice.rank == 0 || bench.unit != choice.unit) {
       builder.measured().counters[bench.unit] = bench.value;
     } else if (rank_of(bench) == choice.rank) {
@@ -87,7 +89,8 @@ void report_unknown_units(std::vector<Result>& results, const Input& input) {
       if (first.empty()) first = result.info.notes.back();
     }
   }
-  if (!any_time && !first.empty()) fail("{} holds no times. {} Convert the figures to a time or a rate.", input.name, first);
+  if (!any_time && !first.empty())
+    fail("{} holds no times. {} Convert the figures to a time or a rate.", input.name, first);
 }
 
 }  // namespace
@@ -103,8 +106,8 @@ Results read_action_benchmark(const Json& json, const Input& input) {
         ResultBuilder& result = builders.emplace_back(harness, input);
         result.info.suite.name = suite;
         result.info.source.commit = text_of(member(member(entry, "commit"), "id"));
-        result.info.date = date_of(member(entry, "date"));
-        if (result.info.date.empty()) result.info.date = date_of(member(member(entry, "commit"), "timestamp"));
+        take_date(member(entry, "date"), result.info);
+        if (result.info.date.empty()) take_date(member(member(entry, "commit"), "timestamp"), result.info);
         add_benches(member(entry, "benches"), prefixed ? suite + "/" : "", result, input);
       }
     }

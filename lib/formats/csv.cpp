@@ -8,6 +8,9 @@
 namespace opgate::formats {
 namespace {
 
+/// A spreadsheet may pad its rows to all of its 16,384 columns.
+constexpr std::size_t most_columns = 20'000;
+
 /// Spreadsheets and web pages pad with no-break spaces too.
 std::string_view trim_cell(std::string_view cell) {
   constexpr std::string_view no_break_space = "\u00a0";
@@ -55,11 +58,13 @@ std::optional<CsvTable> CsvTable::find(std::string_view text, std::string name,
 std::optional<std::string_view> CsvTable::take_quoted_cell() {
   const std::size_t start = rest_.find('"') + 1;
   std::size_t end = rest_.find('"', start);
-  while (end != std::string_view::npos && rest_.substr(end).starts_with("\"\"")) end = rest_.find('"', end + 2);
+  while (end != std::string_view::npos && rest_.substr(end).starts_with("\"\""))
+    end = rest_.find('"', end + 2);
   if (end == std::string_view::npos) return std::nullopt;
   std::string_view cell = rest_.substr(start, end - start);
   next_line_ += static_cast<std::size_t>(std::count(cell.begin(), cell.end(), '\n'));
-  if (cell.find('"') != std::string_view::npos) cell = unescaped_.emplace_back(replace_all(std::string(cell), "\"\"", "\""));
+  if (cell.find('"') != std::string_view::npos)
+    cell = unescaped_.emplace_back(replace_all(std::string(cell), "\"\"", "\""));
   rest_.remove_prefix(end + 1);
   return cell;
 }
@@ -82,6 +87,8 @@ bool CsvTable::split_row() {
       if (!quoted || !trim_cell(rest_.substr(0, length)).empty()) return false;
       cell = trim_cell(*quoted);
     }
+    if (cells_.size() == most_columns)
+      fail("{}: the row is over the limit of {} columns.", place(), most_columns);
     cells_.push_back(cell);
     more = length < rest_.size() && rest_[length] == separator_;
     rest_.remove_prefix(std::min(length + 1, rest_.size()));
@@ -90,7 +97,8 @@ bool CsvTable::split_row() {
 }
 
 bool CsvTable::is_filler() const {
-  const auto filled = std::count_if(cells_.begin(), cells_.end(), [](std::string_view cell) { return !cell.empty(); });
+  const auto filled =
+      std::count_if(cells_.begin(), cells_.end(), [](std::string_view cell) { return !cell.empty(); });
   const bool is_comment = cells_.front().starts_with('#') && (filled == 1 || cells_.size() != header_.size());
   return filled == 0 || is_comment ||
          (cells_.size() >= header_.size() && std::equal(header_.begin(), header_.end(), cells_.begin()));
@@ -98,15 +106,17 @@ bool CsvTable::is_filler() const {
 
 bool CsvTable::next_row() {
   while (!rest_.empty()) {
-    if (!split_row()) fail("{}: a quote is not closed at the end of its cell. The file may be cut short.", place());
+    if (!split_row())
+      fail("{}: a quote is not closed at the end of its cell. The file may be cut short.", place());
     if (is_filler()) continue;
     while (cells_.size() > header_.size() && cells_.back().empty()) cells_.pop_back();
     if (cells_.size() > header_.size()) {
-      fail("{}: the row has {} cells and the header {}. Put quotes round a cell that holds '{}', such as a case's "
-           "name or a number with a decimal comma.",
-           place(), cells_.size(), header_.size(), separator_);
+      fail(
+          "{}: the row has {} cells and the header {}. Put quotes round a cell that holds '{}', such as a "
+          "case's "
+          "name or a number with a decimal comma.",
+          place(), cells_.size(), header_.size(), separator_);
     }
-    cells_.resize(header_.size());
     return true;
   }
   return false;
@@ -116,10 +126,18 @@ std::string CsvTable::place() const {
   return fmt::format("{}:{}", name_, line_);
 }
 
+bool is_summary_label(std::string_view name) {
+  constexpr std::size_t longest = 12;
+  if (name.size() > longest) return false;
+  const std::string words = header_words(name);
+  return words == "total" || words == "grand total" || words == "average";
+}
+
 std::string header_words(std::string_view header) {
   std::string words;
   for (const char c : replace_all(lowercase(header), "\u00a0", " ")) {
-    if ((c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '/' || static_cast<unsigned char>(c) >= 0x80) {
+    if ((c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '/' ||
+        static_cast<unsigned char>(c) >= 0x80) {
       words += c;
     } else if (!words.empty() && words.back() != ' ') {
       words += ' ';

@@ -24,8 +24,12 @@ class CsvTable {
 
   /// Passes over empty rows, comments and repeats of the header. A row wider than the header is an Error.
   bool next_row();
-  /// Without quotes and outer spaces. It lasts until the next row.
-  [[nodiscard]] std::string_view cell(std::size_t column) const { return cells_[column]; }
+  /// Without quotes and outer spaces. It lasts until the next row. A short row ends in empty cells.
+  [[nodiscard]] std::string_view cell(std::size_t column) const {
+    return column < cells_.size() ? cells_[column] : "";
+  }
+  /// The number of cells that the current row spells out.
+  [[nodiscard]] std::size_t width() const { return cells_.size(); }
   /// "file:line" of the current row.
   [[nodiscard]] std::string place() const;
 
@@ -45,6 +49,9 @@ class CsvTable {
   Cells cells_;
   std::deque<std::string> unescaped_;  ///< the current row's cells that held doubled quotes
 };
+
+/// Whether a row with this name may sum up the others, as a spreadsheet's "Total" does.
+bool is_summary_label(std::string_view name);
 
 /// In lower case, with all but letters and digits as single spaces: "Time (ns)" and "time_ns" give "time ns".
 std::string header_words(std::string_view header);

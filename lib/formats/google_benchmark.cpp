@@ -15,7 +15,8 @@ struct RowName {
   std::string aggregate;  ///< empty for a repetition
 };
 
-/// Before 1.5 a row did not say what it was. There a lone X_word is an aggregate if X_mean and X_stddev exist.
+/// Before 1.5 a row did not say what it was. There a lone X_word is an aggregate if X_mean and X_stddev
+/// exist.
 RowName name_of_row(const Json& row, const std::map<std::string, int>& counts) {
   const std::string name = text_of(member(row, "name"));
   const std::string type = text_of(member(row, "run_type"));
@@ -28,7 +29,8 @@ RowName name_of_row(const Json& row, const std::map<std::string, int>& counts) {
     }
     return parts;
   }
-  const bool has_aggregates = counts.contains(parts.benchmark + "_mean") && counts.contains(parts.benchmark + "_stddev");
+  const bool has_aggregates =
+      counts.contains(parts.benchmark + "_mean") && counts.contains(parts.benchmark + "_stddev");
   const bool is_fit = row.contains("big_o") || row.contains("rms");
   return is_fit || (has_aggregates && counts.at(name) == 1) ? parts : RowName{name};
 }
@@ -37,13 +39,16 @@ double time_of_row(const Json& row, const Input& input) {
   const std::string where = fmt::format("{}: {}", input.name, text_of(member(row, "name")));
   const std::string unit = row.contains("time_unit") ? text_of(member(row, "time_unit")) : input.options.unit;
   if (unit.empty()) fail("{} has no time_unit. Give the unit with --unit.", where);
-  if (!row.contains("real_time")) fail("{} has no real_time. Write the file with --benchmark_out_format=json.", where);
+  if (!row.contains("real_time"))
+    fail("{} has no real_time. Write the file with --benchmark_out_format=json.", where);
   return require_time_unit(unit, where).to_ns(number_of(member(row, "real_time")).value_or(0));
 }
 
 void copy_counters(const Json& row, double time_ns, CaseResult& measured) {
-  static const std::set<std::string_view> own_keys{"family_index", "per_family_instance_index", "repetitions",
-      "repetition_index", "threads", "iterations", "real_time", "cpu_time"};
+  static const std::set<std::string_view> own_keys{"family_index", "per_family_instance_index",
+                                                   "repetitions",  "repetition_index",
+                                                   "threads",      "iterations",
+                                                   "real_time",    "cpu_time"};
   for (const auto& [key, value] : row.items()) {
     if (value.is_number() && !own_keys.contains(key)) measured.counters.emplace(key, value.get<double>());
   }
@@ -77,7 +82,7 @@ Results read_google_benchmark(const Json& json, const Input& input) {
 
   std::vector<ResultBuilder> builders{ResultBuilder("Google Benchmark", input)};
   ResultBuilder& result = builders.front();
-  result.info.date = date_of(member(member(json, "context"), "date"));
+  take_date(member(member(json, "context"), "date"), result.info);
   if (member(member(json, "context"), "cpu_scaling_enabled") == true) {
     result.info.notes.emplace_back("CPU frequency scaling was on, which adds noise to the times.");
   }

@@ -1,5 +1,7 @@
 #include "formats/loose_json.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 
@@ -55,7 +57,9 @@ Json parse_loose_json(std::string_view text, std::string_view name) {
   strict.reserve(text.size());
   text = text.substr(0, text.find_last_not_of("; \t\n") + 1).substr(before.size());
   while (!text.empty()) {
-    const auto special = [](char c) { return c == '"' || c == '-' || c == 'N' || c == 'I' || c == 'n' || c == 'i'; };
+    const auto special = [](char c) {
+      return c == '"' || c == '-' || c == 'N' || c == 'I' || c == 'n' || c == 'i';
+    };
     auto length = static_cast<std::size_t>(std::find_if(text.begin(), text.end(), special) - text.begin());
     if (length > 0) {
       strict += text.substr(0, length);
@@ -92,9 +96,15 @@ const Json::array_t& items_of(const Json& value) {
   return value.is_array() ? value.get_ref<const Json::array_t&>() : none;
 }
 
-std::string date_of(const Json& value) {
-  const std::optional<Moment> moment = parse_moment(value.is_number() ? compact_json(value) : text_of(value));
-  return moment ? format_moment(*moment) : std::string();
+void take_date(const Json& value, RunInfo& info) {
+  const std::string text = value.is_number() ? compact_json(value) : text_of(value);
+  if (const std::optional<Moment> moment = parse_moment(text)) {
+    info.date = format_moment(*moment);
+  } else if (!text.empty()) {
+    info.notes.push_back(fmt::format(
+        "The date '{}' is left out, since it is ambiguous or no date. Give one to import with --date.",
+        text));
+  }
 }
 
 }  // namespace opgate::formats

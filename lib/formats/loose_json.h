@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "model/result.h"
 #include "support/json.h"
 
 namespace opgate::formats {
@@ -22,7 +23,7 @@ std::string text_of(const Json& value);
 std::optional<double> number_of(const Json& value);
 /// The items of a list; none where the value is no list.
 const Json::array_t& items_of(const Json& value);
-/// As format_moment writes it; empty where the value is no date.
-std::string date_of(const Json& value);
+/// Sets the run's date, or adds a note where the value is there and no date.
+void take_date(const Json& value, RunInfo& info);
 
 }  // namespace opgate::formats

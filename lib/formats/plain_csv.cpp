@@ -1,5 +1,6 @@
 // Plain CSV, for any other harness: one row a sample.
 #include <algorithm>
+#include <cmath>
 
 #include "formats/builder.h"
 #include "formats/csv_columns.h"
@@ -53,17 +54,40 @@ class PlainCsv {
 
  private:
   void add_row() {
-    CaseBuilder& builder = result_of_row()[id_of_row()];
-    if (columns_.error && reports_error(table_.cell(*columns_.error))) {
+    const std::string_view id = id_of_row();
+    if (sums_up_rows_above(id)) return;
+    CaseBuilder& builder = result_of_row()[id];
+    if (row_is_error()) {
       builder.crash(std::string(table_.cell(*columns_.error)));
       return;
     }
     if (columns_.block && table_.cell(*columns_.block).empty()) {
       fail("{}: the block is empty. Give every row one, or leave the column out.", table_.place());
     }
+    const double time_ns = time_of_row();
+    sum_ns_ += time_ns;
+    ++samples_;
+    has_repeats_ = has_repeats_ || builder.has_times();
     builder.add_time(
-        time_of_row(), columns_.run ? index_of_label(table_.cell(*columns_.run)) : 0,
+        time_ns, columns_.run ? index_of_label(table_.cell(*columns_.run)) : 0,
         columns_.block ? std::optional(index_of_label(table_.cell(*columns_.block))) : std::nullopt);
+  }
+
+  /// A benchmark may be called total too, and even be the sum of its phases. So a row is left out only where
+  /// its figure is the sum or mean of all rows above, and those hold several samples of a case.
+  bool sums_up_rows_above(std::string_view id) {
+    if (!is_summary_label(id) || has_case_like_summary_ || row_is_error()) return false;
+    const auto is_about = [time_ns = time_of_row()](double expected) {
+      return std::abs(time_ns / expected - 1) < 1e-3;
+    };
+    const bool sums_up =
+        (has_repeats_ || results_.size() > 1) && (is_about(sum_ns_) || is_about(sum_ns_ / samples_));
+    has_case_like_summary_ = !sums_up;
+    return sums_up;
+  }
+
+  [[nodiscard]] bool row_is_error() const {
+    return columns_.error && reports_error(table_.cell(*columns_.error));
   }
 
   std::string_view id_of_row() {
@@ -73,6 +97,7 @@ class PlainCsv {
       id_ += table_.cell(column);
     }
     if (id_.empty()) fail("{}: the row names no case. Fill that cell in, or delete the row.", table_.place());
+    id_ = replace_all(std::move(id_), "\u00a0", " ");
     return id_;
   }
 
@@ -143,6 +168,10 @@ class PlainCsv {
   std::optional<char> mark_;
   std::optional<DayOrder> day_order_;
   std::string id_;
+  double sum_ns_ = 0;
+  double samples_ = 0;
+  bool has_repeats_ = false;
+  bool has_case_like_summary_ = false;
   std::vector<ResultBuilder> results_;
   std::unordered_map<std::string, std::size_t> places_;
 };

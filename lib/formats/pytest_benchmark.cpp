@@ -10,7 +10,8 @@ namespace {
 void add_pytest_times(const Json& stats, CaseBuilder& builder) {
   std::vector<double> times_ns;
   for (const Json& sample : items_of(member(stats, "data"))) {
-    if (const std::optional<double> seconds = number_of(sample)) times_ns.push_back(in_seconds.to_ns(*seconds));
+    if (const std::optional<double> seconds = number_of(sample))
+      times_ns.push_back(in_seconds.to_ns(*seconds));
   }
   // A list that was cut short holds the first rounds alone, which are the coldest.
   const auto count = static_cast<double>(times_ns.size());
@@ -25,7 +26,7 @@ void add_pytest_times(const Json& stats, CaseBuilder& builder) {
 void describe_pytest_run(const Json& json, RunInfo& info) {
   const Json& machine = member(json, "machine_info");
   const Json& commit = member(json, "commit_info");
-  info.date = date_of(member(json, "datetime"));
+  take_date(member(json, "datetime"), info);
   info.source.commit = text_of(member(commit, "id"));
   info.source.branch = text_of(member(commit, "branch"));
   info.source.dirty = member(commit, "dirty") == true;
@@ -43,7 +44,8 @@ void describe_pytest_run(const Json& json, RunInfo& info) {
 
 Results read_pytest_benchmark(const Json& json, const Input& input) {
   const Json::array_t& benchmarks = items_of(member(json, "benchmarks"));
-  if (!json.contains("machine_info") && (benchmarks.empty() || !benchmarks.front().contains("stats"))) return std::nullopt;
+  if (!json.contains("machine_info") && (benchmarks.empty() || !benchmarks.front().contains("stats")))
+    return std::nullopt;
   std::vector<ResultBuilder> results{ResultBuilder("pytest-benchmark", input)};
   describe_pytest_run(json, results.front().info);
   for (const Json& benchmark : benchmarks) {

@@ -1,5 +1,7 @@
 #include "formats/read.h"
 
+#include <algorithm>
+
 #include "formats/harnesses.h"
 #include "formats/loose_json.h"
 #include "model/documents.h"
@@ -18,19 +20,28 @@ std::vector<Result> read_json_file(const Json& json, const Input& input) {
   for (const auto reader : json_readers) {
     if (Results results = reader(json, input)) return std::move(*results);
   }
-  fail("{} is JSON, but no result of opgate, Google Benchmark, nvbench, pytest-benchmark, tritonbench or "
-       "github-action-benchmark. Other harnesses can write a CSV with the columns case and time_ns.",
-       input.name);
+  fail(
+      "{} is JSON, but no result of opgate, Google Benchmark, nvbench, pytest-benchmark, tritonbench or "
+      "github-action-benchmark. Other harnesses can write a CSV with the columns case and time_ns.",
+      input.name);
 }
 
 std::vector<Result> read_csv_file(std::string_view text, const Input& input) {
   for (const auto reader : csv_readers) {
     if (Results results = reader(text, input)) return std::move(*results);
   }
+  if (const std::size_t before = text.find("\n{"); before != std::string_view::npos) {
+    fail(
+        "{}:{}: JSON starts here, after other text. Delete that text, or have the harness write a file of "
+        "its own.",
+        input.name, std::count(text.begin(), text.begin() + before, '\n') + 2);
+  }
   constexpr std::size_t longest_quote = 120;
-  fail("{}:1: no header names the columns case and time_ns; the file starts with '{}'. Name other columns with "
-       "--column case=HEADER --column time=HEADER, and their unit with --unit.",
-       input.name, text.substr(0, std::min(text.find('\n'), longest_quote)));
+  fail(
+      "{}:1: no header names the columns case and time_ns; the file starts with '{}'. Name other columns "
+      "with "
+      "--column case=HEADER --column time=HEADER, and their unit with --unit.",
+      input.name, text.substr(0, std::min(text.find('\n'), longest_quote)));
 }
 
 }  // namespace
@@ -38,8 +49,8 @@ std::vector<Result> read_csv_file(std::string_view text, const Input& input) {
 std::vector<Result> parse_results(std::string_view text, const fs::path& path, const ReadOptions& options) {
   const Input input{path, display_path(path), options};
   if (trim(text).empty()) fail("{} is empty. Check that the harness ran to its end.", input.name);
-  std::vector<Result> results =
-      holds_json(text) ? read_json_file(parse_loose_json(text, input.name), input) : read_csv_file(text, input);
+  std::vector<Result> results = holds_json(text) ? read_json_file(parse_loose_json(text, input.name), input)
+                                                 : read_csv_file(text, input);
   if (results.empty()) fail("{} holds no measurements. Check that the harness ran to its end.", input.name);
   return results;
 }

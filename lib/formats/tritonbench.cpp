@@ -29,7 +29,8 @@ void add_triton_cell(const TritonCell& cell, CaseBuilder& builder) {
   const std::string_view text = trim(std::string_view(cell.text).substr(0, cell.text.find(" (\u00b1")));
   if (text.empty() || text == "None") return;
   // tritonbench never groups digits, so a lone comma or point is the decimal mark.
-  const std::optional<double> value = parse_decimal(text, text.find(',') == std::string_view::npos ? '.' : ',');
+  const std::optional<double> value =
+      parse_decimal(text, text.find(',') == std::string_view::npos ? '.' : ',');
   if (!value) {
     if (gives_speed(cell.metric) || cell.metric == "error_msg") builder.crash(std::string(text));
   } else if (cell.metric == "latency") {
@@ -37,23 +38,27 @@ void add_triton_cell(const TritonCell& cell, CaseBuilder& builder) {
   } else {
     builder.measured().counters[cell.metric] = *value;
     if (cell.metric == "accuracy" && *value == 0) {
-      builder.measured().faults.push_back({FindingKind::over_tolerance, "tritonbench's accuracy check failed."});
+      builder.measured().faults.push_back(
+          {FindingKind::over_tolerance, "tritonbench's accuracy check failed."});
     }
   }
 }
 
-/// With a latency, a rate gives the work of one call. Without one, it stands in for the time.
+/// With a latency, a rate gives the work of one call. Without one it stands in for the time, under an id of
+/// its own, since the time of a GFLOP does not compare with the time of a call.
 void use_triton_rates(CaseBuilder& builder) {
   CaseResult& measured = builder.measured();
   const bool has_latency = builder.has_times();
-  for (const auto& [metric, unit, per_ns, work] : {std::tuple("tflops", "TFLOP/s", 1e3, &measured.flops),
-                                                   std::tuple("gbps", "GB/s", 1.0, &measured.bytes)}) {
+  for (const auto& [metric, unit, suffix, per_ns, work] :
+       {std::tuple("tflops", "TFLOP/s", "/per-GFLOP", 1e3, &measured.flops),
+        std::tuple("gbps", "GB/s", "/per-GB", 1.0, &measured.bytes)}) {
     const auto rate = measured.counters.find(metric);
     if (rate == measured.counters.end() || !(rate->second > 0)) continue;
     if (has_latency) {
       *work = rate->second * per_ns * measured.runs.front().blocks.front().time_ns.front();
     } else if (!builder.has_times()) {
       builder.add_time(time_unit(unit)->to_ns(rate->second));
+      measured.id += suffix;
     }
   }
 }
@@ -63,11 +68,13 @@ std::vector<Result> triton_results(const std::vector<TritonCell>& cells, const I
   std::vector<ResultBuilder> results{ResultBuilder("tritonbench", input)};
   ResultBuilder& result = results.front();
   result.info.environment.device.kind = input.options.device.value_or(DeviceKind::cuda);
-  const bool one_op = std::all_of(cells.begin(), cells.end(), [&](const TritonCell& cell) { return cell.op == cells[0].op; });
+  const bool one_op =
+      std::all_of(cells.begin(), cells.end(), [&](const TritonCell& cell) { return cell.op == cells[0].op; });
   std::set<std::string> ids;
   for (const TritonCell& cell : cells) {
-    if (lowercase(cell.input) == "average") continue;
-    const std::string id = fmt::format("{}{}/{}", one_op ? "" : cell.op + "/", cell.backend, cell.input);
+    if (is_summary_label(cell.input)) continue;
+    const std::string id =
+        fmt::format("{}{}/{}", one_op ? "" : cell.op + "/", lowercase(cell.backend), cell.input);
     add_triton_cell(cell, result[id]);
     ids.insert(id);
   }
@@ -81,10 +88,13 @@ std::optional<TritonCell> cell_of_key(std::string_view key) {
   const std::size_t open = key.find("[x_");
   const std::size_t close = key.rfind("]_");
   const std::size_t dash = key.rfind('-', close);
-  if (!key.starts_with(prefix) || close == std::string_view::npos || dash == std::string_view::npos || open > dash) {
+  if (!key.starts_with(prefix) || close == std::string_view::npos || dash == std::string_view::npos ||
+      open > dash) {
     return std::nullopt;
   }
-  const auto between = [&](std::size_t from, std::size_t to) { return std::string(key.substr(from, to - from)); };
+  const auto between = [&](std::size_t from, std::size_t to) {
+    return std::string(key.substr(from, to - from));
+  };
   return TritonCell{between(prefix.size(), open), between(open + 3, dash), between(dash + 1, close),
                     between(close + 2, key.size())};
 }
@@ -93,7 +103,16 @@ std::optional<TritonCell> cell_of_key(std::string_view key) {
 TritonCell cell_of_header(std::string_view header) {
   const std::size_t dash = header.rfind('-');
   if (dash == std::string_view::npos) return {};
-  return {.backend = std::string(trim(header.substr(0, dash))), .metric = lowercase(trim(header.substr(dash + 1)))};
+  return {.backend = std::string(trim(header.substr(0, dash))),
+          .metric = lowercase(trim(header.substr(dash + 1)))};
+}
+
+/// The first, unless someone has moved it.
+std::size_t column_of_inputs(const std::vector<std::string>& header) {
+  const auto found = std::find_if(header.begin(), header.end(), [](const std::string& name) {
+    return !name.empty() && cell_of_header(name).backend.empty();
+  });
+  return found == header.end() ? 0 : static_cast<std::size_t>(found - header.begin());
 }
 
 }  // namespace
@@ -111,18 +130,23 @@ Results read_tritonbench_json(const Json& json, const Input& input) {
 }
 
 Results read_tritonbench_csv(std::string_view text, const Input& input) {
-  std::optional<CsvTable> table = CsvTable::find(text, input.name, [](const Cells& header) {
-    return std::any_of(header.begin() + 1, header.end(),
-                       [](std::string_view cell) { return gives_speed(cell_of_header(cell).metric); });
-  });
+  const auto holds_speeds = [](std::string_view header) {
+    return gives_speed(cell_of_header(header).metric);
+  };
+  std::optional<CsvTable> table = CsvTable::find(
+      text, input.name, [&](const Cells& row) { return std::any_of(row.begin(), row.end(), holds_speeds); });
   if (!table) return std::nullopt;
+  const std::vector<std::string>& header = table->header();
+  const std::size_t inputs = column_of_inputs(header);
   std::vector<TritonCell> cells;
   while (table->next_row()) {
-    for (std::size_t column = 1; column < table->header().size(); ++column) {
-      TritonCell cell = cell_of_header(table->header()[column]);
-      cell.input = table->cell(0);
+    if (table->cell(inputs).empty())
+      fail("{}: the row names no input. Fill that cell in, or delete the row.", table->place());
+    for (std::size_t column = 0; column < table->width(); ++column) {
+      TritonCell cell = cell_of_header(header[column]);
+      cell.input = table->cell(inputs);
       cell.text = table->cell(column);
-      if (!cell.backend.empty()) cells.push_back(std::move(cell));
+      if (column != inputs && !cell.backend.empty()) cells.push_back(std::move(cell));
     }
   }
   return triton_results(cells, input);

@@ -34,10 +34,16 @@ TEST(PlainCsv, AsPeopleSaveItGivesTheSameResult) {
         "sep=;\nMy \"timings, March\n;;\ncase;time_ns;\n\"summe é\";1 500,5;\nsumme é;1 501;;\n",
         "# from the nightly job\ntime_us,case,note\n1.5005,summe "
         "é,\"two\nlines\"\ntime_us,case,note\n1.501,summe é\n",
+        "case,time_ns\nsumme\u00a0é,1500.5\nsumme é,1501\nTotal,3001.5\nAverage,1500.75\n",
         "case,time\nsumme é,1.5005 µs\nsumme é,\"1,501 ns\"\n",
         "case,time,unit\nsumme é,0.0015005,ms\nsumme é,1501,ns\n"}) {
     EXPECT_EQ(csv_results(text), clean) << text;
   }
+}
+
+TEST(PlainCsv, KeepsABenchmarkThatIsCalledTotal) {
+  const Result result = csv_results("case,time_ns\na,1\nb,2\ntotal,3\na,1\nb,2\ntotal,9\n").at(0);
+  EXPECT_EQ(result.cases.at(2).runs.at(0).blocks.size(), 2U);
 }
 
 TEST(PlainCsv, TakesOtherColumnsAndUnits) {
@@ -65,6 +71,7 @@ TEST(PlainCsv, RefusesWhatIsWrongOrAmbiguousWithItsLine) {
       {"case,time_ns,Time NS\na,1,2\n", "could be the time column"},
       {"case,time_ns,date\na,1,03/04/2026\n", "times.csv:2: the date '03/04/2026' is ambiguous"},
       {"name,ms\na,1\n", "--column case=HEADER"},
+      {"Running...\n\n{\"benchmarks\": []}\n", "times.csv:3: JSON starts here"},
       {"case,time_ns\n", "holds no measurements"},
       {"\n", "is empty"}};
   for (const auto& [text, message] : refusals) EXPECT_THAT(refusal(text), HasSubstr(message));

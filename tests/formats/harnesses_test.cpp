@@ -106,6 +106,21 @@ TEST(Tritonbench, GivesTheSameFromCsvAndJson) {
   EXPECT_EQ(result.cases, sample_file("tritonbench.json").at(0).cases);
 }
 
+TEST(Tritonbench, TakesItsTableAsASpreadsheetLeavesIt) {
+  const auto read = [](const char* text) { return summary_of(parse_results(text, "x.csv", {}).at(0)); };
+  EXPECT_EQ(read("ATEN-Latency,n\n2,8\n2,Total\n"), Summary{"aten/8 ok 2e+06 1"});
+  EXPECT_EQ(read("n;aten-latency;aten-tflops\n8;;4\n"), Summary{"aten/8/per-GFLOP ok 250000 1"});
+  EXPECT_THAT([&] { read("n;aten-latency\n;ms\n8;2\n"); },
+              is_refused_with("x.csv:2: the row names no input"));
+}
+
+TEST(Json, WithAnAmbiguousDateSaysSo) {
+  const std::string text = replace_all(read_text("data/google-benchmark.json"), "2026-03-01T", "01/03/2026 ");
+  const RunInfo info = parse_results(text, "x.json", {}).at(0).info;
+  EXPECT_EQ(info.date, "");
+  EXPECT_THAT(info.notes.at(0), testing::HasSubstr("ambiguous"));
+}
+
 TEST(Json, OfAnotherKindOrTooDeepIsRefused) {
   EXPECT_THAT([] { parse_results(R"({"results": []})", "x.json", {}); },
               is_refused_with("x.json is JSON, but no result"));
