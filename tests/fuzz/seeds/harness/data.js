@@ -1,0 +1,1 @@
+../../../formats/data/data.js
