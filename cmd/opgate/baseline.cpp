@@ -118,7 +118,7 @@ ExitCode baseline_update(const BaselineFlags& flags) {
   const Verdict verdict =
       judge::judge(nullptr, run, {.mode = Mode::limits, .command = command_line("run", shared)});
   if (verdict.outcome != Outcome::pass) {
-    print(report::render(verdict, shared.format, use_colour()));
+    print(report::render(verdict, shared.format, use_colour(), terminal_width()));
     tell("the run does not pass its own limits, so the baseline is left as it was");
     return exit_code_of(verdict.outcome);
   }
@@ -153,7 +153,7 @@ ExitCode baseline_show(const BaselineFlags& flags) {
   if (baseline->cases.empty() && !shared.filters.empty()) fail("the filter matches no case of the baseline.");
   const Verdict verdict = judge::judge(nullptr, *baseline, {.mode = Mode::limits});
   print(shared.format == "json" ? result_text(*baseline)
-                                : report::render(verdict, shared.format, use_colour()));
+                                : report::render(verdict, shared.format, use_colour(), terminal_width()));
   return ExitCode::pass;
 }
 

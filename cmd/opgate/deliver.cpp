@@ -80,7 +80,7 @@ std::optional<ExitCode> post_verdict(const Verdict& verdict, const PostFlags& po
 }
 
 ExitCode deliver(const Verdict& verdict, const SharedFlags& shared, const PostFlags& post) {
-  const std::string printed = report::render(verdict, shared.format, use_colour());
+  const std::string printed = report::render(verdict, shared.format, use_colour(), terminal_width());
   try {
     if (shared.output) save_document(*shared.output, verdict_text(verdict));
   } catch (const std::runtime_error&) {

@@ -1,5 +1,7 @@
 #include "output.h"
 
+#include <sys/ioctl.h>
+
 #include <cerrno>
 #include <cstdio>
 
@@ -18,6 +20,11 @@ void tell(std::string_view message) {
   // A line that starts with "::" would be a command to GitHub Actions.
   const std::string line = replace_all(printable(redact_secrets(std::string(message))), "\n", "\n  | ");
   std::fprintf(stderr, "opgate: %s\n", replace_all(line, "##[", "## [").c_str());
+}
+
+std::size_t terminal_width() {
+  winsize size{};
+  return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
 }
 
 bool use_colour() {

@@ -11,5 +11,7 @@ void print(std::string_view text);
 void tell(std::string_view message);
 /// Whether stdout is a terminal that wants colour.
 bool use_colour();
+/// In columns; 0 where standard output is no terminal.
+std::size_t terminal_width();
 
 }  // namespace opgate::cli

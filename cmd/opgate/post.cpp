@@ -20,7 +20,7 @@ struct PostCommand {
            join(publish::target_names(), ", "));
     }
     const Verdict verdict = load_verdict(verdict_file);
-    if (!format.empty()) print(report::render(verdict, format, use_colour()));
+    if (!format.empty()) print(report::render(verdict, format, use_colour(), terminal_width()));
     if (post.targets.empty()) return ExitCode::pass;
     if (!post.dry_run) return post_verdict(verdict, post, verdict_file).value_or(ExitCode::pass);
     print(publish::Publisher(post.targets, post).preview(verdict));

@@ -28,6 +28,24 @@ Cell result_cell(const Digest& digest, const CaseVerdict& judged) {
   return {std::string(name_of(first.kind)), better ? Tone::good : Tone::warning};
 }
 
+/// Padded, so that the times line up whatever the length of their intervals.
+std::string time_cell(const std::optional<Estimate>& time) {
+  constexpr std::size_t interval_width = 6;  // " ±0.4%"
+  if (!time) return {};
+  const std::string text = format_time(*time);
+  const std::size_t interval = display_width(text) - display_width(format_time(time->value));
+  return text + std::string(interval > 0 && interval < interval_width ? interval_width - interval : 0, ' ');
+}
+
+Cell peak_cell(const Digest& digest, const CaseResult& head) {
+  const auto share = share_of_peak(head, digest.verdict.head.environment.device);
+  const std::string text = share ? format_percent(*share, 0) : "";
+  for (const Finding* finding : digest.findings_of(head.id)) {
+    if (finding->kind == FindingKind::above_peak) return {share ? "broken " + text : "broken", Tone::bad};
+  }
+  return text;
+}
+
 Cell change_cell(const SpeedJudgement& speed) {
   constexpr std::array tones = {Tone::normal, Tone::bad, Tone::good, Tone::warning};
   const std::optional<Estimate> ratio = ratio_of(speed);
@@ -107,10 +125,9 @@ Table case_table(const Digest& digest) {
       continue;
     }
     const CaseResult& head = *judged.head;
-    const auto share = share_of_peak(head, digest.verdict.head.environment.device);
     const auto speed_up = yardsticks.speed_up(head);
-    table.add({judged.id, result_cell(digest, judged), head.time_ns ? format_time(*head.time_ns) : "",
-               change_cell(judged.speed), format_rate(head), share ? format_percent(*share, 0) : "",
+    table.add({judged.id, result_cell(digest, judged), time_cell(head.time_ns), change_cell(judged.speed),
+               format_rate(head), peak_cell(digest, head),
                speed_up ? fmt::format("{:.2f}× {}", speed_up->factor, speed_up->over) : "",
                error_cell(rel_l2_of(head), format_error), error_cell(scaled_of(head), format_scaled),
                kernel_cell(head)});

@@ -55,7 +55,7 @@ std::string undecided_section(const Cases& cases, std::size_t most) {
     reasons += fmt::format("- {} · {}\n", name(cases[i]->id), prose(why_undecided(*cases[i])));
   }
   const std::string body =
-      comparison_table(cases, most, false) + reasons + "\n" + left_out(cases.size(), most, "case");
+      comparison_table(cases, most) + reasons + "\n" + left_out(cases.size(), most, "case");
   const std::string heading = "#### Undecided: " + format_count(cases.size(), "case") + "\n\n";
   if (cases.size() <= 4) return heading + body;
   return heading + "The first of them: " + prose(why_undecided(*cases.front())) + "\n\n" +
@@ -72,10 +72,10 @@ std::string improvement_section(const Digest& digest, std::size_t most) {
   if (cases.empty()) return {};
   const std::size_t open = std::min({std::size_t{4}, most, cases.size()});
   std::string out =
-      "#### Improved: " + format_count(cases.size(), "case") + "\n\n" + comparison_table(cases, open, false);
+      "#### Improved: " + format_count(cases.size(), "case") + "\n\n" + comparison_table(cases, open);
   if (const std::size_t more = std::min(most, cases.size()) - open; more > 0) {
     out += folded(fmt::format("{} more", more),
-                  comparison_table({cases.data() + open, cases.data() + cases.size()}, more, false));
+                  comparison_table({cases.data() + open, cases.data() + cases.size()}, more));
   }
   return out + left_out(cases.size(), most, "improvement");
 }
@@ -98,12 +98,15 @@ std::string appendix(const Digest& digest, Room room) {
   if (const std::string lines = accept_lines(digest, few / 2); !lines.empty()) {
     out += folded("Is it intended? Add this to the suite, with your reason", markdown_block(lines, "toml"));
   }
+  if (const Cases& cases = digest.other_kernels; !cases.empty()) {
+    out += folded("Other kernels in " + format_count(cases.size(), "case"),
+                  kernel_diffs(cases, room.minor) + left_out(cases.size(), room.minor, "case"));
+  }
   fold(digest.notices.size(), "notice", finding_list(group_alike(digest.notices), room.minor));
   fold(digest.skipped.size(), "skipped case", skipped_list(digest.skipped, room.minor));
   if (verdict.mode == Mode::audit) return out;
   fold(digest.passing.size(), "passing case",
-       comparison_table(digest.passing, room.minor, false) +
-           left_out(digest.passing.size(), room.minor, "passing case"));
+       passing_table(digest, room.minor) + left_out(digest.passing.size(), room.minor, "passing case"));
   if (!verdict.operators.empty()) {
     out += folded("Change by operator", operator_table(verdict, few).markdown() + "\n" +
                                             left_out(verdict.operators.size(), few, "operator"));
@@ -117,6 +120,7 @@ std::string compose(const Digest& digest, Room room) {
          finding_section("Loosened", digest.loosened, room.major) +
          finding_section("Accepted", digest.accepted, room.major) + failure_sections(digest, room.major) +
          undecided_section(digest.undecided, room.major) +
+         finding_section("Broken measurements", digest.above_peak, room.major) +
          finding_section("Also in the base, so not charged to this change", digest.environmental,
                          room.major) +
          improvement_section(digest, room.minor) + appendix(digest, room);

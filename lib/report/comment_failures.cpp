@@ -26,21 +26,29 @@ std::string common_start(const Group& group) {
 }
 
 std::string group_heading(const Group& group) {
-  const std::string common = name(common_start(group));
+  const std::string common = group.size() > 1 ? name(common_start(group)) : "";
   return fmt::format("#### {}: {}{}\n\n", title_of(group.front()->worst().kind),
                      format_count(group.size(), "case"), common.empty() ? "" : " of " + common);
 }
 
-std::string explanation(const Failure& failure) {
+std::string explanation(const Digest& digest, const Failure& failure) {
   constexpr std::size_t most_findings = 6;
   std::string bullets;
   std::string blocks;
   for (std::size_t i = 0; i < std::min(most_findings, failure.findings.size()); ++i) {
-    const std::string text(trim(describe(*failure.findings[i])));
+    const std::string text(trim(describe_beside_kernels(digest, *failure.findings[i])));
     const std::size_t end = text.find('\n');
     bullets += fmt::format("- **{}** · {}\n", name_of(failure.findings[i]->kind), prose(text.substr(0, end)));
     if (end != std::string::npos && blocks.empty())
       blocks = markdown_block(clip(text.substr(end), 2000), "text") + "\n";
+  }
+  const KernelChange kernels = kernel_change(*failure.judged);
+  if (kernels.changed()) {
+    bullets += "- **kernel-changed** · Before and now:\n";
+    blocks.insert(0, markdown_block(diff_lines(kernels), "diff") + "\n");
+  } else if (!kernels.kept.empty()) {
+    bullets +=
+        fmt::format("- **kernel** · {}{}\n", name(kernels.kept), failure.judged->base ? ", as before" : "");
   }
   return bullets + "\n" + blocks;
 }
@@ -67,7 +75,7 @@ std::string other_findings(const Group& group) {
   return untold.empty() ? "" : finding_list(group_alike(untold), untold.size());
 }
 
-std::string group_section(const Group& group) {
+std::string group_section(const Digest& digest, const Group& group) {
   constexpr std::size_t open_rows = 4;
   Cases open;
   Cases more;
@@ -79,9 +87,9 @@ std::string group_section(const Group& group) {
       (open.size() < open_rows ? open : more).push_back(failure->judged);
     }
   }
-  std::string out = group_heading(group) + comparison_table(open, open.size(), true);
+  std::string out = group_heading(group) + comparison_table(open, open.size());
   if (group.front()->judged != nullptr) {
-    out += (group.size() > 1 ? "The worst of them:\n" : "") + explanation(*group.front()) +
+    out += (group.size() > 1 ? "The worst of them:\n" : "") + explanation(digest, *group.front()) +
            commands({open.front()});
   }
   if (!unmeasured.empty())
@@ -90,10 +98,10 @@ std::string group_section(const Group& group) {
 
   Cases others(open.begin() + 1, open.end());
   others.insert(others.end(), more.begin(), more.end());
-  const std::string rest =
-      comparison_table(more, more.size(), true) + other_findings(group) + commands(others);
+  const std::string rest = comparison_table(more, more.size()) + other_findings(group) +
+                           kernel_diffs(others, others.size()) + commands(others);
   if (rest.empty()) return out;
-  return out + folded(more.empty() ? "The others, and how to reproduce them"
+  return out + folded(more.empty() ? "Kernels and commands of the others"
                                    : format_count(more.size(), "more case") + " like these",
                       rest);
 }
@@ -105,7 +113,8 @@ std::string failure_sections(const Digest& digest, std::size_t most) {
   const std::vector<Group> groups = group_by_cause(digest.failures, most);
   std::string open;
   std::string rest;
-  for (std::size_t i = 0; i < groups.size(); ++i) (i < open_groups ? open : rest) += group_section(groups[i]);
+  for (std::size_t i = 0; i < groups.size(); ++i)
+    (i < open_groups ? open : rest) += group_section(digest, groups[i]);
   if (!rest.empty())
     open += folded(format_count(groups.size() - open_groups, "more cause") + " of failure", rest);
   return open + left_out(digest.failures.size(), most, "failing case");

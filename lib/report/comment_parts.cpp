@@ -79,6 +79,26 @@ std::string finding_list(const std::vector<Findings>& groups, std::size_t most, 
          left_out(total, told, "finding");
 }
 
+std::string diff_lines(const KernelChange& change) {
+  std::string lines;
+  for (const std::string& kernel : change.was) lines += plain("- " + kernel) + "\n";
+  for (const std::string& kernel : change.now) lines += plain("+ " + kernel) + "\n";
+  return change.kept.empty() ? lines : lines + plain("  " + change.kept) + "\n";
+}
+
+std::string kernel_diffs(const Cases& cases, std::size_t most) {
+  std::vector<std::string> diffs;
+  std::map<std::string, std::string> ids_of_diff;
+  for (std::size_t i = 0; i < std::min(most, cases.size()); ++i) {
+    const std::string diff = diff_lines(kernel_change(*cases[i]));
+    if (diff.empty()) continue;
+    if (!ids_of_diff.contains(diff)) diffs.push_back(diff);
+    ids_of_diff[diff] += plain(clip(cases[i]->id, 200)) + "\n";
+  }
+  for (std::string& diff : diffs) diff.insert(0, ids_of_diff.at(diff));
+  return diffs.empty() ? "" : markdown_block(join(diffs, "\n"), "diff") + "\n";
+}
+
 std::string environment_table(const Verdict& verdict, std::size_t most) {
   std::map<std::string, std::pair<std::string, std::string>> sides;
   for (const auto& [what, value] : facts_of(verdict.head)) sides[what].second = value;
@@ -88,7 +108,7 @@ std::string environment_table(const Verdict& verdict, std::size_t most) {
   std::erase_if(sides,
                 [](const auto& fact) { return fact.second.first.empty() && fact.second.second.empty(); });
   if (sides.empty()) return {};
-  Table table({{"of"}, {"base", Column::name}, {"head", Column::name}});
+  Table table({{""}, {"base", Column::name}, {"head", Column::name}});
   std::size_t rows = 0;
   for (const auto& [what, values] : sides) {
     if (rows++ < most) table.add({clip(what, 100), clip(values.first, 200), clip(values.second, 200)});

@@ -20,10 +20,11 @@ std::string two_lines(std::string_view first, std::string_view second) {
   return replace_all(cell, " ", "\u00a0");
 }
 
-std::string time_and_rate(const std::optional<CaseResult>& side) {
+std::string time_and_rate(const std::optional<CaseResult>& side, bool with_interval) {
   if (!side) return {};
   if (!side->time_ns) return side->status == CaseStatus::ok ? "" : std::string(name_of(side->status));
-  return two_lines(format_time(side->time_ns->value), format_rate(*side));
+  return two_lines(with_interval ? format_time(*side->time_ns) : format_time(side->time_ns->value),
+                   format_rate(*side));
 }
 
 std::string change_and_interval(const SpeedJudgement& speed) {
@@ -45,40 +46,58 @@ std::string error_and_limit(const CaseVerdict& judged) {
                    after->limit ? "limit " + format_error(*after->limit) : "");
 }
 
-std::string kernel_lines(const CaseVerdict& judged) {
-  const auto shown = [](const std::optional<CaseResult>& side) {
-    return side ? short_kernel(side->main_kernel()) : "";
-  };
-  const std::string before = shown(judged.base);
-  const std::string after = shown(judged.head);
-  const auto line = [](std::string_view label, const std::string& kernel) {
-    return kernel.empty() ? "" : fmt::format("<br><sub>{} {}</sub>", label, markdown_code(clip(kernel, 120)));
-  };
-  if (before.empty() || after.empty() || before == after) return line("kernel", after);
-  return line("was", before) + line("now", after);
+std::string peak_and_speed_up(const CaseResult& head, const Device& device, const Yardsticks& yardsticks) {
+  const auto share = share_of_peak(head, device);
+  const auto speed_up = yardsticks.speed_up(head);
+  const std::string peak = share ? format_percent(*share, 0) : "";
+  if (!speed_up) return peak;
+  return fmt::format("{}<br><sub>{:.2f}×\u00a0{}</sub>", peak, speed_up->factor, name(speed_up->over));
+}
+
+constexpr std::size_t comment_columns = 6;
+using Row = std::array<std::string, comment_columns>;
+
+Row comparison_row(const CaseVerdict& judged) {
+  return {name(judged.id), time_and_rate(judged.base, false), time_and_rate(judged.head, !judged.base),
+          change_and_interval(judged.speed), error_and_limit(judged)};
+}
+
+/// Leaves out the columns that are empty in every row.
+std::string table_of(std::vector<Row> rows) {
+  if (rows.empty()) return {};
+  std::array<bool, comment_columns> used{};
+  for (const Row& row : rows) {
+    for (std::size_t i = 0; i < comment_columns; ++i) used[i] = used[i] || !row[i].empty();
+  }
+  rows.insert(rows.begin(),
+              {Row{"case", "before", used[1] ? "after" : "time", "change", "error", "of\u00a0peak"},
+               Row{":--", "--:", "--:", "--:", "--:", "--:"}});
+  std::string out;
+  for (const Row& row : rows) {
+    for (std::size_t i = 0; i < comment_columns; ++i) out += used[i] ? "| " + row[i] + " " : "";
+    out += "|\n";
+  }
+  return out + "\n";
 }
 
 }  // namespace
 
-std::string comparison_table(const Cases& cases, std::size_t most, bool with_kernels) {
-  constexpr std::size_t columns = 5;
-  using Row = std::array<std::string, columns>;
-  std::vector<Row> rows{{"case", "before", "after", "change", "error"}, {":--", "--:", "--:", "--:", "--:"}};
-  std::array<bool, columns> used{};
-  for (std::size_t i = 0; i < std::min(most, cases.size()); ++i) {
-    const CaseVerdict& judged = *cases[i];
-    rows.push_back({name(judged.id) + (with_kernels ? kernel_lines(judged) : ""), time_and_rate(judged.base),
-                    time_and_rate(judged.head), change_and_interval(judged.speed), error_and_limit(judged)});
-    for (std::size_t j = 0; j < columns; ++j) used[j] = used[j] || !rows.back()[j].empty();
+std::string comparison_table(const Cases& cases, std::size_t most) {
+  std::vector<Row> rows;
+  for (std::size_t i = 0; i < std::min(most, cases.size()); ++i) rows.push_back(comparison_row(*cases[i]));
+  return table_of(std::move(rows));
+}
+
+std::string passing_table(const Digest& digest, std::size_t most) {
+  const Yardsticks yardsticks(digest.verdict);
+  std::vector<Row> rows;
+  for (std::size_t i = 0; i < std::min(most, digest.passing.size()); ++i) {
+    const CaseVerdict& judged = *digest.passing[i];
+    Row& row = rows.emplace_back(comparison_row(judged));
+    if (judged.head)
+      row.back() = peak_and_speed_up(*judged.head, digest.verdict.head.environment.device, yardsticks);
   }
-  if (rows.size() == 2) return {};
-  if (!used[1]) rows[0][2] = "time";
-  std::string out;
-  for (const Row& row : rows) {
-    for (std::size_t j = 0; j < columns; ++j) out += used[j] ? "| " + row[j] + " " : "";
-    out += "|\n";
-  }
-  return out + "\n";
+  return table_of(std::move(rows));
 }
 
 }  // namespace opgate::report::comment

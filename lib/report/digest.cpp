@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "report/kernels.h"
 #include "support/text.h"
 
 namespace opgate::report {
@@ -47,6 +48,7 @@ void Digest::sort_findings() {
 
   std::map<std::string_view, std::size_t> failure_of_case;
   for (const Finding* finding : all) {
+    const CaseVerdict* judged = find(finding->case_id);
     findings_[finding->case_id].push_back(finding);
     if (finding->fails()) failing.push_back(finding);
     if (finding->accepted) {
@@ -54,15 +56,20 @@ void Digest::sort_findings() {
     } else if (finding->kind == FindingKind::environment_changed) {
       environment.push_back(finding);
     } else if (finding->kind == FindingKind::faster || finding->kind == FindingKind::more_accurate) {
-      const CaseVerdict* judged = find(finding->case_id);
       if (judged == nullptr || judged->outcome != Outcome::fail) improvements.push_back(finding);
+    } else if (finding->kind == FindingKind::above_peak) {
+      above_peak.push_back(finding);
+    } else if (finding->kind == FindingKind::kernel_changed && judged != nullptr &&
+               kernel_change(*judged).changed()) {
+      // Failures sort before notices, so this case's are known by now. They show its kernels themselves.
+      if (!failure_of_case.contains(judged->id)) other_kernels.push_back(judged);
     } else if (!finding->fails()) {
       (is_failure(finding->kind) ? environmental : notices).push_back(finding);
     } else if (is_loosening(finding->kind)) {
       loosened.push_back(finding);
     } else {
       const auto [entry, first] = failure_of_case.insert({finding->case_id, failures.size()});
-      if (first) failures.push_back({find(finding->case_id), {}});
+      if (first) failures.push_back({judged, {}});
       failures[entry->second].findings.push_back(finding);
     }
   }

@@ -27,8 +27,10 @@ struct Digest {
   std::vector<Failure> failures;
   Findings environmental;  ///< would fail, but the base shares them
   Findings improvements;   ///< not of a failing case, which may have got faster by getting wrong
-  Findings notices;
-  Cases undecided;  ///< also those that the suite lets pass
+  Findings above_peak;     ///< measurements that cannot be right
+  Cases other_kernels;     ///< that run other kernels than before, and do not fail
+  Findings notices;        ///< the rest
+  Cases undecided;         ///< also those that the suite lets pass
   Cases skipped;
   Cases passing;
 

@@ -7,8 +7,8 @@
 
 namespace opgate::report {
 
-std::string render(const Verdict& verdict, std::string_view format, bool colour) {
-  if (format == "table") return terminal(verdict, colour);
+std::string render(const Verdict& verdict, std::string_view format, bool colour, std::size_t width) {
+  if (format == "table") return terminal(verdict, colour, width);
   if (format == "markdown") return markdown(verdict);
   if (format == "csv") return figure_table(Digest(verdict)).csv();
   if (format == "junit") return junit(verdict);

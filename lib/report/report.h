@@ -5,13 +5,13 @@
 
 namespace opgate::report {
 
-/// `format` is table, json, markdown, csv or junit.
-std::string render(const Verdict& verdict, std::string_view format, bool colour);
+/// `format` is table, json, markdown, csv or junit. `width` is the terminal's, or 0 for a file or a pipe.
+std::string render(const Verdict& verdict, std::string_view format, bool colour, std::size_t width = 0);
 
 /// GitHub's limit on a comment, which is the lowest of the forges'.
 inline constexpr std::size_t comment_bytes = 65'536;
 
-std::string terminal(const Verdict& verdict, bool colour);
+std::string terminal(const Verdict& verdict, bool colour, std::size_t width = 0);
 /// The comment on a pull request. To stay within `most_bytes` it leaves out the least important rows, and
 /// says so.
 std::string markdown(const Verdict& verdict, std::size_t most_bytes = comment_bytes);

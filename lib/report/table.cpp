@@ -28,33 +28,52 @@ std::vector<std::size_t> Table::used_columns() const {
   return used;
 }
 
-std::string Table::text(bool colour) const {
+std::vector<std::size_t> Table::column_widths() const {
   // One very long name pushes its own row aside, and not every row.
   constexpr std::size_t widest_column = 120;
-  const std::vector<std::size_t> used = used_columns();
-  std::vector<Cell> header;
   std::vector<std::size_t> widths;
-  for (const Column& column : columns_) {
-    header.emplace_back(column.title, Tone::strong);
-    widths.push_back(display_width(column.title));
-  }
+  widths.reserve(columns_.size());
+  for (const Column& column : columns_) widths.push_back(display_width(column.title));
   for (const std::vector<Cell>& row : rows_) {
-    for (const std::size_t i : used) {
+    for (std::size_t i = 0; i < row.size(); ++i) {
       const std::size_t width = display_width(row[i].text);
       if (width <= widest_column) widths[i] = std::max(widths[i], width);
     }
   }
+  return widths;
+}
+
+std::string Table::text(bool colour, std::size_t width) const {
+  const std::vector<std::size_t> used = used_columns();
+  const std::vector<std::size_t> widths = column_widths();
+  std::size_t needed = 0;
+  for (const std::size_t i : used) needed += widths[i] + 2;
+  const bool two_lines = width > 0 && needed > width + 2;
+
   std::string out;
+  const auto end_line = [&](std::string_view line) {
+    if (const std::size_t last = line.find_last_not_of(' '); last != std::string_view::npos)
+      out.append(line.substr(0, last + 1)).append("\n");
+  };
   const auto write = [&](const std::vector<Cell>& row) {
+    std::string names;
+    std::string aligned = two_lines ? "  " : "";
     for (const std::size_t i : used) {
       const std::string shown = plain(row[i].text);
       const std::string gap(widths[i] - std::min(widths[i], display_width(shown)), ' ');
       const std::string painted = paint(shown, row[i].tone, colour);
-      out += (columns_[i].kind == Column::figure ? gap + painted : painted + gap) + "  ";
+      if (two_lines && columns_[i].kind == Column::name) {
+        names += painted + "  ";
+      } else {
+        aligned += (columns_[i].kind == Column::figure ? gap + painted : painted + gap) + "  ";
+      }
     }
-    out.erase(out.find_last_not_of(' ') + 1);
-    out += '\n';
+    end_line(names);
+    end_line(aligned);
   };
+  std::vector<Cell> header;
+  header.reserve(columns_.size());
+  for (const Column& column : columns_) header.emplace_back(column.title, Tone::strong);
   write(header);
   for (const std::vector<Cell>& row : rows_) write(row);
   return out;

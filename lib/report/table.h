@@ -35,7 +35,8 @@ class Table {
   [[nodiscard]] bool empty() const { return rows_.empty(); }
 
   /// These two leave out a column in which every cell is empty. CSV keeps its columns, for scripts.
-  [[nodiscard]] std::string text(bool colour = false) const;
+  /// A row that is wider than a `width` other than 0 takes two lines: its names, and below them the rest.
+  [[nodiscard]] std::string text(bool colour = false, std::size_t width = 0) const;
   [[nodiscard]] std::string markdown() const;
   [[nodiscard]] std::string csv() const;
   /// `format` is "table", "markdown" or "csv".
@@ -43,6 +44,7 @@ class Table {
 
  private:
   [[nodiscard]] std::vector<std::size_t> used_columns() const;
+  [[nodiscard]] std::vector<std::size_t> column_widths() const;
   std::vector<Column> columns_;
   std::vector<std::vector<Cell>> rows_;
 };

@@ -5,6 +5,7 @@
 
 #include "report/case_table.h"
 #include "report/escape.h"
+#include "report/kernels.h"
 #include "report/report.h"
 #include "report/units.h"
 #include "report/wording.h"
@@ -15,7 +16,7 @@ namespace {
 
 class Screen {
  public:
-  explicit Screen(bool colour) : colour_(colour) {}
+  Screen(bool colour, std::size_t width) : colour_(colour), width_(width) {}
 
   void heading(std::string_view text, Tone tone = Tone::strong) {
     gap();
@@ -29,13 +30,14 @@ class Screen {
   void table(const Table& table) {
     if (table.empty()) return;
     gap();
-    out_ += table.text(colour_);
+    out_ += table.text(colour_, width_);
   }
   [[nodiscard]] const std::string& text() const { return out_; }
 
  private:
   void gap() { out_ += out_.empty() ? "" : "\n"; }
   bool colour_;
+  std::size_t width_;
   std::string out_;
 };
 
@@ -55,13 +57,32 @@ void show_findings(Screen& screen, std::string_view title, Tone tone, const Find
   for (const Findings& alike : group_alike(findings)) show_alike(screen, alike);
 }
 
-void show_failures(Screen& screen, const Digest& digest) {
-  if (!digest.failures.empty()) screen.heading("Failures", Tone::bad);
-  for (const Failure& failure : digest.failures) {
+void show_kernels(Screen& screen, const KernelChange& change) {
+  const char* gone = change.now.empty() ? "kernel gone:   " : "kernel before: ";
+  const char* come = change.was.empty() ? "kernel added:  " : "kernel now:    ";
+  for (const std::string& kernel : change.was) screen.lines(6, plain(gone + kernel));
+  for (const std::string& kernel : change.now) screen.lines(6, plain(come + kernel));
+}
+
+void show_failure(Screen& screen, const Digest& digest, const Failure& failure) {
+  if (failure.judged == nullptr) {
     for (const Finding* finding : failure.findings) show_alike(screen, {finding});
-    if (failure.judged != nullptr && !failure.judged->reproduce.empty()) {
-      screen.lines(6, "Reproduce: " + failure.judged->reproduce);
-    }
+    return;
+  }
+  screen.lines(2, plain(failure.judged->id));
+  for (const Finding* finding : failure.findings) {
+    screen.lines(6, fmt::format("{}: {}", name_of(finding->kind), describe_beside_kernels(digest, *finding)));
+  }
+  show_kernels(screen, kernel_change(*failure.judged));
+  if (!failure.judged->reproduce.empty()) screen.lines(6, "Reproduce: " + failure.judged->reproduce);
+}
+
+void show_failures(Screen& screen, const Digest& digest) {
+  for (const auto& group : group_by_cause(digest.failures, digest.failures.size())) {
+    screen.heading(
+        fmt::format("{}: {}", title_of(group.front()->worst().kind), format_count(group.size(), "case")),
+        Tone::bad);
+    for (const Failure* failure : group) show_failure(screen, digest, *failure);
   }
 }
 
@@ -74,10 +95,15 @@ void show_undecided(Screen& screen, const Cases& cases) {
 }
 
 /// The table marks each new case already.
-void show_notices(Screen& screen, Findings notices) {
+void show_notices(Screen& screen, const Digest& digest) {
+  Findings notices = digest.notices;
   const std::size_t new_cases =
       std::erase_if(notices, [](const Finding* f) { return f->kind == FindingKind::new_case; });
-  if (new_cases > 0 || !notices.empty()) screen.heading("Notices");
+  if (!digest.notices.empty() || !digest.other_kernels.empty()) screen.heading("Notices");
+  for (const CaseVerdict* judged : digest.other_kernels) {
+    screen.lines(2, plain("kernel-changed: " + judged->id));
+    show_kernels(screen, kernel_change(*judged));
+  }
   for (const Findings& alike : group_alike(notices)) show_alike(screen, alike);
   if (new_cases > 0)
     screen.lines(2, fmt::format("new: {}, with no base to compare with", format_count(new_cases, "case")));
@@ -93,10 +119,10 @@ void show_verdict(Screen& screen, const Digest& digest) {
 
 }  // namespace
 
-std::string terminal(const Verdict& verdict, bool colour) {
+std::string terminal(const Verdict& verdict, bool colour, std::size_t width) {
   constexpr std::size_t most_accepts = 20;
   const Digest digest(verdict);
-  Screen screen(colour);
+  Screen screen(colour, width);
   if (!digest.environment.empty()) screen.heading("The environment changed", Tone::warning);
   for (const Finding* finding : digest.environment) screen.lines(2, describe(*finding));
   show_findings(screen, "Accepted", Tone::warning, digest.accepted);
@@ -105,19 +131,20 @@ std::string terminal(const Verdict& verdict, bool colour) {
   screen.table(operator_table(verdict, verdict.operators.size()));
 
   show_findings(screen, "Improvements", Tone::good, digest.improvements);
-  show_notices(screen, digest.notices);
+  show_notices(screen, digest);
   show_findings(screen, "Also in the base, so not charged to this change", Tone::warning,
                 digest.environmental);
-  show_undecided(screen, digest.undecided);
-  show_findings(screen, "Loosened", Tone::bad, digest.loosened);
-  show_failures(screen, digest);
-  if (const std::string lines = accept_lines(digest, most_accepts); !lines.empty()) {
-    screen.heading("If this is intended, add to the suite, with your reason:");
-    screen.lines(2, lines);
-  }
   const std::vector<std::string> notes = notes_of(verdict);
   if (!notes.empty()) screen.heading("Notes");
   for (const std::string& note : notes) screen.lines(2, note);
+  if (const std::string lines = accept_lines(digest, most_accepts); !lines.empty()) {
+    screen.heading("If what fails below is intended, add this to the suite, with your reason");
+    screen.lines(2, trim(lines));
+  }
+  show_findings(screen, "Broken measurements", Tone::warning, digest.above_peak);
+  show_undecided(screen, digest.undecided);
+  show_findings(screen, "Loosened", Tone::bad, digest.loosened);
+  show_failures(screen, digest);
   show_verdict(screen, digest);
   return screen.text();
 }

@@ -27,6 +27,7 @@ std::string signed_percent(double ratio) {
 
 std::string format_figure(double value) {
   const double size = std::abs(value);
+  if (size >= 1e-4 && size < 0.9995) return fmt::format("{:#.3g}", value);
   if (!(size >= 0.9995 && size < 1e7)) return fmt::format("{:.3g}", value);
   return fmt::format("{:.{}f}", value, size < 9.995 ? 2 : size < 99.95 ? 1 : 0);
 }

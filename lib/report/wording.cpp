@@ -5,6 +5,7 @@
 #include <set>
 
 #include "judge/accept.h"
+#include "report/kernels.h"
 #include "report/units.h"
 #include "support/text.h"
 
@@ -50,6 +51,9 @@ Headline failing_headline(const Finding& worst) {
     const char* what = worst.metric == "call_ns" ? " to call" : "";
     return {subject, fmt::format("is {} slower{}", format_percent(*worst.size), what)};
   }
+  if (worst.kind == FindingKind::over_tolerance && worst.size >= 1.0) {
+    return {subject, fmt::format("is over its error limit, by {} times", format_figure(*worst.size + 1))};
+  }
   if (worst.kind == FindingKind::less_accurate && worst.size) {
     return {subject,
             fmt::format("is less accurate, with {} times the error", format_figure(*worst.size + 1))};
@@ -73,6 +77,7 @@ Headline passing_headline(const Digest& digest) {
   mention(digest.accepted.size(), "accepted finding", "");
   mention(digest.environmental.size(), "finding", " that the base shares");
   mention(digest.undecided.size(), "case", " undecided");
+  mention(digest.above_peak.size(), "broken measurement", "");
   if (!caveats.empty()) return {"", join(caveats, ", ")};
   if (digest.verdict.mode == Mode::audit) return {"", "no limit, check or baseline was weakened"};
   if (digest.verdict.mode == Mode::limits) return {"", "every case that ran is within its limits"};
@@ -116,6 +121,15 @@ std::string place_of(const Finding& finding) {
 
 std::string describe(const Finding& finding) {
   return followed_by(finding.message, finding.evidence);
+}
+
+std::string describe_beside_kernels(const Digest& digest, const Finding& finding) {
+  const CaseVerdict* judged = digest.find(finding.case_id);
+  for (const Finding* other : digest.findings_of(finding.case_id)) {
+    const bool repeats = other->kind == FindingKind::kernel_changed && other->message == finding.evidence;
+    if (repeats && judged != nullptr && kernel_change(*judged).changed()) return finding.message;
+  }
+  return describe(finding);
 }
 
 std::string why_undecided(const CaseVerdict& judged) {

@@ -21,6 +21,8 @@ std::string subject_of(const Finding& finding);
 std::string place_of(const Finding& finding);
 /// The message with its evidence.
 std::string describe(const Finding& finding);
+/// The same for a report that shows the case's kernels beside it, and so needs no sentence about them.
+std::string describe_beside_kernels(const Digest& digest, const Finding& finding);
 /// Why a case is undecided, and what to do about it.
 std::string why_undecided(const CaseVerdict& judged);
 

@@ -3,7 +3,9 @@
 import csv
 import io
 import json
+import os
 import re
+import termios
 from xml.etree import ElementTree
 
 import pytest
@@ -28,7 +30,10 @@ def eventful():
         verdicts.undecided()["cases"][0] | {"id": gemm(6)},
     ]
     findings = [
-        finding("over-tolerance", gemm(3), "The error is 26 times its limit.", size=25),
+        finding(
+            "over-tolerance", gemm(3), "The error is 26 times its limit.", size=25, evidence="It changed."
+        ),
+        finding("kernel-changed", gemm(3), "It changed."),
         finding("more-memory", gemm(5), accepted=True, reason="Caches the packed operand."),
         finding("tolerance-loosened", gemm(9), "The limit rose.", file="opgate.toml", line=4),
         finding("environment-changed", message="A new driver."),
@@ -54,31 +59,69 @@ def test_the_table(show):
         *(gemm(3), "over-tolerance", "2.6e-4 / 1.0e-5", "tf32gemm"),
         *("n=8", "2000 GB/s", "n=9", "skipped", "needs 90 GB"),
         "-7.0% (-8.0 to -6.0)",
+        "[[accept]]",
         "A neighbour ran. Run it alone.",
         "opgate.toml:4",
+        *("Over the error limit: 1 case", "kernel before: sgemm_128x128", "kernel now:    tf32gemm"),
         f"Reproduce: opgate check --base main --paired --filter {gemm(3)}",
-        "[[accept]]",
-        f"FAIL: {gemm(3)} is over its error limit\n8 cases: 3 failed, 1 undecided, 3 passed, 1 skipped",
+        *("Slower: 2 cases", gemm(2), gemm(1)),
+        f"FAIL: {gemm(3)} is over its error limit, by 26.0 times\n",
+        "8 cases: 3 failed, 1 undecided, 3 passed, 1 skipped",
     )
+    assert "It changed." not in text
 
 
 def test_the_comment(show):
     text = show(eventful(), "markdown").replace("\u00a0", " ")
-    assert text.startswith(f"### ❌ opgate: fail · `{gemm(3)}` is over its error limit\n")
+    assert text.startswith(f"### ❌ opgate: fail · `{gemm(3)}` is over its error limit, by 26.0 times\n")
+    assert "It changed." not in text
     assert_in_order(
         text,
         *("A new driver.", "#### Loosened", "#### Accepted", "Caches the packed operand."),
-        *(
-            "#### Over the error limit: 1 case",
-            "was `sgemm_128x128`",
-            "now `tf32gemm`",
-            "1.6e-7 → **2.6e-4**",
-        ),
+        *("#### Over the error limit: 1 case", "1.6e-7 → **2.6e-4**", "- sgemm_128x128\n+ tf32gemm"),
         *("#### Slower: 2 cases of `gemm/cublas/f32`", gemm(2), "40.0 µs", "50.0 TFLOP/s", "52.0 µs"),
-        *("**+30.0%**", "+29.6% to +30.4%", gemm(1), f"--filter {gemm(2)}"),
+        *("**+30.0%**", "+29.6% to +30.4%", gemm(1), "`sgemm_128x128`, as before", f"--filter {gemm(2)}"),
         *("#### Undecided", "#### Improved: 1 case", gemm(4)),
         *("<summary>Is it intended?", "needs 90 GB", "<summary>3 passing cases", "<summary>Environment"),
     )
+
+
+def test_a_narrow_terminal_gets_two_lines_a_case(opgate, tmp_path):
+    screen, device = os.openpty()
+    termios.tcsetwinsize(device, (24, 100))
+    verdict = save(tmp_path, verdicts.passing())
+    opgate("post", verdict, "--format", "table", stdout=device, env={"NO_COLOR": "1"})
+    os.close(device)
+    text = ""
+    with open(screen) as lines:
+        while "PASS" not in text:
+            text += lines.readline()
+    assert f"{gemm(1)}  sgemm_128x128\n  ok " in text
+    assert max(map(len, text.splitlines())) <= 100
+
+
+@pytest.mark.parametrize("form", ["table", "markdown"])
+def test_long_kernel_names_keep_the_place_where_they_differ(show, form):
+    case = judged(gemm(1))
+    for side, precision in (("base", "float"), ("head", "tfloat32_t")):
+        case[side]["kernels"] = [f"void gemm<{'Layout, ' * 40}{precision}, {'Tile, ' * 40}4>(Params)"]
+    text = show(verdict_of([case], [finding("kernel-changed", gemm(1))]), form)
+    assert_in_order(
+        text, "gemm<Layout", "…", "Layout, float, Tile", "gemm<Layout", "Layout, tfloat32_t, Tile"
+    )
+    assert "Params" not in text
+
+
+@pytest.mark.parametrize(
+    ("form", "flag"), [("table", "broken 500%"), ("markdown", "#### Broken measurements")]
+)
+def test_share_of_peak_speed_up_and_a_figure_above_the_peak(show, form, flag):
+    own = gemm(1).replace("cublas", "own")
+    cases = [judged(gemm(1), library=True), judged(own, 0.1)]
+    verdict = verdict_of(cases, [finding("above-peak", own, "The device cannot do that.")])
+    verdict["head"]["environment"]["device"]["peak_flops_per_s"] = {"f32": 1e14}
+    text = show(verdict, form)
+    assert all(part in text for part in ("50%", "10.00×", flag, "cannot do that", "1 broken measurement"))
 
 
 def test_findings_with_one_cause_are_told_once(show):
