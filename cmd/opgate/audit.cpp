@@ -3,6 +3,7 @@
 #include "deliver.h"
 #include "judge/judge.h"
 #include "measure/catalog.h"
+#include "measure/source.h"
 #include "model/documents.h"
 #include "output.h"
 #include "support/error.h"
@@ -73,8 +74,7 @@ ExitCode audit_against_base(const AuditFlags& flags) {
 
   const std::optional<Git> git = Git::find(location.folder);
   const Result before{audit_run_info(review.base(), {.commit = base->commit})};
-  const Result after{
-      audit_run_info(review.head(), {.commit = git ? git->find_commit("HEAD").value_or("") : ""})};
+  const Result after{audit_run_info(review.head(), git ? measure::describe_source(*git) : Source())};
   Verdict verdict = judge::judge(&before, after, review.policy());
   verdict.notes.insert(verdict.notes.end(), review.notes().begin(), review.notes().end());
   return deliver(verdict, flags.shared, flags.post);

@@ -119,7 +119,7 @@ ExitCode baseline_update(const BaselineFlags& flags) {
       judge::judge(nullptr, run, {.mode = Mode::limits, .command = command_line("run", shared)});
   if (verdict.outcome != Outcome::pass) {
     print(report::render(verdict, shared.format, use_colour(), terminal_width()));
-    tell("the run does not pass its own limits, so the baseline is left as it was");
+    tell("the run did not pass, so the baseline is left as it was");
     return exit_code_of(verdict.outcome);
   }
   if (!flags.allow_disturbed) baseline_refuse_disturbed(run);

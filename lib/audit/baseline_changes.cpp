@@ -142,7 +142,8 @@ Changes figure_changes(const CaseResult& before, const RunInfo& run_before, cons
   add_memory_change(before, after, rules, changes);
   for (Change& change : changes) {
     if (change.direction == Direction::looser)
-      change.finding.evidence = evidence_for(change.finding, {"", &before, &after, &run_before, &run_after});
+      change.finding.evidence =
+          evidence_for(change.finding, {"", &before, &after, &run_before, &run_after}, rules);
   }
   return changes;
 }

@@ -33,7 +33,7 @@ Changes rule_changes(const CasePair& pair);
 Changes definition_changes(const CasePair& pair);
 
 /// What else happened to the case in the same change, beside a limit that is now looser.
-std::string evidence_for(const Finding& loosening, const Figures& figures);
+std::string evidence_for(const Finding& loosening, const Figures& figures, const Rules& base_rules);
 
 /// Null where the case has no such output.
 const OutputError* same_output(const CaseResult& measured, const OutputError& wanted);

@@ -11,15 +11,39 @@
 namespace opgate::audit {
 namespace {
 
-/// The largest error that a suite's limit bears on.
-std::optional<double> largest_error(const CaseResult* measured, bool scaled) {
-  std::optional<double> largest;
-  if (measured == nullptr) return largest;
-  for (const OutputError& output : measured->accuracy->outputs) {
+/// One output's error on both sides, beside the limit that the base set for that output.
+struct ErrorOnRecord {
+  std::string probe;
+  std::optional<double> before;
+  std::optional<double> after;
+  std::optional<double> old_limit;
+
+  [[nodiscard]] double latest() const { return after.value_or(before.value_or(0)); }
+  [[nodiscard]] bool fails() const { return old_limit && !(latest() <= *old_limit); }
+};
+
+/// A probe has a limit of its own, often a far wider one, so it speaks only where it alone fails.
+std::optional<ErrorOnRecord> most_telling_error(const Figures& figures, const Rules& base_rules,
+                                                bool scaled) {
+  const auto error_in = [&](const OutputError* output) -> std::optional<double> {
+    if (output == nullptr) return std::nullopt;
+    return scaled ? output->scaled : output->rel_l2.value;
+  };
+  const auto rank = [](const ErrorOnRecord& error) {
+    return std::tuple(error.fails(), error.probe.empty(), error.latest());
+  };
+  std::optional<ErrorOnRecord> found;
+  for (const OutputError& output :
+       (figures.before != nullptr ? figures.before : figures.after)->accuracy->outputs) {
     if (output.exact && !output.probe.empty()) continue;
-    largest = std::max(largest, scaled ? output.scaled : std::optional(output.rel_l2.value));
+    const Tolerance limits = limits_in_force(output, base_rules);
+    const ErrorOnRecord error{
+        output.probe, error_in(figures.before != nullptr ? &output : nullptr),
+        error_in(figures.after != nullptr ? same_output(*figures.after, output) : nullptr),
+        scaled ? limits.scaled : limits.rel_l2};
+    if ((error.before || error.after) && (!found || rank(error) > rank(*found))) found = error;
   }
-  return largest;
+  return found;
 }
 
 std::string movement(std::string_view what, double before, double after, std::string (*format)(double)) {
@@ -45,14 +69,16 @@ std::string_view verdict_of_old_limit(bool passes, bool remeasured) {
   return passes ? "the old limit passes that" : "the old limit fails that";
 }
 
-void add_error(std::vector<std::string>& parts, const Finding& loosening, const Figures& figures) {
+void add_error(std::vector<std::string>& parts, const Finding& loosening, const Figures& figures,
+               const Rules& base_rules) {
   const bool scaled = loosening.metric == "scaled";
+  const std::optional<ErrorOnRecord> error = most_telling_error(figures, base_rules, scaled);
+  if (!error) return;
   const bool remeasured = figures.after != nullptr && figures.after != figures.before;
-  const std::optional<double> before = largest_error(figures.before, scaled);
-  const std::optional<double> after = largest_error(figures.after, scaled);
-  add_figures(parts, "error", before, after, remeasured, judge::figure);
-  if ((scaled || loosening.metric == "rel_l2") && loosening.before && (after || before))
-    parts.emplace_back(verdict_of_old_limit((after ? *after : *before) <= *loosening.before, remeasured));
+  const std::string what = error->probe.empty() ? "error" : fmt::format("{} probe's error", error->probe);
+  add_figures(parts, what, error->before, error->after, remeasured, judge::figure);
+  if ((scaled || loosening.metric == "rel_l2") && loosening.before)
+    parts.emplace_back(verdict_of_old_limit(!error->fails(), remeasured));
 }
 
 std::optional<double> cost_of(const CaseResult* measured, bool memory) {
@@ -102,12 +128,12 @@ bool is_about_cost(const Finding& finding) {
 
 }  // namespace
 
-std::string evidence_for(const Finding& loosening, const Figures& figures) {
+std::string evidence_for(const Finding& loosening, const Figures& figures, const Rules& base_rules) {
   std::vector<std::string> parts;
   if (is_about_cost(loosening)) {
     add_cost(parts, loosening, figures);
   } else if (loosening.kind != FindingKind::baseline_worsened) {
-    add_error(parts, loosening, figures);
+    add_error(parts, loosening, figures, base_rules);
   }
   add_kernel_and_libraries(parts, figures);
   std::string sentence = join(parts, "; ");

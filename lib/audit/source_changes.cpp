@@ -37,6 +37,11 @@ std::string key_under(const Likeness& likeness, const Site& site) {
                      likeness.value ? fmt::format("{:.9e}", site.amount.value) : "");
 }
 
+bool is_looser(const Site& one, const Site& other) {
+  return one.looser == Looser::up ? one.amount.value > other.amount.value
+                                  : one.amount.value < other.amount.value;
+}
+
 bool counts_digits(const std::string& name) {
   const std::vector<std::string> words = words_in_name(name);
   return std::any_of(words.begin(), words.end(), [](const std::string& word) {
@@ -89,18 +94,13 @@ class SiteMatcher {
 
   Changes run() && {
     for (const Likeness& likeness : likenesses) match(likeness);
-    std::map<std::string, const Site*> loosest_assignments;
     for (const Entry& entry : before_) {
-      if (entry.site.form != Site::Form::assignment) continue;
-      const Site*& loosest =
-          loosest_assignments.try_emplace(key_in_scope(entry.site), &entry.site).first->second;
-      if ((entry.site.amount.value > loosest->amount.value) == (loosest->looser == Looser::up))
-        loosest = &entry.site;
+      if (entry.site.form == Site::Form::assignment)
+        remember_loosest(assignments_, key_in_scope(entry.site), entry);
+      if (entry.site.amount.unit.empty()) remember_loosest(numbers_, key_in_statement(entry.site), entry);
     }
     for (const Entry& entry : after_) {
-      if (entry.matched) continue;
-      const auto earlier = loosest_assignments.find(key_in_scope(entry.site));
-      weigh_newcomer(entry.site, earlier != loosest_assignments.end() ? earlier->second : nullptr);
+      if (!entry.matched) weigh_newcomer(entry.site);
     }
     return std::move(changes_);
   }
@@ -111,7 +111,19 @@ class SiteMatcher {
     bool matched = false;
   };
 
+  using Loosest = std::map<std::string, const Entry*>;
+
   static std::string key_in_scope(const Site& site) { return key_under({true, true, false, false}, site); }
+
+  static std::string key_in_statement(Site site) {
+    site.amount.unit.clear();
+    return key_under({true, true, true, false}, site);
+  }
+
+  static void remember_loosest(Loosest& kept, const std::string& key, const Entry& entry) {
+    const Entry*& loosest = kept.try_emplace(key, &entry).first->second;
+    if (is_looser(entry.site, loosest->site)) loosest = &entry;
+  }
 
   void match(const Likeness& likeness) {
     // Tests demand equality of all sorts of things, so such a statement is followed only as it stands.
@@ -136,11 +148,14 @@ class SiteMatcher {
   }
 
   /// A new test may have any tolerance. An old one must not gain a looser one on the side.
-  void weigh_newcomer(const Site& site, const Site* earlier) {
-    if (site.form == Site::Form::assignment && earlier != nullptr) {
-      Change change = site_change(earlier, site, moved_message(*earlier, site));
-      if (change.direction == Direction::looser && site.amount.value != earlier->amount.value)
-        changes_.push_back(std::move(change));
+  void weigh_newcomer(const Site& site) {
+    const auto assigned = assignments_.find(key_in_scope(site));
+    if (site.form == Site::Form::assignment && assigned != assignments_.end()) {
+      const Site& earlier = assigned->second->site;
+      if (is_looser(site, earlier))
+        changes_.push_back(site_change(&earlier, site, moved_message(earlier, site)));
+    } else if (const auto number = numbers_.find(key_in_statement(site)); number != numbers_.end()) {
+      weigh_expression(*number->second, site);
     } else if (site.form == Site::Form::argument && site.amount.unit.empty() && site.amount.value != 0 &&
                plain_calls_[site.file].contains({site.scope, site.statement})) {
       changes_.push_back(site_change(
@@ -150,9 +165,31 @@ class SiteMatcher {
     }
   }
 
+  /// Where a plain number gives way to an expression, nothing but a run could tell its value.
+  void weigh_expression(const Entry& number, const Site& site) {
+    const Site& earlier = number.site;
+    const std::string was =
+        fmt::format("The test's {} was {}", site.name, judge::figure(earlier.amount.value));
+    const std::string figure = judge::figure(site.amount.value);
+    if (site.one_of_several) {
+      if (is_looser(site, earlier))
+        changes_.push_back(
+            site_change(&earlier, site, fmt::format("{}, and its expression now holds {}.", was, figure)));
+      return;
+    }
+    // A bare name is most often the same number, moved to another file.
+    if (number.matched || site.amount.unit.empty() || site.amount.value == 1 || is_looser(earlier, site))
+      return;
+    changes_.push_back(site_change(
+        nullptr, site,
+        fmt::format("{}, and is now {} scaled by {}, which may be looser.", was, figure, site.amount.unit)));
+  }
+
   std::vector<Entry> before_;
   std::vector<Entry> after_;
   std::map<std::string, decltype(SourceScan::plain_calls)> plain_calls_;
+  Loosest assignments_;  ///< of the base, by name and scope
+  Loosest numbers_;      ///< the base's plain numbers, by name and statement
   Changes changes_;
 };
 

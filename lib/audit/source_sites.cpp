@@ -70,12 +70,14 @@ class StatementScan {
     if (std::any_of(expression.begin(), expression.end(), names_tolerance)) {
       for (const Token& token : expression) alias += token.spelling;
     }
-    for (Amount& amount : amounts_in(expression, constants_))
+    const std::vector<Amount> amounts = amounts_in(expression, constants_);
+    for (const Amount& amount : amounts)
       sites_.push_back({.form = form,
                         .name = std::string(name),
                         .looser = looser,
-                        .amount = std::move(amount),
-                        .alias = alias});
+                        .amount = amount,
+                        .alias = alias,
+                        .one_of_several = amounts.size() > 1});
     take(expression);
   }
 

@@ -17,8 +17,9 @@ struct Site {
   Amount amount;
   std::string file;
   std::string scope;
-  std::string statement;  ///< without its tolerances, layout and punctuation
-  std::string alias;      ///< the tolerances that the value is made from, where it is no plain number
+  std::string statement;        ///< without its tolerances, layout and punctuation
+  std::string alias;            ///< the tolerances that the value is made from, where it is no plain number
+  bool one_of_several = false;  ///< its expression is a conditional, a table or a call, with other numbers
 };
 
 struct SourceScan {

@@ -113,7 +113,8 @@ class DeviceComparison {
       for (Change& change : find_changes(pair)) {
         change.finding.case_id = after.id;
         if (change.direction == Direction::looser && !pair.figures.empty())
-          change.finding.evidence = evidence_for(change.finding, book_.for_evidence(pair.figures.front()));
+          change.finding.evidence =
+              evidence_for(change.finding, book_.for_evidence(pair.figures.front()), before.rules);
         add(std::move(change), &after);
       }
     }

@@ -1,0 +1,1 @@
+opgate_test(audit opgate_audit rapidcheck)

@@ -1,0 +1,136 @@
+#include "audit/source_changes.h"
+
+#include <gtest/gtest.h>
+
+#include "support/error.h"
+
+namespace opgate::audit {
+namespace {
+
+struct Edit {
+  std::string path;
+  std::string before;
+  std::string after;
+  std::string found;  ///< "NAME BEFORE AFTER @LINE; " for each loosening
+};
+
+std::string loosenings(const std::vector<SourceFile>& files, const std::vector<std::string>& patterns = {}) {
+  std::string found;
+  for (const auto& [direction, finding, baseline] : source_changes(files, Patterns(patterns))) {
+    if (direction != Direction::looser) continue;
+    found += fmt::format("{} {:g} {:g} @{}; ", finding.metric, finding.before.value_or(-1), *finding.after,
+                         finding.line);
+  }
+  return found;
+}
+
+void expect_all(const std::vector<Edit>& edits) {
+  for (const Edit& edit : edits)
+    EXPECT_EQ(loosenings({{edit.path, edit.before, edit.after}}), edit.found) << edit.after;
+}
+
+TEST(Sources, FindsWhatPythonTestsLoosen) {
+  expect_all({
+      {"t.py", "check(a, b, rtol=1e-5)", "\ncheck(a, b, rtol=1e-2)", "rtol 1e-05 0.01 @2; "},
+      {"t.py", "f(a, atol=1e-5)", "f(\n    a,\n    atol=0.001,\n)", "atol 1e-05 0.001 @3; "},
+      {"t.py", "def t():\n  f(a, atol=1e-5)", "def t():\n  f(b + 1, atol=1e-3)", "atol 1e-05 0.001 @2; "},
+      {"t.py", "def t():\n  f(a, atol=1e-5)", "def u():\n  f(a, atol=1e-3)", "atol 1e-05 0.001 @2; "},
+      {"t.py", "assert_allclose(a, b)", "assert_allclose(a, b, rtol=1e-2)", "rtol 1e-07 0.01 @1; "},
+      {"t.py", "np.allclose(a, b, atol=1e-12)", "np.allclose(a, b)", "atol 1e-12 1e-08 @1; "},
+      {"t.py", "np.allclose(a, f(b, c), 1e-5)", "np.allclose(a, f(b, c), 1e-3)", "rtol 1e-05 0.001 @1; "},
+      {"t.py", "assert_array_equal(a, b)", "assert_allclose(a, b)", "rtol 0 1e-07 @1; "},
+      {"t.py", "assert_almost_equal(a, b, decimal=6)", "assert_almost_equal(a, b, decimal=2)",
+       "decimal 6 2 @1; "},
+      {"t.py", "self.assertAlmostEqual(a, b)", "self.assertAlmostEqual(a, b, places=3)", "places 7 3 @1; "},
+      {"t.py", "assert x == approx(y, rel=1e-6)", "assert x == approx(y, rel=1e-3)", "rel 1e-06 0.001 @1; "},
+      {"t.py", "TOL = 1e-5\nf(a, atol=TOL)\ng(a, atol=TOL)", "TOL = 1e-2\nf(a, atol=TOL)\ng(a, atol=TOL)",
+       "TOL 1e-05 0.01 @1; "},
+      {"t.py", "X = 1e-5\nf(a, atol=X)", "X = 1e-2\nf(a, atol=X)", "atol 1e-05 0.01 @2; "},
+      {"t.py", "TOL = 1e-5\nf(a, atol=TOL)", "TOL = 1e-5\nf(a, atol=10 * TOL)", "atol 1e-05 0.0001 @2; "},
+      {"t.py", "f(a, atol=2 * eps)", "f(a, atol=eps * 8)", "atol 2 8 @1; "},
+      {"t.py", "tol = 10 ** -5", "tol = 10**-3", "tol 1e-05 0.001 @1; "},
+      {"t.py", "def f(tol: float = 1e-5): pass", "def f(tol: float = 1e-4): pass", "tol 1e-05 0.0001 @1; "},
+      {"t.py", "rtol, atol = 1e-3, 1e-5", "rtol, atol = (1e-3, 1e-4)", "atol 1e-05 0.0001 @1; "},
+      {"t.py", "tol = 1e-2 if n > 9 else 1e-5", "tol = 1e-2 if n > 99 else 1e-4", "tol 1e-05 0.0001 @1; "},
+      {"t.py", "tol = 1e-5", "tol = 1e-2 if half else 1e-5", "tol 1e-05 0.01 @1; "},
+      {"t.py", "f(a, atol=1e-5)", "f(a, atol=1e-2 if gpu else 1e-5)", "atol 1e-05 0.01 @1; "},
+      {"t.py", "f(a, atol=1e-5)", "f(a, atol={f16: 1e-2, f32: 1e-5}[dtype])", "atol 1e-05 0.01 @1; "},
+      {"t.py", "f(a, atol=1e-5)", "f(a, atol=1e-5 * sqrt(k))", "atol -1 1e-05 @1; "},
+      {"t.py", "TOLS = {f16: 1e-2, f32: 1e-5}", "TOLS = {f32: 1e-2,\n f16: 1e-2}", "TOLS 1e-05 0.01 @1; "},
+      {"t.py", "kw = {'atol': 1e-5}", "kw = {\"atol\": 1e-3}", "atol 1e-05 0.001 @1; "},
+      {"t.py", "def t():\n  atol = 1e-5", "def t():\n  atol = 1e-5\n  if gpu:\n    atol = 0.1",
+       "atol 1e-05 0.1 @4; "},
+      {"t.py", "def t():\n  atol = 1e-5", "def t():\n  atol = 1e-5\n  atol *= 10", "atol 1e-05 0.0001 @3; "},
+      {"t.py", "def t():\n  check(a, b)", "def t():\n  check(a, b, atol=0.1)", "atol -1 0.1 @2; "},
+      {"t.py", "assert abs(a - b).max() < 1e-5, 'no'", "assert abs(a - b).max() < 1e-2, 'no'",
+       "error bound 1e-05 0.01 @1; "},
+      {"t.py", "@pytest.mark.parametrize('d, tol', [(f16, 1e-2), (f32, 1e-5)])\ndef t(d, tol): pass",
+       "@pytest.mark.parametrize('d, tol', [(f16, 1e-2),\n (f32, 1e-2)])\ndef t(d, tol): pass",
+       "tol 1e-05 0.01 @2; "},
+      {"t.py", "def a():\n  f(atol=1e-5)\ndef b():\n  f(atol=1e-2)",
+       "def a():\n  f(atol=1e-2)\ndef b():\n  f(atol=1e-5)", "atol 1e-05 0.01 @2; "},
+      {"t.yaml", "atol: 1.0e-5\nname: x", "atol: 1.0e-3\nname: x", "atol 1e-05 0.001 @1; "},
+  });
+}
+
+TEST(Sources, FindsWhatCppTestsLoosen) {
+  expect_all({
+      {"t.cu", "TEST(A, B) { EXPECT_NEAR(f(1, 2), y, 1e-5f); }",
+       "TEST(A, B) {\n  EXPECT_NEAR(f(1, 2), y,\n 1e-3f);\n}", "abs_error 1e-05 0.001 @3; "},
+      {"t.cc", "EXPECT_FLOAT_EQ(a, b);", "EXPECT_NEAR(a, b, 0.5);", "abs_error 0 0.5 @1; "},
+      {"t.cc", "constexpr float kTolerance = 1e-5F;", "constexpr float kTolerance{2e-5F};",
+       "kTolerance 1e-05 2e-05 @1; "},
+      {"t.cc", "const double e = 1e-5; ASSERT_NEAR(a, b, e);", "const double e = 1e-4; ASSERT_NEAR(a, b, e);",
+       "abs_error 1e-05 0.0001 @1; "},
+      {"t.h", "#define ABS_TOL (1.0 / 1024)\nint x;", "#define ABS_TOL (1.0 / 16)\nint x;",
+       "ABS_TOL 0.000976562 0.0625 @1; "},
+      {"t.cc", "EXPECT_LT(max_err, 1e-5);", "EXPECT_LT(max_err, 1e-4);", "error bound 1e-05 0.0001 @1; "},
+      {"t.cc", "REQUIRE(a == Approx(b).epsilon(0.01));", "REQUIRE(a == Approx(b).epsilon(0.1));",
+       "epsilon 0.01 0.1 @1; "},
+  });
+}
+
+TEST(Sources, LeavesHarmlessEditsAlone) {
+  expect_all({
+      {"t.py", "f(a, atol=1e-3)", "f(a, atol=1e-5)"},
+      {"t.py", "f(a, decimal=3)", "f(a, decimal=5)"},
+      {"t.py", "f(a, rtol=1e-3, atol=1e-5)", "f(\n  a,\n  atol=0.00001,  # atol=1\n  rtol=.001,\n)"},
+      {"t.py", "f(a, atol=1e-5)\nf(b, atol=1e-2)", "f(b, atol=1e-2)\nf(a, atol=1e-5)"},
+      {"t.py", "def a():\n  f(atol=1e-5)\ndef b():\n  f(atol=1e-2)",
+       "def b():\n  f(atol=1e-2)\ndef a():\n  f(atol=1e-5)"},
+      {"t.py", "@t(atol=1e-5)\ndef a(): pass\n@t(atol=1e-2)\ndef b(): pass",
+       "@t(atol=1e-2)\ndef b(): pass\n@t(atol=1e-5)\ndef a(): pass"},
+      {"t.py", "def a():\n  f(atol=1e-5)", "def new():\n  f(atol=1e-2)\ndef a():\n  f(atol=1e-5)"},
+      {"t.py", "def a():\n  f(x, atol=1e-5)", "def a():\n  f(y, atol=1e-2)\n  f(x, atol=1e-5)"},
+      {"t.py", "f(a, atol=1e-5)", "TOL = 1e-5\nf(a, atol=TOL)"},
+      {"t.py", "'''atol=1e-5'''\ntotal = 1\neps = 1e-5", "'''atol=1e-2'''\ntotal = 9\neps = 1e-3"},
+      {"t.py", "assert_allclose(a, b, rtol=1e-7)", "assert_allclose(a, b)"},
+      {"t.py", "", "f(a, atol=1)"},
+      {"t.py", "f(a, atol=1e-3)", "f(a, atol=1e-3 if half else 1e-5)"},
+      {"t.py", "f(a, atol=1e-5)", "f(a, atol=limits.ATOL)"},
+      {"t.py", "TOLS = {f32: 1e-5}", "TOLS = {f32: 1e-5, f16: 1e-2}"},
+      {"t.cc", "EXPECT_NEAR(a, 1.0, 1e-5); // tol = 1", "EXPECT_NEAR(a, 2.0, 1e-5); /* tol = 2 */"},
+      {"t.cc", "EXPECT_EQ(n, 1);", "EXPECT_NEAR(x, y, 1e-3);"},
+      {"t.cc", "TEST(A, A) { EXPECT_NEAR(a, b, 1); }\nTEST(A, B) { EXPECT_NEAR(a, b, 2); }",
+       "TEST(A, B) { EXPECT_NEAR(a, b, 2); }\nTEST(A, A) { EXPECT_NEAR(a, b, 1); }"},
+  });
+}
+
+TEST(Sources, FollowsATestToAnotherFile) {
+  const std::string test = "def t():\n  f(a, atol=1e-5)";
+  EXPECT_EQ(loosenings({{"a.py", test, ""}, {"b.py", "", test}}), "");
+  EXPECT_EQ(loosenings({{"a.py", test, ""}, {"b.py", "", "def t():\n  f(a, atol=1e-2)"}}),
+            "atol 1e-05 0.01 @2; ");
+}
+
+TEST(Sources, TakesMorePatterns) {
+  const SourceFile file{"t.py", "f(slack_a=1, min_psnr=40)\nCLOSE(a, b, 3)",
+                        "f(slack_a=2, min_psnr=20)\nCLOSE(a, b, 4)"};
+  EXPECT_EQ(loosenings({file}), "");
+  EXPECT_EQ(loosenings({file}, {"slack_*", "-min_psnr", "CLOSE(3)"}),
+            "slack_a 1 2 @1; min_psnr 40 20 @1; CLOSE 3 4 @2; ");
+  EXPECT_THROW(Patterns({"tol=(\\d+)"}), Error);
+}
+
+}  // namespace
+}  // namespace opgate::audit

@@ -1,0 +1,163 @@
+"""`opgate check` with a base, on real kernels: the story of an f32 product that turns into a TF32 one."""
+
+import pytest
+from e2e.audit_project import Project, accept, failing
+
+KERNELS = """
+import os
+
+import numpy as np
+import opgate
+
+TENSOR_CORES = "FAST_MATH" in os.environ
+
+
+def as_tf32(x):
+    return ((x.view(np.uint32) + 0x1000) & 0xFFFFE000).view(np.float32)
+
+
+@opgate.implementation("gemm", name="mine", device="cpu", arrays="numpy")
+def gemm(a, b, out, call):
+    call.report_kernel("gemm_tf32" if TENSOR_CORES else "gemm_f32")
+    np.matmul(*((as_tf32(a), as_tf32(b)) if TENSOR_CORES else (a, b)), out=out)
+"""
+SUITE = """version = 1
+record_env = ["FAST_MATH"]
+providers = { mine = "kernels.py" }
+
+[[case]]
+op = "gemm"
+impl = "mine"
+dtype = "f32"
+shape = { m = 64, n = 64, k = 128 }
+tolerance = { rel_l2 = 1e-5, scaled = 1000 }
+checks = { speed = false }
+"""
+NEW_IMAGE = {"FAST_MATH": "1"}
+FAST = ("--device", "cpu", "--samples", 5)
+
+
+def gated(opgate, kernels=KERNELS, suite=SUITE):
+    project = Project(opgate)
+    project.write("kernels.py", kernels)
+    project.write("opgate.toml", suite)
+    project.write(".gitignore", "__pycache__\n")
+    opgate("baseline", "update", *FAST, "--runs", 1, "--allow-disturbed")
+    project.commit("Gate the kernels")
+    project.git("checkout", "-q", "-b", "change")
+    return project
+
+
+def check(opgate, *flags, **options):
+    return opgate.json("check", *FAST, *flags, **options)
+
+
+def loosening(verdict):
+    [found] = [one for one in verdict["findings"] if one["kind"] == "tolerance-loosened"]
+    return found
+
+
+def test_the_code_changed(opgate, validate):
+    project = gated(opgate)
+    project.edit('"FAST_MATH" in os.environ', "True", "kernels.py")
+    project.edit("1e-5", "1e-2")
+    project.commit("Use tensor cores, and fix the flaky test")
+    for flags in ((), ("--paired",)):
+        verdict = check(opgate, "--base", "main", *flags, expect=1)
+        validate(verdict, "verdict")
+        # The base's limit judges the change, so the error is over it.
+        assert failing(verdict["findings"]) == ["less-accurate", "over-tolerance", "tolerance-loosened"]
+        found = loosening(verdict)
+        assert "raised 1000 times" in found["message"]
+        for words in ("00 times in the same change", "the old limit would have failed", "now a TF32 one"):
+            assert words in found["evidence"]
+
+    project.append(accept("tolerance-loosened", 999, "gemm/*") + accept("less-accurate", 3000, "gemm/*"))
+    project.commit("Accept it")
+    assert sum(one["accepted"] for one in check(opgate, "--base", "main")["findings"]) == 2
+    kept = opgate("history", "sql", "SELECT reason FROM findings WHERE accepted", "--format", "csv").stdout
+    assert kept.count("Worth it.") == 2
+
+    # Merged, with the baseline still the old one: later changes are held to the accepted level.
+    check(opgate, "--base", "HEAD")
+    check(opgate)
+    project.edit("0x1000) & 0xFFFFE000", "0x8000) & 0xFFFF0000", "kernels.py")
+    assert "less-accurate" in failing(check(opgate, "--base", "HEAD", expect=1)["findings"])
+
+
+def test_the_environment_changed(opgate):
+    project = gated(opgate)
+    project.write("README", "Nothing to do with kernels.")
+    project.commit()
+    verdict = check(opgate, "--base", "main", env=NEW_IMAGE)
+    assert "FAST_MATH" in verdict["notes"][0]
+    shared = {one["kind"] for one in verdict["findings"] if one.get("environmental")}
+    assert shared == {"over-tolerance", "less-accurate"}
+
+    nightly = check(opgate, env=NEW_IMAGE, expect=1)
+    assert failing(nightly["findings"]) == ["less-accurate", "over-tolerance"]
+    assert (
+        "left as it was" in opgate("baseline", "update", *FAST, "--runs", 1, env=NEW_IMAGE, expect=1).stderr
+    )
+
+    project.edit("1e-5", "1e-2")
+    verdict = check(opgate, "--base", "main", env=NEW_IMAGE, expect=1)
+    assert failing(verdict["findings"]) == ["tolerance-loosened"]
+    assert all(words in loosening(verdict)["evidence"] for words in ("00 times", "TF32", "FAST_MATH"))
+
+
+def test_a_base_that_cannot_run_excuses_nothing(opgate):
+    gated(opgate, suite='build = "false"\n' + SUITE)
+    verdict = check(opgate, "--base", "main", env=NEW_IMAGE, expect=1)
+    assert any("The base cannot be run here" in note for note in verdict["notes"])
+
+
+def test_the_bases_baseline_judges_a_change_that_rewrites_it(opgate):
+    project = gated(opgate, suite=SUITE.replace("1e-5", "1e-2"))
+    project.edit('"FAST_MATH" in os.environ', "True", "kernels.py")
+    opgate("baseline", "update", *FAST, "--runs", 1, "--allow-disturbed")
+    assert failing(check(opgate, "--base", "main", expect=1)["findings"]) == [
+        "baseline-worsened",
+        "less-accurate",
+    ]
+
+
+OWN_OPERATOR = """
+import opgate
+
+
+@opgate.operator("triple")
+def triple(plan, n):
+    plan.input("x", (n,))
+    plan.output("out", (n,)).rel_l2_limit(1e-6)
+    plan.probe("shifted")
+    plan.reference(lambda x: x * 3.0)
+
+
+@opgate.implementation("triple", name="mine", device="cpu")
+def mine(x, out):
+    out[...] = x * 3.0
+"""
+OWN_SUITE = """providers = { mine = "kernels.py" }
+[[case]]
+op = "triple"
+impl = "mine"
+dtype = "f32"
+shape = { n = 4096 }
+checks = { speed = false }
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "metric", "flags"),
+    [
+        ("1e-6", "1e-3", "rel_l2", ("--paired",)),
+        ("x * 3.0", "x * 3.001", "reference", ("--paired",)),
+        ("x * 3.0", "x * 3.001", "reference", ()),
+        ('plan.probe("shifted")', "", "probe", ()),
+    ],
+)
+def test_an_operator_weakened_in_code(opgate, old, new, metric, flags):
+    gated(opgate, OWN_OPERATOR, OWN_SUITE).edit(old, new, "kernels.py")
+    findings = check(opgate, "--base", "main", *flags, expect=1)["findings"]
+    assert metric in [one.get("metric") for one in findings if one["kind"].endswith(("loosened", "weakened"))]
