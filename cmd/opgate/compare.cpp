@@ -26,7 +26,8 @@ Result compare_read_side(const std::string& path, const CompareFlags& flags) {
   formats::ReadOptions options = flags.format.options(flags.shared);
   options.split_by_date = false;
   Result result = formats::latest_as_one(formats::read_results(path, options), display_path(path));
-  std::erase_if(result.cases, [&](const CaseResult& one) { return !passes_filters(flags.shared.filters, one.id); });
+  std::erase_if(result.cases,
+                [&](const CaseResult& one) { return !passes_filters(flags.shared.filters, one.id); });
   for (CaseResult& measured : result.cases) {
     if (flags.threshold) measured.rules.threshold = measured.rules.stored_threshold = flags.threshold;
     if (flags.allow_undecided) measured.rules.allow_undecided = true;
@@ -67,8 +68,10 @@ void define_compare(const Command& command) {
   auto& flags = command.state<CompareFlags>();
   command.required("BASE", flags.base, "The result to compare with");
   command.required("HEAD", flags.head, "The result to judge");
-  command.flag("--paired", flags.paired, "Blocks with equal run and block numbers were measured back to back");
-  command.option("--threshold", flags.threshold, "SHARE", "The smallest slowdown that counts, such as 5%, for every case");
+  command.flag("--paired", flags.paired,
+               "Blocks with equal run and block numbers were measured back to back");
+  command.option("--threshold", flags.threshold, "SHARE",
+                 "The smallest slowdown that counts, such as 5%, for every case");
   command.flag("--allow-undecided", flags.allow_undecided, "Let a case pass whose speed is undecided");
   command.option("--suite", flags.shared.suite, "FILE", "A suite whose [[accept]] tables count");
   flags.shared.add_device(command, "The kind of device, for files that name none (default: cpu)");
@@ -78,13 +81,15 @@ void define_compare(const Command& command) {
   flags.shared.add_format(command);
   flags.post.add(command);
   command.example("opgate compare before.json after.json", "Results of opgate, or of another harness");
-  command.example("opgate compare base.csv head.csv --paired --device cuda", "Samples that two builds took in turns");
+  command.example("opgate compare base.csv head.csv --paired --device cuda",
+                  "Samples that two builds took in turns");
   command.example("opgate compare old.csv new.csv --column case=kernel --column time=latency --unit ms",
                   "A CSV with columns of its own");
   command.action([&flags] { return compare_files(flags); });
 }
 
-const Registration compare_registration(Group::gate, "compare", "Judge two result files, of opgate or another harness",
+const Registration compare_registration(Group::gate, "compare",
+                                        "Judge two result files, of opgate or another harness",
                                         define_compare);
 
 }  // namespace

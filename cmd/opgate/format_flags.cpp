@@ -9,10 +9,13 @@
 namespace opgate::cli {
 
 void FormatFlags::add(const Command& command) {
-  command.option("--column", columns, "ROLE=HEADER",
-                 "The CSV column that holds one of: " + join(formats::column_roles(), ", ") + ". May be repeated");
-  command.option("--unit", unit, "UNIT", "Of the times, where a file does not say: ns, us, ms, s, or a rate such as ops/s");
-  command.choice("--decimal", decimal, {"auto", "point", "comma"}, "The decimal mark, where a CSV's 1,234 could be either");
+  command.option(
+      "--column", columns, "ROLE=HEADER",
+      "The CSV column that holds one of: " + join(formats::column_roles(), ", ") + ". May be repeated");
+  command.option("--unit", unit, "UNIT",
+                 "Of the times, where a file does not say: ns, us, ms, s, or a rate such as ops/s");
+  command.choice("--decimal", decimal, {"auto", "point", "comma"},
+                 "The decimal mark, where a CSV's 1,234 could be either");
 }
 
 formats::ReadOptions FormatFlags::options(const SharedFlags& shared) const {

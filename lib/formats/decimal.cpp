@@ -17,7 +17,8 @@ std::optional<std::string> without_grouping(std::string whole, char group_mark) 
   const std::size_t sign = whole.starts_with('-') || whole.starts_with('+') ? 1 : 0;
   if (groups[0].size() <= sign || groups[0].size() > sign + 3 || groups[0][sign] == '0') return std::nullopt;
   for (std::size_t i = 1; i < groups.size(); ++i) {
-    if (groups[i].size() != 3 || groups[i].find_first_not_of("0123456789") != std::string::npos) return std::nullopt;
+    if (groups[i].size() != 3 || groups[i].find_first_not_of("0123456789") != std::string::npos)
+      return std::nullopt;
   }
   return join(groups, "");
 }
@@ -29,7 +30,8 @@ std::optional<double> parse_decimal(std::string_view text, char mark) {
     if (const std::optional<double> plain = parse_number(text)) return plain;
   }
   const std::size_t point = text.find(mark);
-  std::optional<std::string> number = without_grouping(std::string(text.substr(0, point)), mark == '.' ? ',' : '.');
+  std::optional<std::string> number =
+      without_grouping(std::string(text.substr(0, point)), mark == '.' ? ',' : '.');
   if (!number) return std::nullopt;
   if (point != std::string_view::npos) number->append(".").append(text.substr(point + 1));
   return parse_number(*number);

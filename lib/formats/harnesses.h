@@ -1,4 +1,5 @@
-// One reader a harness. Each gives nothing where the file is not its own, and an Error where it is but is wrong.
+// One reader a harness. Each gives nothing where the file is not its own, and an Error where it is but is
+// wrong.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>

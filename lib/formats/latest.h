@@ -5,8 +5,8 @@
 
 namespace opgate::formats {
 
-/// The results of the newest commit as one. Entries of one device add their runs to each other; where there are
-/// several devices, each id ends in "/device=N". `results` must not be empty. `name` is for the notes.
+/// The results of the newest commit as one. Entries of one device add their runs to each other; where there
+/// are several devices, each id ends in "/device=N". `results` must not be empty. `name` is for the notes.
 Result latest_as_one(std::vector<Result> results, std::string_view name);
 
 }  // namespace opgate::formats

@@ -1,4 +1,5 @@
-// nvbench's JSON, in today's layout and the one before 1.0. The cold GPU time counts, as in its own comparison.
+// nvbench's JSON, in today's layout and the one before 1.0. The cold GPU time counts, as in its own
+// comparison.
 #include <cmath>
 #include <cstring>
 #include <numeric>
@@ -48,7 +49,8 @@ std::vector<double> times_in_file(const fs::path& path) {
 std::vector<double> matching_samples(const Json& state, const fs::path& named, const fs::path& json_path) {
   const std::optional<double> count = first_summary(state, {"nv/cold/sample_size"});
   const std::optional<double> mean = first_summary(state, {"nv/cold/time/gpu/mean"});
-  for (const fs::path& folder : {fs::path(json_path.string() + "-bin"), json_path.parent_path() / named.parent_path().filename()}) {
+  for (const fs::path& folder :
+       {fs::path(json_path.string() + "-bin"), json_path.parent_path() / named.parent_path().filename()}) {
     std::vector<double> times_ns = times_in_file(folder / named.filename());
     const auto found = static_cast<double>(times_ns.size());
     if (times_ns.empty() || (count && *count != found)) continue;
@@ -71,14 +73,17 @@ void add_nvbench_state(const Json& state, const std::string& id, ResultBuilder& 
   if (!builder.has_times()) {
     if (!file.empty() && result.info.notes.empty()) {
       result.info.notes.push_back(fmt::format(
-          "Sample files such as {} are missing or belong to another run, so nvbench's summaries stand in.", file));
+          "Sample files such as {} are missing or belong to another run, so nvbench's summaries stand in.",
+          file));
     }
-    const std::optional<double> seconds = first_summary(
-        state, {"nv/cold/time/gpu/median", "nv/cold/time/gpu/mean", "Average GPU Time (Cold)", "nv/batch/time/gpu/mean",
-                "Average GPU Time (Batch)", "nv/cpu_only/time/cpu/median", "nv/cpu_only/time/cpu/mean"});
+    const std::optional<double> seconds =
+        first_summary(state, {"nv/cold/time/gpu/median", "nv/cold/time/gpu/mean", "Average GPU Time (Cold)",
+                              "nv/batch/time/gpu/mean", "Average GPU Time (Batch)",
+                              "nv/cpu_only/time/cpu/median", "nv/cpu_only/time/cpu/mean"});
     builder.add_time(in_seconds.to_ns(seconds.value_or(0)));
   }
-  const auto rate = first_summary(state, {"nv/cold/bw/global/bytes_per_second", "Average Global Memory Throughput"});
+  const auto rate =
+      first_summary(state, {"nv/cold/bw/global/bytes_per_second", "Average Global Memory Throughput"});
   const auto mean = first_summary(state, {"nv/cold/time/gpu/mean", "Average GPU Time (Cold)"});
   if (rate && mean) builder.measured().bytes = std::round(*rate * *mean);
 }
@@ -109,8 +114,8 @@ Results read_nvbench(const Json& json, const Input& input) {
   if (!json.contains("devices") || !member(json, "benchmarks").is_array()) return std::nullopt;
   const Json& version = member(member(member(json, "meta"), "version"), "json");
   if (number_of(member(version, "major")) > 1.0) {
-    fail("{} has version {} of nvbench's JSON, and opgate reads version 1 and earlier. Upgrade opgate.", input.name,
-         text_of(member(version, "string")));
+    fail("{} has version {} of nvbench's JSON, and opgate reads version 1 and earlier. Upgrade opgate.",
+         input.name, text_of(member(version, "string")));
   }
   std::vector<ResultBuilder> results;
   std::map<std::optional<double>, std::size_t> places;

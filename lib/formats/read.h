@@ -10,15 +10,16 @@ struct ReadOptions {
   std::optional<DeviceKind> device;  ///< for files that do not say
   /// For plain CSV: a role (see column_roles) to the header of the column that has it.
   std::map<std::string, std::string> columns;
-  std::string unit;             ///< of times, for files that do not say: ns, us, ms, s, or a rate such as ops/s
+  std::string unit;  ///< of times, for files that do not say: ns, us, ms, s, or a rate such as ops/s
   std::optional<char> decimal;  ///< the decimal mark, for a CSV whose numbers could be read two ways
   bool split_by_date = true;    ///< in a CSV without commits, each date is a result of its own
 };
 
 std::vector<std::string> column_roles();
 
-/// One Result for each commit, device or entry, in file order; never none. A file that names no commit or date
-/// leaves them empty. RunInfo::id follows from the result's content, so reading it twice gives the same id.
+/// One Result for each commit, device or entry, in file order; never none. A file that names no commit or
+/// date leaves them empty. RunInfo::id follows from the result's content, so reading it twice gives the same
+/// id.
 std::vector<Result> read_results(const fs::path& path, const ReadOptions& options);
 
 /// The same for text that decode_text has read. `path` is for errors, and to find nvbench's sample files.

@@ -14,27 +14,61 @@ using Factors = std::initializer_list<std::pair<std::string_view, double>>;
 /// Takes a plural too.
 std::optional<double> factor_of(std::string_view word, Factors factors) {
   for (const auto& [name, factor] : factors) {
-    if (word == name || (name.size() > 1 && word.starts_with(name) && word.substr(name.size()) == "s")) return factor;
+    if (word == name || (name.size() > 1 && word.starts_with(name) && word.substr(name.size()) == "s"))
+      return factor;
   }
   return std::nullopt;
 }
 
 std::optional<double> nanoseconds_in(std::string_view word) {
-  return factor_of(word, {{"ps", 1e-3}, {"ns", 1}, {"nsec", 1}, {"nanosecond", 1}, {"us", 1e3}, {"\u00b5s", 1e3},
-                          {"\u03bcs", 1e3}, {"usec", 1e3}, {"microsecond", 1e3}, {"ms", 1e6}, {"msec", 1e6},
-                          {"millisecond", 1e6}, {"s", 1e9}, {"sec", 1e9}, {"second", 1e9}});
+  return factor_of(word, {{"ps", 1e-3},
+                          {"ns", 1},
+                          {"nsec", 1},
+                          {"nanosecond", 1},
+                          {"us", 1e3},
+                          {"\u00b5s", 1e3},
+                          {"\u03bcs", 1e3},
+                          {"usec", 1e3},
+                          {"microsecond", 1e3},
+                          {"ms", 1e6},
+                          {"msec", 1e6},
+                          {"millisecond", 1e6},
+                          {"s", 1e9},
+                          {"sec", 1e9},
+                          {"second", 1e9}});
 }
 
 std::optional<double> calls_in(std::string_view word) {
-  return factor_of(word, {{"op", 1}, {"operation", 1}, {"it", 1}, {"iter", 1}, {"iteration", 1}, {"call", 1},
-                          {"run", 1}, {"item", 1}, {"req", 1}, {"request", 1}, {"sample", 1}, {"token", 1}, {"1", 1}});
+  return factor_of(word, {{"op", 1},
+                          {"operation", 1},
+                          {"it", 1},
+                          {"iter", 1},
+                          {"iteration", 1},
+                          {"call", 1},
+                          {"run", 1},
+                          {"item", 1},
+                          {"req", 1},
+                          {"request", 1},
+                          {"sample", 1},
+                          {"token", 1},
+                          {"1", 1}});
 }
 
 /// Bytes and FLOP count in giga, which gives times of a size that people can read.
 std::optional<double> work_in(std::string_view word) {
-  return factor_of(word, {{"b", 1e-9}, {"byte", 1e-9}, {"kb", 1e-6}, {"mb", 1e-3}, {"gb", 1}, {"tb", 1e3},
-                          {"kib", 0x1p10 / 1e9}, {"mib", 0x1p20 / 1e9}, {"gib", 0x1p30 / 1e9}, {"flop", 1e-9},
-                          {"mflop", 1e-3}, {"gflop", 1}, {"tflop", 1e3}});
+  return factor_of(word, {{"b", 1e-9},
+                          {"byte", 1e-9},
+                          {"kb", 1e-6},
+                          {"mb", 1e-3},
+                          {"gb", 1},
+                          {"tb", 1e3},
+                          {"kib", 0x1p10 / 1e9},
+                          {"mib", 0x1p20 / 1e9},
+                          {"gib", 0x1p30 / 1e9},
+                          {"flop", 1e-9},
+                          {"mflop", 1e-3},
+                          {"gflop", 1},
+                          {"tflop", 1e3}});
 }
 
 }  // namespace
@@ -63,8 +97,10 @@ std::optional<TimeUnit> time_unit(std::string_view name) {
 
 TimeUnit require_time_unit(std::string_view name, std::string_view where) {
   if (const std::optional<TimeUnit> unit = time_unit(name)) return *unit;
-  fail("{}: '{}' is no unit that opgate knows. It reads ns, us, ms and s, and rates such as ops/s, GB/s and TFLOP/s.",
-       where, name);
+  fail(
+      "{}: '{}' is no unit that opgate knows. It reads ns, us, ms and s, and rates such as ops/s, GB/s and "
+      "TFLOP/s.",
+      where, name);
 }
 
 }  // namespace opgate::formats

@@ -11,7 +11,7 @@ if(OPGATE_HAS_CUDA)
   file(GLOB cuda_sources CONFIGURE_DEPENDS cuda/*.cpp cuda/*.cu)
   target_sources(opgate_worker_core PRIVATE ${cuda_sources})
   set_source_files_properties(cuda/loops.cu PROPERTIES
-    SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "-O2;--fmad=false")
+    SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "-O3;--fmad=false")
   find_path(OPGATE_CUPTI_INCLUDE cupti_activity.h REQUIRED
     HINTS ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_LIBRARY_ROOT}/extras/CUPTI/include)
   find_library(OPGATE_CUPTI cupti REQUIRED

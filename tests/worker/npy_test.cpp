@@ -26,7 +26,7 @@ TEST(Npy, AStridedTensorOfADtypeThatNumpyLacksComesBackAsFloats) {
   EXPECT_EQ(saved.start % 64, 0U);
   std::vector<double> values(4);
   load_npy(folder.path() / "x.npy", dense_view(values.data(), Dtype::f64, {2, 2}));
-  EXPECT_EQ(values, (std::vector{1, 2, 3, 4.5}));
+  EXPECT_EQ(values, (std::vector<double>{1, 2, 3, 4.5}));
 }
 
 TEST(Npy, ColumnMajorIsReadAsSuchAndAnotherShapeIsRefused) {
