@@ -55,6 +55,8 @@ class TensorSpec {
   }
 
   TensorSpec& strides(const std::vector<std::int64_t>& strides) {
+    if (strides.size() != static_cast<std::size_t>(spec_.ndim))
+      throw std::invalid_argument("the tensor '" + name_ + "' needs one stride for each axis");
     copy_axes(strides, spec_.strides);
     return *this;
   }
@@ -85,6 +87,9 @@ class TensorSpec {
   }
   TensorSpec& own_comparison() { return set(spec_.flags, spec_.flags | OPGATE_OWN_COMPARISON); }
 
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const opgate_tensor_spec& settings() const { return spec_; }
+
   void declare(const opgate_host* host) const {
     opgate_tensor_spec spec = spec_;
     spec.name = name_.c_str();
@@ -112,7 +117,7 @@ class TensorSpec {
   opgate_tensor_spec spec_{};
 };
 
-/// What an operator says of one problem. Inputs come first.
+/// What an operator says of one problem. A call has the inputs in their order here, then the outputs.
 class Plan {
  public:
   explicit Plan(const opgate_host* host) : host_(host) {}
@@ -133,8 +138,14 @@ class Plan {
   /// A probe on which the output must equal the reference.
   void exact_probe(const std::string& name) const { host_->add_probe(host_, name.c_str(), 1); }
 
+  [[nodiscard]] std::deque<TensorSpec>& tensors() { return tensors_; }
+
   void declare() const {
-    for (const TensorSpec& tensor : tensors_) tensor.declare(host_);
+    for (const bool inputs : {true, false}) {
+      for (const TensorSpec& tensor : tensors_) {
+        if (((tensor.settings().flags & OPGATE_INPUT) != 0) == inputs) tensor.declare(host_);
+      }
+    }
   }
 
  private:
