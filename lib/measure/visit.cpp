@@ -47,6 +47,7 @@ bool Visit::attempt(Seat& seat, const std::function<void(WorkerProcess&)>& step)
       fail("{} (provider '{}'): {}", seat.runner->spec.id, seat.provider, cause);
     }
     const CaseStatus status = status_after(failure);
+    seat.spoiled = status == CaseStatus::crashed && !seat.python;
     seat.runner->end(status, status == CaseStatus::skipped
                                  ? std::string(cause)
                                  : fmt::format("provider '{}': {}", seat.provider, cause));
@@ -216,6 +217,7 @@ std::vector<std::string> Visit::candidates(Seat& seat) {
 void Visit::leave() {
   prepared_ = false;
   for (Seat& seat : seats_) {
+    if (std::exchange(seat.spoiled, false)) crew_.side(seat.index).stop();
     if (!std::exchange(seat.set_up, false) || !crew_.side(seat.index).alive()) continue;
     if (seat.runner->running()) {
       attempt(seat, [&](WorkerProcess& side) { side.ask(protocol::TearDown{}, patience(seat, 1)); });

@@ -20,6 +20,9 @@ struct Seat {
   std::string provider;
   bool python = false;
   bool set_up = false;
+  /// A native call that failed may leave an error for the next case to find, as cudaGetLastError does, so its
+  /// process is replaced. Python's libraries clear theirs, and take seconds to load.
+  bool spoiled = false;
   double call_ns = 0;        ///< the wall time of its quickest call
   std::uint64_t digest = 0;  ///< of its outputs on the present inputs, as the referee checked them
 };

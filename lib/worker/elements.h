@@ -67,10 +67,11 @@ OPGATE_HD inline double draw(const Recipe& recipe, std::uint64_t bits, std::int6
       return recipe.centre + floor(recipe.spread * (static_cast<double>(bits >> 11) * 0x1p-53));
     case Distribution::signs: {
       const double sign = (bits & 1) != 0 ? 1 : -1;
-      if (recipe.spread == 0 || fabs(unit) * static_cast<double>(recipe.axis_length) < recipe.spread)
-        return sign;
+      if (recipe.spread == 0) return sign;
+      // The ends differ in size, so they cannot cancel: not when both are dropped, nor when an index wraps.
       const std::int64_t position = i / recipe.axis_step % recipe.axis_length;
-      return position == 0 || position == recipe.axis_length - 1 ? sign : 0;
+      if (position == recipe.axis_length - 1) return 2 * sign;
+      return position == 0 || fabs(unit) * static_cast<double>(recipe.axis_length) < recipe.spread ? sign : 0;
     }
     case Distribution::constant:
       return recipe.centre;

@@ -40,16 +40,21 @@ void Side::step(Step function, std::string_view name) {
 
 void Side::before_call() {
   if (implementation_ == nullptr) fail("nothing is set up");
-  if (after_is_due_) after_call();
+  if (after_is_due_) {
+    backend_.synchronise();
+    after_call();
+  }
   stage_->reset();
+  after_is_due_ = true;
+  if (implementation_->before == nullptr) return;
   backend_.synchronise();  // the hook may work on the host, or on a stream that does not wait for ours
   step(implementation_->before, "the hook before the call");
   backend_.synchronise();
-  after_is_due_ = true;
 }
 
 void Side::after_call() {
   after_is_due_ = false;
+  if (implementation_->after == nullptr) return;
   backend_.synchronise();
   step(implementation_->after, "the hook after the call");
   backend_.synchronise();
@@ -57,6 +62,7 @@ void Side::after_call() {
 
 void Side::first_call() {
   before_call();
+  backend_.synchronise();
   step(implementation_->run, "the call");
 }
 
@@ -74,12 +80,14 @@ std::optional<std::int64_t> Side::run_for_memory() {
 protocol::Called Side::call_once(bool watch_memory) {
   protocol::Called called;
   before_call();
+  backend_.synchronise();
   const double start = host_ns();
   if (watch_memory) {
     called.peak_memory = run_for_memory();
   } else {
     step(implementation_->run, "the call");
   }
+  backend_.synchronise();
   after_call();
   called.wall_ns = host_ns() - start;
   called.reports = registry_.inbox().reports;
@@ -91,9 +99,13 @@ protocol::Samples Side::time_calls(const protocol::TimeCalls& request) {
   stopwatch_.begin_block(request.block);
   const std::function<void()> run = [&] { step(implementation_->run, "the call"); };
   if (backend_.flush_bytes() == 0) call_once(false);  // where calls are timed warm, the first must be too
+  // Beside a neighbour each wait costs its whole turn on the card, so the wait for the flush serves for the
+  // reset too, unless that takes long enough to be mistaken for a neighbour.
+  const bool slow_to_reset = stage_->written_bytes() > 64 << 20;
   digests_.clear(static_cast<std::size_t>(request.count));
   for (int i = 0; i < request.count; ++i) {
     before_call();
+    if (slow_to_reset) backend_.synchronise();
     stopwatch_.time(stage_->flush(), run);
     after_call();
     stage_->digest_outputs(digests_.at(static_cast<std::size_t>(i)));

@@ -116,6 +116,14 @@ void Stage::reset() const {
   }
 }
 
+std::int64_t Stage::written_bytes() const {
+  std::int64_t bytes = 0;
+  for (const StagedTensor& tensor : tensors_) {
+    if (tensor.spare != nullptr || tensor.planned->has(OPGATE_OUTPUT)) bytes += tensor.whole.bytes;
+  }
+  return bytes;
+}
+
 void Stage::digest_outputs(std::uint64_t* sum) const {
   for (const StagedTensor& tensor : tensors_) {
     if (tensor.planned->has(OPGATE_OUTPUT)) backend_.loops().digest(tensor.whole, sum);

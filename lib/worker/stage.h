@@ -64,6 +64,8 @@ class Stage {
   [[nodiscard]] std::unique_ptr<CallArguments> arguments(const Problem& problem) const;
   /// Poisons the outputs, and restores what a call overwrites.
   void reset() const;
+  /// What a reset writes.
+  [[nodiscard]] std::int64_t written_bytes() const;
   void digest_outputs(std::uint64_t* sum) const;
 
  private:

@@ -62,6 +62,7 @@ IN_F64 = expand(
 # Every kernel of ours, at sizes that leave a ragged edge.
 SANITIZED = expand(
     "{vector_add,sum}/native/{f32,f16}/n={1001,100003}/offset=1",
+    "vector_add/native/f32/n=4096",
     "sum_axis/native/f16/rows=301,cols={72,2051},axis={0,1}",
     "gemm/splitk/f16/m=33,n={17,20},k={264,40008}",
     f"{ROW_OPERATORS}/fused/f16/rows=5,cols={{3,517,4099,20001,70001}}",

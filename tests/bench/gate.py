@@ -24,7 +24,7 @@ def stored(program, folder):
     ratios = sorted(case["speed"]["ratio"] for case in verdict["cases"] if case["speed"]["ratio"])
     mark(
         f"unchanged code on {'another' if len(cards) > 1 else 'the same'} card",
-        f"{verdict['verdict']}, ratios from {ratios[0]:.3f} to {ratios[-1]:.3f}, {len(verdict['findings'])} findings",
+        f"{verdict['verdict']}, ratios from {ratios[0]:.3f} to {ratios[-1]:.3f}",
         verdict["verdict"] == "pass",
     )
     for finding in verdict["findings"]:

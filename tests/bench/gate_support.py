@@ -1,4 +1,4 @@
-"""What the benchmarks of the gate share: timed runs of opgate, two checkouts of a suite, and PyTorch's timer."""
+"""What the benchmarks of the gate share: timed runs, two checkouts of a suite, and PyTorch's timer."""
 
 import json
 import shutil
@@ -58,6 +58,8 @@ def checkouts(parent, suite, provider=None):
     for side in ("base", "head"):
         (top / side).mkdir()
         (top / side / "opgate.toml").write_text(suite)
+        if (ROOT / "tuning").is_dir():
+            shutil.copytree(ROOT / "tuning", top / side / "tuning")
         if provider:
             shutil.copy(provider, top / side)
     return top / "head"

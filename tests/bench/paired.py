@@ -10,6 +10,7 @@ On a GPU the neighbour multiplies matrices in PyTorch without a pause; on a CPU 
 
 import argparse
 import contextlib
+import json
 import os
 import shutil
 import statistics
@@ -59,9 +60,18 @@ def busy(device):
             process.wait()
 
 
+def filters_without_giants(program, folder, flags):
+    """The cases past 2^31 elements take 13 GB, which several runs cannot have at once."""
+    listed = subprocess.check_output([program, "list", "--format", "json", *flags], cwd=folder)
+    ids = [case["id"] for case in json.loads(listed)["cases"]]
+    return [f"--filter={name}" for name in ids if "/n=2147487747" not in name]
+
+
 def one_run(arguments, folder, number):
     head = checkouts(folder, built_in_suite())
     flags = ["--device", arguments.device, *(f"--tag={tag}" for tag in arguments.tag)]
+    if arguments.at_once > 1:
+        flags += filters_without_giants(arguments.opgate.resolve(), head, flags)
     run = opgate(arguments.opgate.resolve(), head, "check", "--base", "../base", "--paired", *flags)
     verdict = run.document
     undecided = [case["id"] for case in verdict["cases"] if case["verdict"] == "undecided"]

@@ -113,8 +113,8 @@ def tf32(bench):
 
 
 def overhead(bench):
-    def cases(own, library):
-        rows = case("softmax", own, ["f32", "bf16"], "{ rows = [256, 4096], cols = [517, 4096] }")
+    def cases(fused, own, library):
+        rows = case("softmax", fused, ["f32", "bf16"], "{ rows = [256, 4096], cols = [517, 4096] }")
         products = case("gemm", library, ["f32", "f16", "bf16"], squares(256, 1024, 2048, 4096))
         return rows + products + case("vector_add", own, ["f32", "bf16"], "{ n = [4096, 1048576, 67108864] }")
 
@@ -123,7 +123,7 @@ def overhead(bench):
         subprocess.run([sys.executable, "-c", "import os, torch; os._exit(0)"], check=True)
         return time.perf_counter() - start
 
-    suites = ("version = 1\n" + cases("native", "cublas"), PYTORCH + cases("torch", "torch"))
+    suites = ("version = 1\n" + cases("fused", "native", "cublas"), PYTORCH + cases(*["torch"] * 3))
     rounds = []
     for _ in range(min(bench.runs, 3)):
         (cpp_cases, cpp), (python_cases, python) = map(bench.run, suites)

@@ -3,8 +3,8 @@
 
 tests/bench/slowdowns.py build/opgate build/tests/bench/libplanted_slowdown.so
 
-do_bench gives figures and no verdict, so it is held to opgate's threshold: a head whose median is more than 1%
-over the base's is an alarm.
+do_bench gives figures and no verdict, so it is held to opgate's threshold: a head whose median is more than
+1% over the base's is an alarm.
 """
 
 import argparse
@@ -56,9 +56,7 @@ def ten_cases(arguments, folder):
     start = time.perf_counter()
     alarms = sum(do_bench_alarms(call, call) for call in calls * arguments.runs)
     each = (time.perf_counter() - start) / arguments.runs
-    print(
-        f"       do_bench: {alarms} false alarms in {10 * arguments.runs}; {each:.2f} s, without start-up or accuracy"
-    )
+    print(f"       do_bench: {alarms} false alarms in {10 * arguments.runs}; {each:.2f} s of timing alone")
 
 
 def launcher(library, impl, n):
@@ -79,7 +77,10 @@ def calibrate(with_share):
     shares = [0, 0.01, 0.02, 0.03, 0.04]
     times = profile_ns([with_share(share) for share in shares], 30)
     slope = statistics.linear_regression(shares, [ns / times[0] - 1 for ns in times], proportional=True).slope
-    share = WANTED / slope
+    # The cost is not quite proportional, so the closest of several shares near that one is taken.
+    shares = [0] + [WANTED / slope * step / 20 for step in range(14, 25)]
+    times = profile_ns([with_share(share) for share in shares], 30)
+    _, share = min((abs(ns / times[0] - 1 - WANTED), share) for ns, share in zip(times, shares, strict=True))
     plain, slowed = profile_ns([with_share(0), with_share(share)], 100)
     return share, plain, slowed / plain - 1
 

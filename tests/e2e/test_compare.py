@@ -1,4 +1,4 @@
-"""`opgate compare` on recorded timings and on other harnesses' files, and the schemas of what it reads and writes."""
+"""`opgate compare` on recorded timings and other harnesses' files, and the schemas of its documents."""
 
 import csv
 import gzip

@@ -1,5 +1,6 @@
 """The gate is interrupted, killed, starved and ignored. Earlier files stay whole; no broken run passes."""
 
+import functools
 import os
 import random
 import signal
@@ -32,9 +33,10 @@ def test_an_interrupt_keeps_the_finished_cases_and_leaves_no_process(opgate, val
     if mode == "stored":
         record_baseline(opgate)
     family = Family()
-    with opgate.start(
-        *command, "cut.json", env=family.env | ({} if mode == "paired" else {"HEAD": "1"})
-    ) as gate:
+    env = family.env | ({} if mode == "paired" else {"HEAD": "1"})
+    # Tests that run under nohup would hand down a SIGHUP that is ignored.
+    heed_it = functools.partial(signal.signal, number, signal.SIG_DFL)
+    with opgate.start(*command, "cut.json", env=env, preexec_fn=heed_it) as gate:
         logged_process(opgate.folder / "calls")
         gate.send_signal(number)
         assert gate.wait(20) == 130

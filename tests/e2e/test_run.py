@@ -11,7 +11,7 @@ from e2e.scripted import UNTIMED, Family, by_name, case_id, findings, message, p
 
 CPU = ("--device", "cpu")
 BREAKDOWNS = {
-    "throws": ("throw:no_algorithm", "crashed", "no_algorithm"),
+    "throws": ("leave_error throw:no_algorithm", "crashed", "no_algorithm"),
     "aborts": (f"print:last_words signal:{signal.SIGABRT:d}", "crashed", "last_words"),
     "segfaults": (f"signal:{signal.SIGSEGV:d}", "crashed", "SIGSEGV"),
     "exits": ("exit:0", "crashed", "exited with status 0"),
@@ -29,7 +29,7 @@ def broken(tmp_path_factory):
     opgate, family = Opgate(tmp_path_factory.mktemp("broken")), Family()
     kernels = {}
     for name, (steps, _, _) in BREAKDOWNS.items():
-        kernels |= {name: steps, f"after_{name}": "add"}
+        kernels |= {name: steps, f"after_{name}": "add if_error throw:stale"}
     project(opgate.folder, kernels, dict.fromkeys(["hangs", "freezes"], "timeout = 0.3"))
     done = opgate("run", *CPU, "--samples", 10, "-o", "result.json", env=family.env, expect=1)
     family.assert_gone()

@@ -87,7 +87,7 @@ SHIPPED = [
         "output_not_reset", "adds into an output that nobody reset", "non-finite", (CPU_SUM,), (GPU_LONG_SUM,)
     ),
     Change("lost_unrolling", "lost unrolling", "slower", (CPU_SUM,), ()),
-    Change("lost_vector_loads", "lost vector loads", "slower", cuda=(GPU_ADD,)),
+    Change("lost_vector_loads", "lost vector loads", "slower", cuda=(GPU_LONG_ADD,)),
     Change(
         "slow_when_small",
         "slower on small shapes alone",
@@ -147,7 +147,7 @@ HARMLESS = [
     Change("other_block_size", "another block size", "", cuda=("vector_add/f32/n=134217728",)),
     Change("other_order", "another order of summation", "", (CPU_SUM,), (GPU_LONG_SUM,)),
     Change("declared_atomics", "atomics, declared as such", "", (CPU_SUM,), (GPU_LONG_SUM,)),
-    Change("faster", "a faster kernel", "faster"),
+    Change("faster", "a faster kernel", "faster", cuda=(GPU_LONG_ADD,)),
     Change("more_accurate", "a more accurate sum", "more-accurate", (CPU_SUM,), ("sum/f32/n=1048576",)),
 ]
 

@@ -79,6 +79,9 @@ bool is_first_process(const Context& context) {
   return first;
 }
 
+/// As CUDA's last error, it stays until the process ends.
+bool last_error = false;
+
 const std::map<std::string, void (*)(const Context&)> actions{
     {"add", add},
     {"spin", [](const Context& c) { spin(std::stoi(c.argument)); }},
@@ -89,6 +92,7 @@ const std::map<std::string, void (*)(const Context&)> actions{
     {"kernel", [](const Context& c) { c.call->report_kernel(c.argument); }},
     {"kernel_from", report_variable},
     {"throw", [](const Context& c) { throw std::runtime_error(c.argument); }},
+    {"leave_error", [](const Context&) { last_error = true; }},
     {"unsupported", [](const Context& c) { throw opgate::Unsupported(c.argument); }},
     {"out_of_memory", [](const Context&) { throw std::bad_alloc(); }},
     {"signal", [](const Context& c) { raise(std::stoi(c.argument)); }},
@@ -103,6 +107,7 @@ const std::map<std::string, void (*)(const Context&)> actions{
 const std::map<std::string, bool (*)(const Context&)> conditions{
     {"after", [](const Context& c) { return c.calls >= std::stoi(c.argument); }},
     {"if_set", [](const Context& c) { return std::getenv(c.argument.c_str()) != nullptr; }},
+    {"if_error", [](const Context&) { return last_error; }},
     {"first_process", is_first_process},
 };
 

@@ -34,8 +34,7 @@ __global__ void add_by_fours(Addition add) {
 }
 
 __global__ void add_by_ones(Addition add) {
-#pragma unroll 1
-  for (std::int64_t i = thread_index(); i < add.n; i += thread_count()) add.out[i] = add.a[i] + add.b[i];
+  if (const std::int64_t i = thread_index(); i < add.n) add.out[i] = add.a[i] + add.b[i];
 }
 
 /// `index_mask` is the bits that the index of a load keeps.
@@ -69,7 +68,7 @@ Kernel add_after(void (*spoil)(Addition&)) {
 
 void add_one_by_one(const Call& call) {
   const Addition add(call);
-  add_by_ones<<<add.blocks(), threads, 0, call.stream()>>>(add);
+  add_by_ones<<<4 * add.blocks(), threads, 0, call.stream()>>>(add);
 }
 
 Kernel add_with_index(std::int64_t mask) {

@@ -58,8 +58,7 @@ enum {
   OPGATE_FILL_UNIFORM = 1,  /* from a up to b */
   OPGATE_FILL_NORMAL = 2,   /* mean a, σ b */
   OPGATE_FILL_INTEGERS = 3, /* whole numbers from a up to, and not including, b */
-  /* Zeros, with about `a` values of ±1 along `axis` (all, where a is 0), the first and the last among them.
-   */
+  /* Zeros, with about `a` values of ±1 along `axis`, from the first on, and ±2 last. Where a is 0: all ±1. */
   OPGATE_FILL_SIGNS = 4,
   OPGATE_FILL_CONSTANT = 5, /* a */
   OPGATE_FILL_CUSTOM = 6,   /* by the operator's make_inputs */

@@ -46,6 +46,8 @@ _new_capsule = ctypes.PYFUNCTYPE(py_object, c_void_p, c_char_p, c_void_p)(("PyCa
 _open_capsule = ctypes.PYFUNCTYPE(c_void_p, py_object, c_char_p)(("PyCapsule_GetPointer", ctypes.pythonapi))
 # A consumer reads its struct once more when its array dies, whenever that is; so they are never freed.
 _exported: dict[tuple["Tensor", bool], ctypes.Structure] = {}
+# JAX aborts without a deleter. One in Python would need the GIL, so a harmless C function serves.
+_NO_DELETER = ctypes.cast(ctypes.CDLL(None).getpid, c_void_p)
 
 
 def dense_strides(shape: tuple[int, ...]) -> tuple[int, ...]:
@@ -84,7 +86,9 @@ class Tensor(NamedTuple):
             layout = (axes(*self.shape), axes(*self.strides))
             element = (dtype.dlpack_code, 8 * dtype.size, 1)
             tensor = _DLTensor(self.pointer, *self.__dlpack_device__(), len(self.shape), *element, *layout)
-            _exported[self, versioned] = _Versioned(1, 0, tensor=tensor) if versioned else _Managed(tensor)
+            managed = _Versioned(1, 0, tensor=tensor) if versioned else _Managed(tensor)
+            managed.deleter = _NO_DELETER
+            _exported[self, versioned] = managed
         address = ctypes.addressof(_exported[self, versioned])
         return _new_capsule(address, _VERSIONED_CAPSULE if versioned else _CAPSULE, None)
 
