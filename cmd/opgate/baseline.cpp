@@ -58,6 +58,7 @@ Result baseline_take(const BaselineFlags& flags) {
   const Selection wanted{flags.shared.filters, flags.measure.tags};
   if (wanted == Selection{}) return result;
   std::vector<Case> listed;
+  listed.reserve(result.cases.size());
   for (const CaseResult& measured : result.cases)
     listed.push_back({.id = measured.id, .tags = measured.tags});
   std::set<std::string> chosen;

@@ -18,7 +18,7 @@ class RowReference {
 
   template <class Team>
   OPGATE_HD void operator()(Team /*team*/, std::int64_t row, double* values, double* bounds) const {
-    double top = -INFINITY;
+    double top = -HUGE_VAL;
     rows::for_each_column<Team>(x_, row, [&](std::int64_t, double x) { top = fmax(top, x); });
     top = Team::max(top);
     double sum = 0;

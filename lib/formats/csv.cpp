@@ -35,7 +35,7 @@ std::string_view trim_cell(std::string_view cell) {
 CsvTable::CsvTable(std::string_view text, std::string name, char separator, std::size_t line)
     : rest_(text), name_(std::move(name)), separator_(separator), line_(line), next_line_(line) {}
 
-std::optional<CsvTable> CsvTable::find(std::string_view text, std::string name,
+std::optional<CsvTable> CsvTable::find(std::string_view text, const std::string& name,
                                        const std::function<bool(const Cells&)>& is_header) {
   constexpr std::size_t last_header_line = 100;
   constexpr std::size_t longest_header = 1 << 20;

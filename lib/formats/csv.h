@@ -16,7 +16,7 @@ using Cells = std::vector<std::string_view>;
 class CsvTable {
  public:
   /// The table under the first line that `is_header` takes with some separator; empty where none does.
-  static std::optional<CsvTable> find(std::string_view text, std::string name,
+  static std::optional<CsvTable> find(std::string_view text, const std::string& name,
                                       const std::function<bool(const Cells&)>& is_header);
 
   [[nodiscard]] const std::vector<std::string>& header() const { return header_; }

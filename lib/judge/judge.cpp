@@ -104,7 +104,16 @@ void add_cases(Verdict& verdict, std::vector<JudgedCase>& cases, const Policy& p
   }
 }
 
-void note_method(Verdict& verdict) {
+void note_method(Verdict& verdict, const Policy& policy) {
+  const auto learned = std::count_if(verdict.cases.begin(), verdict.cases.end(), [&](const CaseVerdict& one) {
+    return policy.mode == Mode::stored && policy.learned_thresholds.contains(one.id) && one.head &&
+           !one.head->rules.stored_threshold && one.speed.ratio;
+  });
+  if (learned > 0) {
+    verdict.notes.push_back(
+        fmt::format("{} of {} cases have a threshold learned from their noise in the history.", learned,
+                    verdict.cases.size()));
+  }
   const auto by_threshold =
       std::count_if(verdict.cases.begin(), verdict.cases.end(),
                     [](const CaseVerdict& one) { return one.speed.ratio && !one.speed.low; });
@@ -136,7 +145,7 @@ Verdict judge(const Result* base, const Result& head, const Policy& policy) {
   gather_findings(verdict, cases, policy);
   add_cases(verdict, cases, policy);
   for (std::string& gap : gaps_in(verdict)) verdict.notes.push_back(std::move(gap));
-  note_method(verdict);
+  note_method(verdict, policy);
   verdict.operators = summarise_operators(verdict);
   verdict.outcome = outcome_of(verdict);
   return verdict;

@@ -61,8 +61,10 @@ class Scheduler {
     }
     const bool call_is_close =
         call && call->verdict == SpeedVerdict::undecided && call->ratio > 1 + call->threshold;
-    return (speed.verdict == SpeedVerdict::undecided && speed.ratio) || call_is_close ? Need::more_samples
-                                                                                      : Need::nothing;
+    const bool looks_faster = context_.mode == Mode::paired && speed.verdict == SpeedVerdict::same &&
+                              speed.high && *speed.high * (1 + 2 * speed.threshold) < 1;
+    const bool is_open = speed.verdict == SpeedVerdict::undecided && speed.ratio;
+    return is_open || call_is_close || looks_faster ? Need::more_samples : Need::nothing;
   }
 
   /// A suspect is confirmed even when the budget is spent: it may not fail on one set of processes' word.

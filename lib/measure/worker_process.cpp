@@ -123,7 +123,7 @@ std::string WorkerProcess::receive(Patience patience) {
   const std::optional<protocol::Status> status = enum_named<protocol::Status>(reply.word);
   if (!status) abandon("the worker's reply makes no sense", false);
   if (status == protocol::Status::broken) abandon(reply.body, false);
-  printed_.clear();
+  if (awaited_.empty()) printed_.clear();  // otherwise it may belong to a request that is still open
   if (status != protocol::Status::ok) throw WorkerFailure(*status, reply.body);
   return std::move(reply.body);
 }

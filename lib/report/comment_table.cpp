@@ -49,7 +49,7 @@ std::string error_and_limit(const CaseVerdict& judged) {
 std::string peak_and_speed_up(const CaseResult& head, const Device& device, const Yardsticks& yardsticks) {
   const auto share = share_of_peak(head, device);
   const auto speed_up = yardsticks.speed_up(head);
-  const std::string peak = share ? format_percent(*share, 0) : "";
+  std::string peak = share ? format_percent(*share, 0) : "";
   if (!speed_up) return peak;
   return fmt::format("{}<br><sub>{:.2f}×\u00a0{}</sub>", peak, speed_up->factor, name(speed_up->over));
 }

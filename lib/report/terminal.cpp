@@ -44,7 +44,8 @@ class Screen {
 void show_alike(Screen& screen, const Findings& alike) {
   for (const Finding* finding : alike) {
     std::string subject = place_of(*finding);
-    if (!finding->case_id.empty()) subject = finding->case_id + (subject.empty() ? "" : " (" + subject + ")");
+    if (!finding->case_id.empty())
+      subject = subject.empty() ? finding->case_id : fmt::format("{} ({})", finding->case_id, subject);
     screen.lines(2,
                  plain(fmt::format("{}{}{}", name_of(finding->kind), subject.empty() ? "" : ": ", subject)));
   }

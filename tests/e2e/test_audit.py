@@ -144,7 +144,7 @@ def test_the_evidence_tells_the_whole_story(project):
         (5e-5, "The error stayed at 1e-7; the old limit would still have passed."),
         (
             5e-3,
-            "The shifted probe's error rose 100 times in the same change, from 5e-5 to 0.005; "
+            "The shifted probe's error rose 100 times in the same change, from 5e-5 to 5e-3; "
             "the old limit would have failed.",
         ),
     ],
@@ -168,7 +168,7 @@ def test_the_evidence_holds_a_probe_to_its_own_limit(project, probe_error, evide
 def test_the_lines_to_paste_pass_this_change_and_no_later_one(project, opgate):
     project.edit("1e-5", "1e-4")
     summary = opgate("audit", "--base", "HEAD", expect=1).stdout
-    project.append(summary[summary.index("[[accept]]") : summary.index("FAIL")])
+    project.append(summary[summary.index("[[accept]]") :].partition("\n\n")[0])
     assert [one["accepted"] for one in project.audit()] == [True]
     project.commit()
     project.edit("1e-4", "2e-4")

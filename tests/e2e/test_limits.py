@@ -39,10 +39,10 @@ SUITES = {
     "a length over 64 bits": (SUM + f"shape = {{ n = {2**64} }}", "opgate.toml:6: "),
     "a size that overflows": (SUM + f"shape = {{ n = {2**62} }}", "over the limit of 1024 GiB"),
     "a product that overflows": (
-        SUM.replace("sum", "softmax") + f"shape = {{ rows = {2**32}, cols = {2**32} }}",
+        SUM.replace("sum", "batched_gemm").replace("simd", "openblas")
+        + f"shape = {{ batch = {2**30}, m = {2**30}, n = 1, k = {2**30} }}",
         "over the limit of 1024 GiB",
     ),
-    "a tensor that no machine holds": (SUM + f"shape = {{ n = {2**38} }}", "memory"),
 }
 
 
@@ -51,6 +51,11 @@ def test_a_suite_past_a_limit_is_refused(opgate, caps, name):
     text, message = SUITES[name]
     (opgate.folder / "opgate.toml").write_text(text)
     assert re.search(message, opgate("run", "--device", "cpu", expect=2, **caps).stderr)
+
+
+def test_a_tensor_that_the_machine_cannot_hold_is_skipped_and_does_not_pass(opgate, caps):
+    (opgate.folder / "opgate.toml").write_text(SUM + f"shape = {{ n = {2**38} }}")
+    assert "it needs 1024.0 GiB" in opgate("run", "--device", "cpu", expect=3, **caps).stdout
 
 
 FILES = {

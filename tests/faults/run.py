@@ -50,6 +50,8 @@ class Row:
         if found and is_fault:
             named = any(self.change.cause in finding["message"] for finding in self.findings)
             return "caught" if named else "CAUSE NOT NAMED"
+        if self.needs == "faster" and not found and (self.speed or {}).get("high", 1) < 1:
+            return "undecided"  # quicker, but time ran out before that was certain
         if (
             self.speed
             and self.speed["verdict"] == "undecided"
