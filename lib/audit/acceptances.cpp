@@ -23,8 +23,12 @@ std::vector<Acceptance> without_digests(std::vector<Acceptance> acceptances,
   return acceptances;
 }
 
-std::vector<Acceptance> naming_case(std::vector<Acceptance> acceptances, std::string_view id) {
-  std::erase_if(acceptances, [&](const Acceptance& acceptance) { return !glob_match(acceptance.cases, id); });
+std::vector<Acceptance> naming_case(std::vector<Acceptance> acceptances,
+                                    std::initializer_list<std::string_view> ids) {
+  std::erase_if(acceptances, [&](const Acceptance& acceptance) {
+    return std::none_of(ids.begin(), ids.end(),
+                        [&](std::string_view id) { return glob_match(acceptance.cases, id); });
+  });
   return acceptances;
 }
 
@@ -97,7 +101,8 @@ std::string digest_of(const Acceptance& acceptance) {
 
 std::vector<std::string> digests_for_case(const std::vector<Acceptance>& acceptances, std::string_view id) {
   std::vector<std::string> digests;
-  for (const Acceptance& acceptance : naming_case(acceptances, id)) digests.push_back(digest_of(acceptance));
+  for (const Acceptance& acceptance : naming_case(acceptances, {id}))
+    digests.push_back(digest_of(acceptance));
   return digests;
 }
 
@@ -109,24 +114,19 @@ std::vector<Acceptance> added_acceptances(const std::vector<Acceptance>& before,
   return without_digests(std::move(after), digests);
 }
 
-void accept_if_covered(Finding& finding, const std::vector<Acceptance>& acceptances) {
-  for (const Acceptance& acceptance : acceptances) {
-    if (!judge::covers(acceptance, finding)) continue;
-    finding.accepted = true;
-    finding.reason = acceptance.reason;
-    return;
-  }
-}
-
 std::vector<Acceptance> newer_than_baseline(Checkout& checkout, const std::string& commit,
                                             const Snapshot& snapshot, const std::string& baseline,
                                             const std::vector<Acceptance>& acceptances) {
   const auto stored = snapshot.baselines.find(baseline);
   if (stored == snapshot.baselines.end()) return {};
+  const auto present_id = [&](const std::string& id) {
+    std::string renamed = suite::current_id(snapshot.suite.renamed, id);
+    return stored->second.find(renamed) == nullptr ? renamed : id;
+  };
   Pending pending;
   for (const CaseResult& measured : stored->second.result().cases) {
-    std::vector<Acceptance> unseen =
-        without_digests(naming_case(acceptances, measured.id), measured.acceptances);
+    std::vector<Acceptance> unseen = without_digests(
+        naming_case(acceptances, {measured.id, present_id(measured.id)}), measured.acceptances);
     if (!unseen.empty()) pending.emplace(measured.id, std::move(unseen));
   }
   if (!pending.empty() && !commit.empty() && checkout.objects() != nullptr)
@@ -134,8 +134,10 @@ std::vector<Acceptance> newer_than_baseline(Checkout& checkout, const std::strin
   std::vector<Acceptance> newer;
   for (auto& [id, list] : pending) {
     for (Acceptance& acceptance : list) {
-      acceptance.cases = id;
-      newer.push_back(std::move(acceptance));
+      for (const std::string& name : std::set{id, present_id(id)}) {
+        acceptance.cases = name;
+        newer.push_back(acceptance);
+      }
     }
   }
   return newer;

@@ -15,11 +15,9 @@ std::vector<std::string> digests_for_case(const std::vector<Acceptance>& accepta
 std::vector<Acceptance> added_acceptances(const std::vector<Acceptance>& before,
                                           std::vector<Acceptance> after);
 
-/// Marks the finding, with the reason of the first that lets it through.
-void accept_if_covered(Finding& finding, const std::vector<Acceptance>& acceptances);
-
 /// Those of `acceptances` that came after a case of the named baseline was last recorded, each once for every
-/// such case, with its exact id. History up to `commit` is consulted too, unless that is empty.
+/// such case, with its exact id; a renamed case has it under both. History up to `commit` is consulted too,
+/// unless that is empty.
 std::vector<Acceptance> newer_than_baseline(Checkout& checkout, const std::string& commit,
                                             const Snapshot& snapshot, const std::string& baseline,
                                             const std::vector<Acceptance>& acceptances);

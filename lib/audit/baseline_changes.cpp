@@ -6,6 +6,7 @@
 
 #include "audit/case_pair.h"
 #include "judge/changes.h"
+#include "judge/own_findings.h"
 #include "judge/threshold.h"
 #include "judge/wording.h"
 #include "stats/summary.h"
@@ -94,6 +95,15 @@ void add_memory_change(const CaseResult& before, const CaseResult& after, const 
                                  static_cast<double>(*after.peak_memory), beyond, judge::mebibytes));
 }
 
+/// A change is not compared with a broken case, so recording one switches its speed and drift checks off.
+void add_new_fault(const CaseResult& before, const CaseResult& after, Changes& changes) {
+  const std::vector<Finding> faults = judge::own_findings(after);
+  if (faults.empty() || !judge::own_findings(before).empty()) return;
+  changes.push_back(
+      baseline_note(Direction::looser, "faults",
+                    fmt::format("The baseline now records the case as {}.", name_of(faults.front().kind))));
+}
+
 bool ran(const CaseResult* measured) {
   return measured != nullptr && measured->status == CaseStatus::ok;
 }
@@ -140,6 +150,7 @@ Changes figure_changes(const CaseResult& before, const RunInfo& run_before, cons
                     changes);
   add_error_change(before, after, rules, changes);
   add_memory_change(before, after, rules, changes);
+  add_new_fault(before, after, changes);
   for (Change& change : changes) {
     if (change.direction == Direction::looser)
       change.finding.evidence =

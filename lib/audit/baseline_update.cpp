@@ -4,6 +4,7 @@
 
 #include "audit/acceptances.h"
 #include "audit/baseline_changes.h"
+#include "judge/comparison.h"
 #include "judge/environment.h"
 #include "stats/summary.h"
 #include "support/error.h"
@@ -39,10 +40,7 @@ bool is_partial(const Selection& selection) {
 
 /// Such a case, where the run lacks it, has left the suite.
 bool was_selected(const CaseResult& measured, const Selection& selection) {
-  const auto& tags = selection.tags;
-  const bool tagged = tags.empty() || std::find_first_of(measured.tags.begin(), measured.tags.end(),
-                                                         tags.begin(), tags.end()) != measured.tags.end();
-  return tagged && !selection.shard && passes_filters(selection.filters, measured.id);
+  return !selection.shard && judge::is_selected(measured.id, measured.tags, selection);
 }
 
 void require_one_environment(const RunInfo& old, const RunInfo& run) {

@@ -2,16 +2,18 @@
 #pragma once
 
 #include "audit/comparison.h"
+#include "audit/snapshot.h"
 
 namespace opgate::audit {
 
 /// A case's figures on one device model. Either side may be null.
 struct Figures {
-  std::string baseline;
+  std::string baseline;  ///< that `before` is from; empty where the base was measured in this run
   const CaseResult* before = nullptr;
   const CaseResult* after = nullptr;
   const RunInfo* run_before = nullptr;
   const RunInfo* run_after = nullptr;
+  const Record* stored = nullptr;  ///< the base's baseline of this device model
 };
 
 struct CasePair {

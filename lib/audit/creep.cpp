@@ -8,6 +8,7 @@
 
 #include "audit/case_list.h"
 #include "audit/comparison.h"
+#include "judge/findings.h"
 #include "judge/wording.h"
 #include "support/text.h"
 
@@ -19,8 +20,7 @@ using StepKey = std::tuple<std::string, std::string, FindingKind, std::string>;
 /// The suite's file may have been renamed on the way, so only a source file's name counts.
 StepKey step_key(const Change& change) {
   const Finding& finding = change.finding;
-  return {finding.case_id.empty() ? finding.file : finding.case_id, change.baseline, finding.kind,
-          finding.metric};
+  return {judge::subject_of(finding), change.baseline, finding.kind, finding.metric};
 }
 
 /// A file has many tolerances of one name. The steps of one are those that start where the last one ended.
@@ -96,8 +96,7 @@ CreepReport find_creep(Checkout& checkout, const LogRequest& request) {
   for (const std::string& id : ids) add_accepted_creep(id, log.entries, report.creeps);
 
   std::erase_if(report.creeps, [&](const Creep& creep) {
-    return !passes_filters(request.filters,
-                           creep.total.case_id.empty() ? creep.total.file : creep.total.case_id);
+    return !passes_filters(request.filters, judge::subject_of(creep.total));
   });
   std::stable_sort(report.creeps.begin(), report.creeps.end(), [](const Creep& a, const Creep& b) {
     return a.total.size.value_or(HUGE_VAL) > b.total.size.value_or(HUGE_VAL);

@@ -17,10 +17,6 @@ double error_after(const Figures& figures) {
   return worst != nullptr && worst->rel_l2.value > 0 ? worst->rel_l2.value : 0;
 }
 
-std::string baseline_name(const Record& run) {
-  return device_slug(run.result().info.environment.device);
-}
-
 }  // namespace
 
 std::string problem_id(std::string_view id) {
@@ -29,15 +25,20 @@ std::string problem_id(std::string_view id) {
 }
 
 FigureBook::FigureBook(const Comparison& comparison) : catalog_(&comparison.catalog) {
+  std::map<std::string, Model> models;
   for (const auto& [name, record] : comparison.base.baselines)
-    models_[name].before = models_[name].stored = &record;
-  for (const auto& [name, record] : comparison.head.baselines) models_[name].after = &record;
-  if (comparison.base_run) models_[baseline_name(*comparison.base_run)].before = &*comparison.base_run;
+    models[name].before = models[name].stored = &record;
+  for (const auto& [name, record] : comparison.head.baselines) models[name].after = &record;
   if (comparison.head_run) {
-    Model& model = models_[baseline_name(*comparison.head_run)];
+    const std::string name = device_slug(comparison.head_run->result().info.environment.device);
+    Model& model = models[name];
+    if (model.before != nullptr && model.after != nullptr && !model.before->is(*model.after))
+      models_.emplace(name, model);
+    if (comparison.base_run) model.before = &*comparison.base_run;
     model.after = &*comparison.head_run;
     model.measured_now = true;
   }
+  models_.merge(models);
   for (const auto side : {&Model::before, &Model::after}) {
     for (const auto& [name, model] : models_) {
       if (model.*side == nullptr) continue;
@@ -51,7 +52,10 @@ FigureBook::FigureBook(const Comparison& comparison) : catalog_(&comparison.cata
 std::vector<Figures> FigureBook::figures_of(const Case& base, const Case& head, DeviceKind device) const {
   std::vector<std::pair<std::tuple<bool, bool, double>, Figures>> ranked;
   for (const auto& [name, model] : models_) {
-    Figures figures{name, checked_case(model.before, base.id), checked_case(model.after, head.id)};
+    Figures figures{.baseline = model.before == model.stored ? name : "",
+                    .before = checked_case(model.before, base.id),
+                    .after = checked_case(model.after, head.id),
+                    .stored = model.stored};
     if (figures.before == nullptr && figures.after == nullptr) continue;
     if ((model.before != nullptr ? model.before : model.after)->kind() != device) continue;
     if (figures.before != nullptr) figures.run_before = &model.before->result().info;
@@ -66,8 +70,8 @@ std::vector<Figures> FigureBook::figures_of(const Case& base, const Case& head, 
   return found;
 }
 
-Figures FigureBook::for_evidence(Figures figures) const {
-  const Record* stored = models_.at(figures.baseline).stored;
+Figures for_evidence(Figures figures) {
+  const Record* stored = figures.stored;
   const CaseResult* on_record =
       figures.before != nullptr ? checked_case(stored, figures.before->id) : nullptr;
   if (on_record != nullptr &&

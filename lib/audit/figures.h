@@ -11,9 +11,6 @@ class FigureBook {
 
   /// For CasePair::figures. Only cases that ran to their end and were checked count.
   [[nodiscard]] std::vector<Figures> figures_of(const Case& base, const Case& head, DeviceKind device) const;
-  /// Where the machine has changed since the baseline, the base's code shows the new error too, and it is the
-  /// baseline that tells the story.
-  [[nodiscard]] Figures for_evidence(Figures figures) const;
   /// For CasePair::declared.
   [[nodiscard]] const Accuracy* declared_for(const Case& c) const;
   /// Whether a provider or a record shows that the case runs on this kind of device.
@@ -27,9 +24,14 @@ class FigureBook {
     bool measured_now = false;
   };
   const Catalog* catalog_;
-  std::map<std::string, Model> models_;
+  /// By the name of the baseline. A device that was measured has a second entry where its file changed too.
+  std::multimap<std::string, Model> models_;
   std::map<std::string, const Accuracy*> by_problem_;
 };
+
+/// Where the machine has changed since the baseline, the base's code shows the new error too, and it is the
+/// baseline that tells the story.
+Figures for_evidence(Figures figures);
 
 /// The id without its implementation.
 std::string problem_id(std::string_view id);

@@ -6,6 +6,7 @@
 #include "audit/acceptances.h"
 #include "audit/comparison.h"
 #include "judge/accept.h"
+#include "judge/findings.h"
 #include "judge/wording.h"
 #include "report/units.h"
 #include "support/error.h"
@@ -29,11 +30,6 @@ std::optional<double> error_on_record(const Snapshot& snapshot, const std::strin
     if (worst != nullptr) largest = std::max(largest, std::optional(worst->rel_l2.value));
   }
   return largest;
-}
-
-bool is_of_measurement(const Acceptance& acceptance) {
-  return acceptance.finding < FindingKind::tolerance_loosened ||
-         acceptance.finding > FindingKind::baseline_worsened;
 }
 
 Change change_of(const Acceptance& acceptance, const std::string& file) {
@@ -130,7 +126,7 @@ class LogReader {
     }
     found.acceptances = added_acceptances(before.suite.acceptances, after.suite.acceptances);
     for (const Acceptance& acceptance : found.acceptances) {
-      if (is_of_measurement(acceptance))
+      if (!judge::is_loosening(acceptance.finding))
         found.entries.push_back({found.commit, change_of(acceptance, after.suite_file)});
     }
   }
@@ -187,7 +183,7 @@ class LogReader {
   void add_selected(CommitChanges& one) {
     for (LogEntry& entry : one.entries) {
       Finding& finding = entry.change.finding;
-      const std::string& subject = finding.case_id.empty() ? finding.file : finding.case_id;
+      const std::string& subject = judge::subject_of(finding);
       const auto is_named = [&](const std::string& filter) {
         return finding.metric == "accept" && glob_match(subject, filter);
       };
@@ -195,7 +191,7 @@ class LogReader {
           std::none_of(request_.filters.begin(), request_.filters.end(), is_named))
         continue;
       if (entry.change.direction == Direction::looser && !finding.accepted)
-        accept_if_covered(finding, one.acceptances);
+        judge::accept_if_covered(finding, one.acceptances);
       log_.entries.push_back(std::move(entry));
     }
   }

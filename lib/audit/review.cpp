@@ -1,10 +1,13 @@
 #include "audit/review.h"
 
 #include <algorithm>
+#include <set>
 
 #include "audit/acceptances.h"
 #include "audit/case_list.h"
 #include "judge/accept.h"
+#include "judge/comparison.h"
+#include "judge/findings.h"
 #include "report/units.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -16,32 +19,53 @@ std::string head_commit(const Checkout& checkout) {
   return checkout.objects() != nullptr ? checkout.objects()->git().find_commit("HEAD").value_or("") : "";
 }
 
-/// These are judged against an accepted level, which takes a size.
-bool needs_level(FindingKind kind) {
-  return kind == FindingKind::slower || kind == FindingKind::less_accurate ||
-         kind == FindingKind::more_memory;
-}
-
 /// Acceptances that followed each other multiply, so the refresh of a baseline may take them all at once.
 void accept_up_to_level(Finding& finding, std::vector<Acceptance> merged) {
   const std::vector<Acceptance> steps = merged;
   for (Acceptance& acceptance : merged) {
-    if (needs_level(acceptance.finding) && acceptance.cases == finding.case_id)
+    if (judge::is_growth(acceptance.finding) && acceptance.cases == finding.case_id)
       acceptance.up_to = judge::accepted_level(steps, acceptance.finding, finding.case_id);
   }
-  accept_if_covered(finding, merged);
+  judge::accept_if_covered(finding, merged);
+}
+
+/// The ids that the run answers for. Each shard answers for all, since a merge takes an acceptance for used
+/// where any shard has no complaint.
+std::vector<std::string> ids_asked_for(const Result& run, const std::vector<Case>& listed) {
+  std::vector<std::string> ids;
+  ids.reserve(run.cases.size());
+  for (const CaseResult& measured : run.cases) ids.push_back(measured.id);
+  const Selection& selection = run.info.selection;
+  for (const Case& c : listed) {
+    if (selection.shard && judge::is_selected(c.id, c.tags, selection)) ids.push_back(c.id);
+  }
+  return ids;
 }
 
 /// An acceptance for cases that this run left out is not unused.
-void drop_for_other_cases(std::vector<Acceptance>& acceptances, const std::vector<Finding>& findings,
-                          const std::vector<Case>& listed, const Record& run) {
-  std::erase_if(acceptances, [&](const Acceptance& acceptance) {
-    const auto named = [&](const auto& c) { return glob_match(acceptance.cases, c.id); };
-    const auto& ran = run.result().cases;
-    return std::any_of(listed.begin(), listed.end(), named) && std::none_of(ran.begin(), ran.end(), named) &&
-           std::none_of(findings.begin(), findings.end(),
+void drop_for_other_cases(judge::Policy& policy, const std::vector<Case>& listed,
+                          const std::vector<std::string>& asked) {
+  std::erase_if(policy.acceptances, [&](const Acceptance& acceptance) {
+    const auto named = [&](const std::string& id) { return glob_match(acceptance.cases, id); };
+    return std::any_of(listed.begin(), listed.end(), [&](const Case& c) { return named(c.id); }) &&
+           std::none_of(asked.begin(), asked.end(), named) &&
+           std::none_of(policy.findings.begin(), policy.findings.end(),
                         [&](const Finding& f) { return judge::names(acceptance, f); });
   });
+}
+
+/// A glob that accepted the removal of some cases must not excuse the later loss of those that stayed.
+void drop_removals_of_listed_cases(std::vector<Acceptance>& merged, const std::vector<Acceptance>& as_written,
+                                   const std::vector<Case>& listed) {
+  std::set<std::string_view> stayed;
+  for (const Case& c : listed) {
+    if (c.skip.empty()) stayed.insert(c.id);
+  }
+  const auto is_removal = [](const Acceptance& one) { return one.finding == FindingKind::case_removed; };
+  for (const Acceptance& acceptance : as_written) {
+    if (is_removal(acceptance)) stayed.erase(acceptance.cases);
+  }
+  std::erase_if(merged, [&](const Acceptance& one) { return is_removal(one) && stayed.contains(one.cases); });
 }
 
 }  // namespace
@@ -111,7 +135,10 @@ const std::vector<Acceptance>& Review::merged_acceptances(const std::string& bas
   if (base_checkout_) snapshot.suite_file = base_checkout_->suite_file();
   merged = newer_than_baseline(base_checkout_ ? *base_checkout_ : checkout_, base_commit_, snapshot, baseline,
                                settled_);
-  const auto is_boundless = [](const Acceptance& one) { return needs_level(one.finding) && !one.up_to; };
+  if (merged.empty()) return merged;
+  drop_removals_of_listed_cases(merged, settled_,
+                                cases_of(base_, request_.catalog, base_.baselines.at(baseline).kind()));
+  const auto is_boundless = [](const Acceptance& one) { return judge::is_growth(one.finding) && !one.up_to; };
   if (const auto boundless = std::find_if(merged.begin(), merged.end(), is_boundless);
       boundless != merged.end()) {
     notes_.push_back(
@@ -139,8 +166,6 @@ std::vector<Acceptance> Review::new_acceptances(const std::optional<Record>& hea
 
 judge::Policy Review::policy_from(Mode mode, const Comparison& comparison) {
   judge::Policy policy{.mode = mode, .acceptances = new_acceptances(comparison.head_run)};
-  const std::string remeasured =
-      comparison.base_run ? device_slug(comparison.base_run->result().info.environment.device) : "";
   Changes changes = compare(comparison);
   changes.insert(changes.end(), source_changes_.begin(), source_changes_.end());
   for (Change& change : changes) {
@@ -148,10 +173,7 @@ judge::Policy Review::policy_from(Mode mode, const Comparison& comparison) {
     const bool selected = finding.case_id.empty() || passes_filters(request_.filters, finding.case_id);
     if (change.direction != Direction::looser || !selected) continue;
     // What shows only against a stored baseline may be an earlier change's doing, and accepted there.
-    const bool against_stored =
-        finding.kind == FindingKind::baseline_worsened || change.baseline != remeasured;
-    if (!change.baseline.empty() && against_stored)
-      accept_up_to_level(finding, merged_acceptances(change.baseline));
+    if (!change.baseline.empty()) accept_up_to_level(finding, merged_acceptances(change.baseline));
     policy.findings.push_back(std::move(finding));
   }
   return policy;
@@ -168,11 +190,11 @@ judge::Policy Review::policy(Mode mode, const Result& head_run, const Result* ba
   judge::Policy policy = policy_from(mode, comparison);
   for (Case& c : cases_of(base_, request_.catalog, device.kind))
     policy.base_rules.emplace(c.id, std::move(c.rules));
-  for (const DeviceKind kind : device_kinds) {
-    if (policy.acceptances.empty()) break;
-    drop_for_other_cases(policy.acceptances, policy.findings, cases_of(head_, request_.catalog, kind),
-                         *comparison.head_run);
-  }
+  if (policy.acceptances.empty()) return policy;
+  const std::vector<std::string> asked =
+      ids_asked_for(head_run, cases_of(head_, request_.catalog, device.kind));
+  for (const DeviceKind kind : device_kinds)
+    drop_for_other_cases(policy, cases_of(head_, request_.catalog, kind), asked);
   return policy;
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "audit/figures.h"
+#include "judge/findings.h"
 #include "judge/wording.h"
 
 namespace opgate::audit {
@@ -114,7 +115,7 @@ class DeviceComparison {
         change.finding.case_id = after.id;
         if (change.direction == Direction::looser && !pair.figures.empty())
           change.finding.evidence =
-              evidence_for(change.finding, book_.for_evidence(pair.figures.front()), before.rules);
+              evidence_for(change.finding, for_evidence(pair.figures.front()), before.rules);
         add(std::move(change), &after);
       }
     }
@@ -139,7 +140,9 @@ class DeviceComparison {
 /// One edit shows on both devices, and on every output. Of its changes the largest stays, and of equal ones
 /// the first that has evidence.
 Changes without_repeats(Changes changes) {
-  const auto rank = [](const Change& c) { return std::pair(c.finding.size, !c.finding.evidence.empty()); };
+  const auto rank = [](const Change& c) {
+    return std::pair(judge::extent_of(c.finding), !c.finding.evidence.empty());
+  };
   Changes kept;
   std::map<std::tuple<std::string, std::string, Direction>, std::size_t> places;
   for (Change& change : changes) {

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "judge/findings.h"
 #include "judge/wording.h"
 #include "support/text.h"
 
@@ -28,18 +29,12 @@ bool has_reason(const Acceptance& acceptance) {
 
 /// A sound acceptance of something that only a run can show.
 bool awaits_measurement(const Acceptance& acceptance) {
-  const FindingKind kind = acceptance.finding;
-  const bool shows_in_files =
-      kind >= FindingKind::tolerance_loosened && kind <= FindingKind::baseline_worsened;
-  return is_acceptable(kind) && !shows_in_files && has_reason(acceptance);
+  return is_acceptable(acceptance.finding) && !is_loosening(acceptance.finding) && has_reason(acceptance);
 }
 
-/// A finding with no size is boundless where it is about a figure, such as a limit that was deleted.
 bool reaches(const Acceptance& acceptance, const Finding& finding) {
   constexpr double rounding = 1e-9;
-  if (!acceptance.up_to) return true;
-  return finding.size ? *finding.size <= *acceptance.up_to * (1 + rounding)
-                      : !finding.before && !finding.after;
+  return !acceptance.up_to || extent_of(finding) <= *acceptance.up_to * (1 + rounding);
 }
 
 std::string why_unused(const Acceptance& acceptance, const Finding* named) {
@@ -76,10 +71,6 @@ std::string toml_string(std::string_view text) {
   return quoted + '"';
 }
 
-const std::string& subject_of(const Finding& finding) {
-  return finding.case_id.empty() ? finding.file : finding.case_id;
-}
-
 }  // namespace
 
 bool names(const Acceptance& acceptance, const Finding& finding) {
@@ -93,6 +84,15 @@ bool names(const Acceptance& acceptance, const Finding& finding) {
 bool covers(const Acceptance& acceptance, const Finding& finding) {
   return is_acceptable(finding.kind) && has_reason(acceptance) && names(acceptance, finding) &&
          reaches(acceptance, finding);
+}
+
+void accept_if_covered(Finding& finding, const std::vector<Acceptance>& acceptances) {
+  for (const Acceptance& acceptance : acceptances) {
+    if (!covers(acceptance, finding)) continue;
+    finding.accepted = true;
+    finding.reason = acceptance.reason;
+    return;
+  }
 }
 
 void apply_acceptances(const std::vector<Acceptance>& acceptances, std::vector<Finding>& findings,

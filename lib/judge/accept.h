@@ -11,6 +11,8 @@ bool names(const Acceptance& acceptance, const Finding& finding);
 /// Whether it lets the finding through: it names it, has a reason, and reaches its size.
 bool covers(const Acceptance& acceptance, const Finding& finding);
 
+/// Marks the finding, with the reason of the first that lets it through.
+void accept_if_covered(Finding& finding, const std::vector<Acceptance>& acceptances);
 /// Marks the findings that are covered, and adds an unused-accept for each acceptance that covers none.
 /// An audit measures nothing, so it leaves acceptances of measured kinds alone.
 void apply_acceptances(const std::vector<Acceptance>& acceptances, std::vector<Finding>& findings, Mode mode);

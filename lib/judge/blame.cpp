@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "judge/environment.h"
+#include "judge/findings.h"
 #include "judge/own_findings.h"
 
 namespace opgate::judge {
@@ -59,9 +60,7 @@ void blame_environment(std::vector<JudgedCase>& cases, const Result& baseline, c
         if (is_shared(of_base, finding) && change_adds_nothing(change->second, finding))
           finding.environmental = true;
       }
-      const bool needs_baseline = of_base.kind == FindingKind::slower ||
-                                  of_base.kind == FindingKind::less_accurate ||
-                                  of_base.kind == FindingKind::more_memory;
+      const bool needs_baseline = is_growth(of_base.kind) || of_base.kind == FindingKind::missing;
       if (paired && needs_baseline && !has_kind(findings, of_base.kind)) {
         findings.push_back(of_base);
         findings.back().environmental = true;

@@ -55,14 +55,11 @@ std::optional<CaseResult> under_base_rules(const JudgedCase& judged, const Polic
 }
 
 bool was_asked_for(const CaseResult& measured, const Selection& selection, const Policy& policy) {
-  const bool tagged = selection.tags.empty() ||
-                      std::find_first_of(measured.tags.begin(), measured.tags.end(), selection.tags.begin(),
-                                         selection.tags.end()) != measured.tags.end();
   // A shard that is not told what the others run leaves missing cases to the merged result.
   const bool in_another_shard =
       selection.shard && selection.shard->count > 1 &&
       (!policy.cases_of_all_shards || policy.cases_of_all_shards->contains(measured.id));
-  return tagged && passes_filters(selection.filters, measured.id) && !in_another_shard;
+  return is_selected(measured.id, measured.tags, selection) && !in_another_shard;
 }
 
 /// Shards share one allowance of false alarms, as the whole suite would.
@@ -75,6 +72,13 @@ std::size_t cases_in_suite(const Result& head) {
 }
 
 }  // namespace
+
+bool is_selected(const std::string& id, const std::vector<std::string>& tags, const Selection& selection) {
+  const bool tagged =
+      selection.tags.empty() || std::find_first_of(tags.begin(), tags.end(), selection.tags.begin(),
+                                                   selection.tags.end()) != tags.end();
+  return tagged && passes_filters(selection.filters, id);
+}
 
 std::vector<JudgedCase> judge_cases(const Result* base, const Result& head, const Policy& policy) {
   const Result none;

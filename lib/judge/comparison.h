@@ -14,6 +14,9 @@ struct JudgedCase {
   [[nodiscard]] const std::string& id() const { return head != nullptr ? head->id : base->id; }
 };
 
+/// Whether a case passes the selection's filters and tags, in whichever shard.
+bool is_selected(const std::string& id, const std::vector<std::string>& tags, const Selection& selection);
+
 /// The head's cases in order, then those that are missing from it. `base` may be null.
 std::vector<JudgedCase> judge_cases(const Result* base, const Result& head, const Policy& policy);
 

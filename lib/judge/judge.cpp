@@ -7,6 +7,8 @@
 
 #include "judge/blame.h"
 #include "judge/comparison.h"
+#include "judge/findings.h"
+#include "judge/own_findings.h"
 #include "judge/wording.h"
 #include "support/text.h"
 
@@ -36,17 +38,20 @@ void weigh_environment(Verdict& verdict, std::vector<JudgedCase>& cases, const R
   blame_environment(cases, *baseline, *base_now, head, policy);
 }
 
-/// Slowdowns, errors and memory are judged against the accepted level already, so theirs must not count
-/// twice.
-void apply_merged_acceptances(const std::vector<Acceptance>& merged, std::vector<Finding>& findings) {
-  for (Finding& finding : findings) {
-    const bool levelled = finding.kind == FindingKind::slower || finding.kind == FindingKind::less_accurate ||
-                          finding.kind == FindingKind::more_memory;
-    for (const Acceptance& acceptance : merged) {
-      if (levelled || !covers(acceptance, finding)) continue;
-      finding.accepted = true;
-      finding.reason = acceptance.reason;
-    }
+/// Whether an earlier change may be what brought the finding, as it is where the base has it too.
+bool may_be_inherited(const Finding& finding, const JudgedCase& judged, Mode mode) {
+  if (mode == Mode::stored) return true;
+  if (judged.base == nullptr) return false;
+  const std::vector<Finding> of_base = own_findings(*judged.base);
+  return std::any_of(of_base.begin(), of_base.end(),
+                     [&](const Finding& old) { return is_shared(old, finding); });
+}
+
+/// Growth is judged against the accepted level already, and its acceptances must not count twice.
+void apply_merged_acceptances(JudgedCase& judged, const Policy& policy) {
+  for (Finding& finding : judged.report.findings) {
+    if (!is_growth(finding.kind) && may_be_inherited(finding, judged, policy.mode))
+      accept_if_covered(finding, policy.merged_acceptances);
   }
 }
 
@@ -71,18 +76,16 @@ void gather_findings(Verdict& verdict, std::vector<JudgedCase>& cases, const Pol
       judged.report.findings.push_back(std::move(*doubt));
       judged.report.speed_open = false;
     }
+    apply_merged_acceptances(judged, policy);
     std::move(judged.report.findings.begin(), judged.report.findings.end(), std::back_inserter(findings));
   }
-  if (policy.mode == Mode::stored) apply_merged_acceptances(policy.merged_acceptances, findings);
   findings.insert(findings.end(), policy.findings.begin(), policy.findings.end());
   apply_acceptances(policy.acceptances, findings, policy.mode);
   for (Finding& finding : findings) {
     if (finding.kind == FindingKind::unused_accept && finding.file.empty())
       finding.file = verdict.head.suite.path;
   }
-  std::stable_sort(findings.begin(), findings.end(), [](const Finding& a, const Finding& b) {
-    return a.kind != b.kind ? a.kind < b.kind : std::abs(a.size.value_or(0)) > std::abs(b.size.value_or(0));
-  });
+  std::stable_sort(findings.begin(), findings.end(), is_worse);
 }
 
 void add_cases(Verdict& verdict, std::vector<JudgedCase>& cases, const Policy& policy) {
@@ -125,8 +128,8 @@ void note_method(Verdict& verdict, const Policy& policy) {
   const auto is_environmental = [](const Finding& finding) { return finding.environmental; };
   if (std::any_of(verdict.findings.begin(), verdict.findings.end(), is_environmental)) {
     verdict.notes.emplace_back(
-        "What the base's code shows on this machine too is put down to the environment, and "
-        "not charged to this change. A run without a base still fails on it.");
+        "What the base's code shows on this machine too is put down to the environment, and not charged to "
+        "this change. A run without a base still fails on it.");
   }
 }
 

@@ -12,10 +12,15 @@ std::vector<std::string> gaps_in(const Verdict& verdict) {
     gaps.emplace_back(
         "The base's run is incomplete, so nothing can pass against it. Run it again to its end.");
   }
-  const auto ran = [](const CaseVerdict& one) { return one.head && one.head->status != CaseStatus::skipped; };
+  // A crash that is put down to the environment fails nothing, and has measured nothing either.
+  const auto ran = [](const CaseVerdict& one) {
+    if (!one.head || one.head->status == CaseStatus::skipped) return false;
+    return one.head->status == CaseStatus::ok || one.outcome == Outcome::fail;
+  };
   if (std::none_of(verdict.cases.begin(), verdict.cases.end(), ran)) {
     gaps.emplace_back(
-        "No case was measured, so the run cannot pass. Check the filters, tags and skipped cases.");
+        "No case was measured, so the run cannot pass. Check the filters, the tags and the cases that did "
+        "not run.");
   }
   return gaps;
 }

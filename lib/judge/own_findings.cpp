@@ -53,7 +53,9 @@ std::optional<Finding> over_tolerance(const CaseResult& measured) {
   std::optional<Finding> worst;
   const auto size = [](const Finding& finding) { return finding.size.value_or(HUGE_VAL); };
   for (const OutputError& error : measured.accuracy->outputs) {
-    if (!error.probe.empty() && !measured.rules.checks.probes) continue;
+    // A repeat is a call on the case's own inputs, and only stored as a probe.
+    const bool is_probe = !error.probe.empty() && error.probe != "repeats";
+    if (is_probe && !measured.rules.checks.probes) continue;
     for (Finding& breach : breaches_of(error, measured.rules)) {
       if (!worst || size(breach) > size(*worst)) worst = std::move(breach);
     }
@@ -72,12 +74,10 @@ std::optional<Finding> fallback(const CaseResult& measured) {
     return std::nullopt;
   }
   const std::string ran = measured.main_kernel();
-  return Finding{
-      .kind = FindingKind::fallback,
-      .message = ran.empty() ? fmt::format("A kernel that matches {} must run, and no kernel's name "
-                                           "was recorded or reported.",
-                                           expected)
-                             : fmt::format("A kernel that matches {} must run, but {} did.", expected, ran)};
+  const std::string instead =
+      ran.empty() ? "and no kernel's name was recorded or reported" : "but " + ran + " did";
+  return Finding{.kind = FindingKind::fallback,
+                 .message = fmt::format("A kernel that matches {} must run, {}.", expected, instead)};
 }
 
 Finding failure_to_finish(const CaseResult& measured) {

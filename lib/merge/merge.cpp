@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "judge/findings.h"
 #include "judge/operators.h"
 #include "judge/outcome.h"
 #include "merge/runs.h"
@@ -47,11 +48,29 @@ RunInfo check_and_join(std::vector<Part<Document>>& parts) {
   return whole;
 }
 
+/// `check` pairs unasked on a runner whose environment is not the baseline's, which the others' may still be.
+bool may_have_paired_unasked(const Verdict& verdict) {
+  const auto is_change = [](const Finding& finding) {
+    return finding.kind == FindingKind::environment_changed;
+  };
+  return verdict.mode == Mode::paired &&
+         std::any_of(verdict.findings.begin(), verdict.findings.end(), is_change);
+}
+
+/// The shard whose mode and base stand for the whole.
+const Part<Verdict>& leading_part(const std::vector<Part<Verdict>>& parts) {
+  const auto stored = std::find_if(parts.begin(), parts.end(), [](const Part<Verdict>& part) {
+    return part.document.mode == Mode::stored;
+  });
+  return stored != parts.end() ? *stored : parts.front();
+}
+
 std::optional<RunInfo> joined_base(const std::vector<Part<Verdict>>& parts) {
-  const Part<Verdict>& first = parts.front();
+  const Part<Verdict>& first = leading_part(parts);
   const bool paired = first.document.mode == Mode::paired;
   std::vector<const RunInfo*> bases;
   for (const auto& [name, verdict] : parts) {
+    if (first.document.mode == Mode::stored && may_have_paired_unasked(verdict)) continue;
     if (verdict.mode != first.document.mode) {
       fail("{} is a {} verdict and {} a {} one. Give every shard the same flags.", name,
            name_of(verdict.mode), first.name, name_of(first.document.mode));
@@ -90,9 +109,7 @@ std::vector<Finding> joined_findings(const std::vector<Part<Verdict>>& parts) {
     if (entry.first->kind != FindingKind::unused_accept || entry.second >= parts.size())
       findings.push_back(*entry.first);
   }
-  std::stable_sort(findings.begin(), findings.end(), [](const Finding& a, const Finding& b) {
-    return a.kind != b.kind ? a.kind < b.kind : std::abs(a.size.value_or(0)) > std::abs(b.size.value_or(0));
-  });
+  std::stable_sort(findings.begin(), findings.end(), judge::is_worse);
   return findings;
 }
 
@@ -142,7 +159,7 @@ Result merge_results(std::vector<Part<Result>> parts) {
 
 Verdict merge_verdicts(std::vector<Part<Verdict>> parts) {
   Verdict whole{.head = check_and_join(parts)};
-  whole.mode = parts.front().document.mode;
+  whole.mode = leading_part(parts).document.mode;
   whole.base = joined_base(parts);
   whole.findings = joined_findings(parts);
   whole.notes = joined_notes(parts);

@@ -1,1 +1,1 @@
-opgate_library(report PUBLIC opgate_model PRIVATE opgate_judge)
+opgate_library(report PUBLIC opgate_judge)

@@ -171,8 +171,9 @@ Table figure_table(const Digest& digest) {
   }
   for (const Finding& finding : digest.verdict.findings) {
     if (digest.find(finding.case_id) != nullptr) continue;
-    table.add(
-        {subject_of(finding), finding.fails() ? "fail" : "pass", kinds_of({&finding}), describe(finding)});
+    const std::string reason = finding.accepted ? " Accepted: " + finding.reason : "";
+    table.add({finding.case_id.empty() ? place_of(finding) : finding.case_id,
+               finding.fails() ? "fail" : "pass", kinds_of({&finding}), describe(finding) + reason});
   }
   return table;
 }

@@ -1,22 +1,12 @@
 #include "report/digest.h"
 
 #include <algorithm>
-#include <cmath>
-
+#include "judge/findings.h"
 #include "report/kernels.h"
 #include "support/text.h"
 
 namespace opgate::report {
 namespace {
-
-bool is_loosening(FindingKind kind) {
-  return kind >= FindingKind::tolerance_loosened && kind <= FindingKind::baseline_worsened;
-}
-
-bool is_worse(const Finding* a, const Finding* b) {
-  if (a->kind != b->kind) return a->kind < b->kind;
-  return std::abs(a->size.value_or(0)) > std::abs(b->size.value_or(0));
-}
 
 bool is_left_open(const CaseVerdict& judged) {
   if (judged.outcome != Outcome::pass) return judged.outcome == Outcome::undecided;
@@ -44,7 +34,8 @@ Digest::Digest(const Verdict& source) : verdict(source) {
 void Digest::sort_findings() {
   Findings all;
   for (const Finding& finding : verdict.findings) all.push_back(&finding);
-  std::stable_sort(all.begin(), all.end(), is_worse);
+  std::stable_sort(all.begin(), all.end(),
+                   [](const Finding* a, const Finding* b) { return judge::is_worse(*a, *b); });
 
   std::map<std::string_view, std::size_t> failure_of_case;
   for (const Finding* finding : all) {
@@ -65,7 +56,7 @@ void Digest::sort_findings() {
       if (!failure_of_case.contains(judged->id)) other_kernels.push_back(judged);
     } else if (!finding->fails()) {
       (is_failure(finding->kind) ? environmental : notices).push_back(finding);
-    } else if (is_loosening(finding->kind)) {
+    } else if (judge::is_loosening(finding->kind)) {
       loosened.push_back(finding);
     } else {
       const auto [entry, first] = failure_of_case.insert({finding->case_id, failures.size()});

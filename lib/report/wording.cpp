@@ -45,7 +45,7 @@ Words words_for(FindingKind kind) {
 }
 
 Headline failing_headline(const Finding& worst) {
-  const std::string subject = subject_of(worst);
+  const std::string& subject = subject_of(worst);
   if (subject.empty()) return {"", worst.message};
   if (worst.kind == FindingKind::slower && worst.size) {
     const char* what = worst.metric == "call_ns" ? " to call" : "";
@@ -108,10 +108,6 @@ Headline headline(const Digest& digest) {
 
 std::string_view title_of(FindingKind kind) {
   return words_for(kind).title;
-}
-
-std::string subject_of(const Finding& finding) {
-  return finding.case_id.empty() ? finding.file : finding.case_id;
 }
 
 std::string place_of(const Finding& finding) {

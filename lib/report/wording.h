@@ -1,6 +1,7 @@
 // The sentences that every format shares. They come back as raw text, for the format to escape.
 #pragma once
 
+#include "judge/findings.h"
 #include "report/digest.h"
 
 namespace opgate::report {
@@ -15,8 +16,7 @@ Headline headline(const Digest& digest);
 
 /// "Over the error limit"
 std::string_view title_of(FindingKind kind);
-/// The case or, failing that, the file that a finding is about.
-std::string subject_of(const Finding& finding);
+using judge::subject_of;
 /// "opgate.toml:12", or nothing.
 std::string place_of(const Finding& finding);
 /// The message with its evidence.

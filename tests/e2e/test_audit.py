@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from e2e.audit_project import CASE, SUITE, Project, accept, failing, measured, started
+from e2e.audit_project import CASE, SUITE, Project, accept, failing, measured, result, started
 
 LIMIT = "tolerance = { rel_l2 = 1e-5 }"
 
@@ -92,6 +92,8 @@ def test_baselines_give_the_ids_of_an_operator_that_is_not_built_in(opgate):
         ({"output": {"input_scale": 0.58}}, ["check-weakened"]),
         ({"output": {"output": "other"}}, ["check-weakened"]),
         ({"nondeterministic": True}, ["check-weakened"]),
+        ({"faults": [{"kind": "non-finite", "message": "NaN."}]}, ["baseline-worsened"]),
+        ({"output": {"scaled": 2}}, ["baseline-worsened"]),
     ],
 )
 def test_a_rewritten_baseline(project, changed, kinds):
@@ -220,6 +222,37 @@ def test_refreshing_other_cases_leaves_an_acceptance_standing(project):
     project.commit()
     project.baseline(measured(time_ns=1.25e6), other)
     assert failing(project.audit()) == []
+
+
+def test_an_accepted_removal_does_not_excuse_the_loss_of_another_case(opgate):
+    other = measured("sum/mine/f32/n=5")
+    project = started(opgate, SUITE.replace("1000", "[5, 1000]"))
+    project.baseline(measured(), other)
+    project.commit()
+    project.write("opgate.toml", SUITE + accept("case-removed"))
+    project.commit()
+    project.baseline(measured())
+    assert failing(project.audit()) == []
+    project.baseline(other)
+    assert failing(project.audit()) == ["baseline-worsened"]
+
+
+def test_a_merged_acceptance_follows_a_rename(project):
+    project.edit('"mine"', '"ours"')
+    project.append('[renamed]\n"sum/mine" = "sum/ours"\n' + accept("slower", 0.3, "sum/ours/*"))
+    project.commit()
+    project.baseline(measured("sum/ours/f32/n=1000", time_ns=1.25e6))
+    assert [one["accepted"] for one in project.audit()] == [True]
+
+
+def test_a_limit_that_is_gone_is_not_hidden_by_a_small_rise_on_another_device(project):
+    project.write("baselines/card.json", result(measured(), kind="cuda", model="Card"))
+    project.commit()
+    project.baseline(measured(output={"default_limits": {"rel_l2": 2e-6, "scaled": 1.1}}))
+    unbounded = measured(output={"default_limits": {"rel_l2": 2e-6}})
+    project.write("baselines/card.json", result(unbounded, kind="cuda", model="Card"))
+    project.append(accept("tolerance-loosened", 0.2))
+    assert failing(project.audit()) == ["tolerance-loosened"]
 
 
 def test_a_folder_as_the_base(project, tmp_path_factory):

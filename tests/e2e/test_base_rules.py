@@ -1,5 +1,7 @@
 """`opgate check` with a base, on real kernels: the story of an f32 product that turns into a TF32 one."""
 
+import re
+
 import pytest
 from e2e.audit_project import Project, accept, failing
 
@@ -120,6 +122,20 @@ def test_the_bases_baseline_judges_a_change_that_rewrites_it(opgate):
         "baseline-worsened",
         "less-accurate",
     ]
+
+
+def test_a_check_sees_a_floor_raised_in_its_own_devices_baseline(opgate):
+    gated(opgate)
+    (file,) = (opgate.folder / "baselines").iterdir()
+    file.write_text(re.sub(r'"floor": ?[-+.e0-9]+', '"floor": 0.1', file.read_text()))
+    assert loosening(check(opgate, "--base", "main", expect=1))["metric"] == "floor"
+
+
+def test_merged_shards_report_an_acceptance_that_matches_nothing(opgate):
+    gated(opgate).append(accept("less-accurate", 1, "gemm/*"))
+    for index in (1, 2):
+        check(opgate, "--base", "main", "--shard", f"{index}/2", "-o", f"{index}.json", expect=(0, 3))
+    assert [one["kind"] for one in opgate.json("merge", "1.json", "2.json")["findings"]] == ["unused-accept"]
 
 
 OWN_OPERATOR = """

@@ -74,6 +74,15 @@ def test_an_acceptance_is_unused_only_if_no_shard_used_it(merge):
     assert [f["line"] for f in findings if f["kind"] == "unused-accept"] == [9]
 
 
+def test_a_shard_that_paired_for_its_runners_environment_merges_with_stored_ones(merge):
+    shards = shard_verdicts()
+    shards[0]["findings"].append(finding("environment-changed"))
+    for shard in shards[1:]:
+        shard["mode"] = "stored"
+        shard["base"]["source"]["commit"] = "e" * 40
+    assert json.loads(merge(shards, "--format", "json").stdout)["mode"] == "stored"
+
+
 def test_an_interrupted_shard_keeps_the_whole_from_passing(merge):
     shards = shard_verdicts()
     shards[0]["head"]["complete"] = False

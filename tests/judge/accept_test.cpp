@@ -84,6 +84,13 @@ TEST(MergedAcceptance, MovesTheLevelAndHidesNothingBeyondIt) {
   EXPECT_EQ(judge_one(base, case_with_error(1e-5, 1.2e5), paired).outcome, Outcome::fail);
 }
 
+TEST(MergedAcceptance, CoversInAPairedRunWhatTheBaseHasToo) {
+  const Policy policy{.mode = Mode::paired, .merged_acceptances = {accept_of(over_tolerance, 1)}};
+  const CaseResult over = case_with_error(1.5e-3);
+  EXPECT_EQ(judge_one(over, over, policy).outcome, Outcome::pass);
+  EXPECT_EQ(judge_one(case_with_error(9e-4), over, policy).outcome, Outcome::fail);
+}
+
 TEST(Loosening, HasNoEffectUntilItIsAccepted) {
   const CaseResult base = case_with_error(9e-4);
   CaseResult head = case_with_error(1.5e-3);

@@ -124,6 +124,32 @@ TEST(Environment, TakesTheBlameForWhatBothSidesShare) {
   }
 }
 
+TEST(Environment, ThatStopsACaseOnBothSidesIsReportedAndAloneIsNoPass) {
+  const Result baseline = on_gpu({case_with_error(1e-7)});
+  for (const auto& [status, kind] :
+       {std::pair{CaseStatus::crashed, crashed}, {CaseStatus::skipped, missing}}) {
+    const Result both = with_new_cublas({.id = baseline.cases[0].id, .status = status});
+    const Verdict verdict = judge(&both, both, {.mode = Mode::paired, .stored_baseline = &baseline});
+    EXPECT_EQ(kinds_of(verdict.findings), (Kinds{kind, environment_changed}));
+    EXPECT_EQ(verdict.outcome, Outcome::undecided);
+  }
+}
+
+TEST(Verdict, HoldsRepeatsToTheLimitsWithProbesOff) {
+  CaseResult head = case_with_error(1e-7);
+  head.rules.checks.probes = false;
+  head.accuracy->outputs.push_back(
+      {.output = "out", .probe = "repeats", .rel_l2 = {0.5}, .defaults = {1e-3}});
+  EXPECT_EQ(kinds_of(judge_one(case_with_error(1e-7), head).findings), Kinds{over_tolerance});
+}
+
+TEST(Verdict, PutsALimitThatIsGoneBeforeOneThatRose) {
+  const Policy policy{.mode = Mode::audit,
+                      .findings = {{.kind = tolerance_loosened, .case_id = "rose", .size = 9},
+                                   {.kind = tolerance_loosened, .case_id = "gone", .before = 1e-5}}};
+  EXPECT_EQ(judge(nullptr, {}, policy).findings.at(0).case_id, "gone");
+}
+
 TEST(Environment, ThatDidNotChangeExcusesNothing) {
   const Result baseline = on_gpu({case_with_error(1e-7)});
   const Result broken = on_gpu({case_with_error(2e-3)});
