@@ -128,6 +128,19 @@ def test_dragging_zooms_both_charts(page):
     WebDriverWait(page, 30).until(lambda _: all(width < 20 for width in widths_in_view(page)))
 
 
+def test_bare_times_get_no_error_columns_and_no_word_of_a_band(page, opgate):
+    assert "Error" in texts(page, "#columns th")
+    open_gemm(page)
+    assert "band" in texts(page, "#case h3")[0]
+    (opgate.folder / "past.csv").write_text(f'case,commit,time_ns\n"{GEMM}",a,5\n"{GEMM}",b,5\n')
+    opgate("import", "past.csv")
+    opgate("report")
+    page.get((opgate.folder / "opgate-report.html").as_uri())
+    assert texts(page, "#columns th") == ["Case", "History", "Time", "Time change", "Steps"]
+    open_gemm(page)
+    assert texts(page, "#case h3") == ["Time"]
+
+
 def test_the_verdict_shows_both_sides(page):
     assert find(page, "#verdict-title").text == "Verdict: fail"
     *_, base, head = texts(page, "#verdict-details li")

@@ -42,7 +42,9 @@ function addChart(series) {
     "aria-label": `${title}. ${CHART_HELP}`,
   });
   const limited = series.metric === "error" && series.limit !== undefined;
-  const legend = element("small", {}, faint("band: 95% interval"), limited && faint(", dashed: its limit"));
+  const banded = pointsOf(series).some(({ low, high }) => low < high);
+  const keys = [banded && "band: 95% interval", limited && "dashed: its limit"].filter(Boolean);
+  const legend = element("small", {}, faint(keys.join(", ")));
   const readout = element("p", { class: "readout", "aria-live": "polite" });
   byId("case-body").append(element("h3", {}, title, legend), plot, readout, changesTable(series));
   caseCharts.push(

@@ -10,6 +10,8 @@ function netElement(series) {
 
 const stepCount = (one) => (one.time?.changes.length ?? 0) + (one.error?.changes.length ?? 0);
 
+const hasErrors = summary.error.series.length > 0;
+
 const COLUMNS = [
   { title: "Case", cell: caseLink, key: (one) => one.id },
   differs("device") && { title: "Device", cell: (one) => one.device, key: (one) => one.device },
@@ -27,13 +29,13 @@ const COLUMNS = [
     cell: (one) => netElement(one.time),
     key: (one) => one.time?.net_ratio,
   },
-  {
+  hasErrors && {
     title: "Error",
     figure: true,
     cell: (one) => one.error && formatError(one.error.latest),
     key: (one) => one.error?.latest,
   },
-  {
+  hasErrors && {
     title: "Error change",
     figure: true,
     cell: (one) => netElement(one.error),
