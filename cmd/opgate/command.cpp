@@ -6,6 +6,7 @@
 #include "output.h"
 #include "support/error.h"
 #include "support/installation.h"
+#include "support/quantities.h"
 #include "support/text.h"
 
 namespace opgate::cli {
@@ -73,6 +74,16 @@ std::string usage_error(const CLI::App& root, const CLI::ParseError& error, cons
                      suggestion(unknown.front(), words), name);
 }
 
+/// CLI11 takes them last first. "help check" stands for "check --help".
+std::vector<std::string> reversed_arguments(int argc, char** argv) {
+  std::vector<std::string> arguments(argv + std::min(argc, 1), argv + argc);
+  if (!arguments.empty() && arguments.front() == "help") {
+    arguments.erase(arguments.begin());
+    arguments.emplace_back("--help");
+  }
+  return {arguments.rbegin(), arguments.rend()};
+}
+
 }  // namespace
 
 Command Command::subcommand(const std::string& name, const std::string& help) const {
@@ -105,11 +116,19 @@ void Command::option(const std::string& names, std::optional<std::int64_t>& valu
   });
 }
 
-void Command::option(const std::string& names, std::optional<double>& value, const std::string& what,
-                     const std::string& help) const {
-  add_text_option(*app_, names, what, help, [&value, names](const std::string& text) {
+void Command::share(const std::string& names, std::optional<double>& value, const std::string& help) const {
+  add_text_option(*app_, names, "SHARE", help, [&value, names](const std::string& text) {
     value = parse_share(text);
-    if (!value || *value <= 0) fail("{} needs a number above zero, not '{}'.", names, text);
+    if (!value || *value <= 0)
+      fail("{} needs a share above zero, such as 0.02 or 2%, not '{}'.", names, text);
+    if (const std::optional<std::string> doubt = doubt_about_threshold(text)) fail("{} {}", names, *doubt);
+  });
+}
+
+void Command::seconds(const std::string& names, std::optional<double>& value, const std::string& help) const {
+  add_text_option(*app_, names, "SECONDS", help, [&value, names](const std::string& text) {
+    value = parse_seconds(text);
+    if (!value || *value <= 0) fail("{} needs a time above zero, such as 30 or 2min, not '{}'.", names, text);
   });
 }
 
@@ -163,7 +182,7 @@ ExitCode dispatch(int argc, char** argv) {
   }
   app.footer("Exit status: 0 pass, 1 fail, 2 could not do the job, 3 undecided, 130 interrupted.");
   try {
-    app.parse(argc, argv);
+    app.parse(reversed_arguments(argc, argv));
   } catch (const CLI::CallForVersion& version) {
     print(std::string(version.what()) + "\n");
     return ExitCode::pass;

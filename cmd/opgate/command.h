@@ -56,9 +56,10 @@ class Command {
   /// A whole number from `least` up.
   void option(const std::string& names, std::optional<std::int64_t>& value, std::int64_t least,
               const std::string& help) const;
-  /// A number above zero; "2%" gives 0.02.
-  void option(const std::string& names, std::optional<double>& value, const std::string& what,
-              const std::string& help) const;
+  /// Above zero; "2%" gives 0.02.
+  void share(const std::string& names, std::optional<double>& value, const std::string& help) const;
+  /// Above zero; "2min" gives 120.
+  void seconds(const std::string& names, std::optional<double>& value, const std::string& help) const;
   /// One of `choices`. The value's first content is the default.
   void choice(const std::string& names, std::string& value, const std::vector<std::string>& choices,
               const std::string& help) const;

@@ -70,8 +70,8 @@ void define_compare(const Command& command) {
   command.required("HEAD", flags.head, "The result to judge");
   command.flag("--paired", flags.paired,
                "Blocks with equal run and block numbers were measured back to back");
-  command.option("--threshold", flags.threshold, "SHARE",
-                 "The smallest slowdown that counts, such as 5%, for every case");
+  command.share("--threshold", flags.threshold,
+                "The smallest slowdown that counts, such as 5%, for every case");
   command.flag("--allow-undecided", flags.allow_undecided, "Let a case pass whose speed is undecided");
   command.option("--suite", flags.shared.suite, "FILE", "A suite whose [[accept]] tables count");
   flags.shared.add_device(command, "The kind of device, for files that name none (default: cpu)");

@@ -60,8 +60,8 @@ void PostFlags::add(const Command& command, const std::string& flag) {
                  "Names the status and its comment (default: opgate/SUITE/DEVICE)");
   command.option("--ca-file", ca_file, "FILE",
                  "The PEM certificates of a private authority to trust when posting");
-  command.option("--post-timeout", timeout_s, "SECONDS",
-                 "How long to keep trying each comment, status or message (default: 120)");
+  command.seconds("--post-timeout", timeout_s,
+                  "How long to keep trying each comment, status or message (default: 120)");
 }
 
 void PostFlags::validate() const {

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "measure/catalog.h"
 #include "measure_flags.h"
 #include "model/documents.h"
@@ -42,6 +44,7 @@ ExitCode list_cases(const ListFlags& flags) {
   }
   const std::vector<Case> all = suite::expand(checkout.suite, catalog, device);
   const std::vector<Case> cases = flags.measure.work(all, shared, nullptr).cases;
+  if (all.empty()) tell(fmt::format("the suite has no [[case]] for the device {}", name_of(device)));
   if (shared.output) save_document(*shared.output, list_as_json(cases, device));
   report::Table table({{"case", report::Column::name}, {"tags"}, {"skipped"}});
   for (const Case& spec : cases) table.add({spec.id, join(spec.tags, " "), spec.skip});

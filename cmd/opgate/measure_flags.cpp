@@ -21,8 +21,8 @@ void MeasureFlags::add_shard(const Command& command) {
 
 void MeasureFlags::add_sampling(const Command& command) {
   command.option("--samples", samples, 1, "Timed calls of each case (default: as many as it needs)");
-  command.option("--budget", budget_s, "SECONDS",
-                 "After this long, close cases get no more samples (default: 30, more for a large suite)");
+  command.seconds("--budget", budget_s,
+                  "After this long, close cases get no more samples (default: 30, more for a large suite)");
   command.option("--dump", dump, "DIR", "Save a failing case's inputs, outputs and reference as .npy files");
 }
 

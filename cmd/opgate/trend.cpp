@@ -31,8 +31,8 @@ void define_trend(const Command& command) {
   auto& flags = command.state<TrendFlags>();
   flags.series.add(command);
   command.choice("--metric", flags.metric, all_names<history::Metric>(), "What to follow");
-  command.option("--min-step", flags.least_step, "SHARE",
-                 "The smallest step to report (default: 1%; 5% of call time, 10% of error)");
+  command.share("--min-step", flags.least_step,
+                "The smallest step to report (default: 1%; 5% of call time, 10% of error)");
   flags.series.shared.add_format(command, {"table", "json", "markdown", "csv"});
   command.example("opgate trend --filter 'gemm/*' --since v1.4",
                   "When each gemm case changed since a release, and what changed with it");

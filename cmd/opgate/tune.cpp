@@ -115,8 +115,8 @@ void define_tune(const Command& command) {
   auto& flags = command.state<TuneFlags>();
   command.flag("--check", flags.check,
                "Write nothing; fail where a choice is no longer the best, and say what it costs");
-  command.option("--margin", flags.margin, "SHARE",
-                 "How much quicker a candidate must be to replace a choice (default: 2%)");
+  command.share("--margin", flags.margin,
+                "How much quicker a candidate must be to replace a choice (default: 2%)");
   flags.measure.add_selection(command, flags.shared);
   flags.measure.add_sampling(command);
   flags.shared.add_output(command, "Write every candidate's time and fate as JSON");

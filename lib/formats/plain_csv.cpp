@@ -103,6 +103,10 @@ class PlainCsv {
 
   double time_of_row() {
     const std::string_view cell = table_.cell(columns_.time);
+    if (cell.empty()) {
+      fail("{}: the row has nothing in the column {}. Fill that cell in, or delete the row.", table_.place(),
+           table_.header()[columns_.time]);
+    }
     const auto [figure, own_unit] = figure_and_unit(cell);
     std::optional<double> value = parse_decimal(figure, reads_two_ways(figure) ? decimal_mark(cell) : '.');
     if (!value) value = parse_decimal(figure, ',');

@@ -6,6 +6,7 @@
 #include "formats/loose_json.h"
 #include "model/documents.h"
 #include "support/error.h"
+#include "support/parse_moment.h"
 #include "support/text.h"
 
 namespace opgate::formats {
@@ -15,8 +16,16 @@ constexpr std::array json_readers{read_nvbench, read_pytest_benchmark, read_goog
                                   read_action_benchmark, read_tritonbench_json};
 constexpr std::array csv_readers{read_plain_csv, read_tritonbench_csv};
 
+/// The history compares dates as text, so one that a script wrote with an offset is brought to UTC.
+Result read_own_result(const Json& json, const Input& input) {
+  Result result = result_from_json(json, input.name);
+  if (!result.info.date.empty())
+    result.info.date = format_moment(require_moment(result.info.date, input.name));
+  return result;
+}
+
 std::vector<Result> read_json_file(const Json& json, const Input& input) {
-  if (json.contains("schema_version")) return {result_from_json(json, input.name)};
+  if (json.contains("schema_version")) return {read_own_result(json, input)};
   for (const auto reader : json_readers) {
     if (Results results = reader(json, input)) return std::move(*results);
   }

@@ -66,8 +66,8 @@ void add_ignored_paths(Files& files, const fs::path& file, Language language) {
   const std::string before = fs::exists(file) ? read_bytes(file) : "";
   const std::vector<std::string> lines = split(replace_all(before, "\r", ""), '\n');
   std::string added;
-  for (const char* line :
-       {".opgate/", "verdict.json", language == Language::python ? "__pycache__/" : "build/"}) {
+  for (const char* line : {".opgate/", "verdict.json", "opgate-report.html",
+                           language == Language::python ? "__pycache__/" : "build/"}) {
     if (std::find(lines.begin(), lines.end(), line) == lines.end()) added += std::string(line) + "\n";
   }
   if (!added.empty()) files[file] = before + (before.empty() || before.ends_with('\n') ? "" : "\n") + added;

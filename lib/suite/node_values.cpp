@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "support/error.h"
+#include "support/quantities.h"
 #include "support/text.h"
 
 namespace opgate::suite {
@@ -25,17 +26,6 @@ std::optional<double> number_in(const Node& node) {
   if (const auto* integer = held_in<std::int64_t>(node)) return static_cast<double>(*integer);
   const auto* number = held_in<double>(node);
   return number != nullptr && std::isfinite(*number) ? std::optional(*number) : std::nullopt;
-}
-
-std::optional<double> parse_seconds(std::string_view text) {
-  constexpr std::pair<std::string_view, double> units[] = {
-      {"ms", 1e-3}, {"min", 60}, {"s", 1}, {"m", 60}, {"h", 3600}};
-  for (const auto& [unit, seconds] : units) {
-    if (!text.ends_with(unit)) continue;
-    const std::optional<double> count = parse_number(text.substr(0, text.size() - unit.size()));
-    return count ? std::optional(*count * seconds) : std::nullopt;
-  }
-  return parse_number(text);
 }
 
 }  // namespace
@@ -123,7 +113,7 @@ double share_of(const Node& node) {
 double seconds_of(const Node& node) {
   constexpr double year = 365.0 * 24 * 3600;
   const auto* text = held_in<std::string>(node);
-  const std::optional<double> seconds = text != nullptr ? parse_seconds(trim(*text)) : number_in(node);
+  const std::optional<double> seconds = text != nullptr ? parse_seconds(*text) : number_in(node);
   if (!seconds || *seconds <= 0 || *seconds > year)
     refuse_type(node, "a time above 0 and up to a year, such as 30 (seconds) or \"2min\"");
   return *seconds;

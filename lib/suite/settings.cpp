@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "suite/node_values.h"
+#include "support/quantities.h"
 
 namespace opgate::suite {
 namespace {
@@ -14,8 +15,18 @@ Value read_share(const Node& node) {
 }
 Value read_threshold(const Node& node) {
   const double share = share_of(node);
-  if (share == 0) refuse(node, fmt::format("'{}' must be above 0: no two times are equal.", node.key));
+  if (const std::optional<std::string> doubt = doubt_about_threshold(format_value(node.value)))
+    refuse(node, fmt::format("{} = {}", node.key, *doubt));
   return share;
+}
+Value read_speed_threshold(const Node& node) {
+  if (share_of(node) == 0)
+    refuse(node, fmt::format("'{}' must be above 0: no two times are equal.", node.key));
+  return read_threshold(node);
+}
+/// Memory moves in whole buffers, so 1 is a doubling and hardly 1%.
+Value read_memory_threshold(const Node& node) {
+  return share_of(node) == 1 ? read_share(node) : read_threshold(node);
 }
 Value read_switch(const Node& node) {
   return boolean_of(node);
@@ -50,10 +61,11 @@ constexpr SettingKey setting_keys[] = {
      [](Case& c, const Value& v) { c.rules.tolerance.rel_l2 = get<double>(v); }},
     {"tolerance.scaled", read_share,
      [](Case& c, const Value& v) { c.rules.tolerance.scaled = get<double>(v); }},
-    {"speed.threshold", read_threshold, [](Case& c, const Value& v) { c.rules.threshold = get<double>(v); }},
-    {"speed.stored_threshold", read_threshold,
+    {"speed.threshold", read_speed_threshold,
+     [](Case& c, const Value& v) { c.rules.threshold = get<double>(v); }},
+    {"speed.stored_threshold", read_speed_threshold,
      [](Case& c, const Value& v) { c.rules.stored_threshold = get<double>(v); }},
-    {"memory.threshold", read_share,
+    {"memory.threshold", read_memory_threshold,
      [](Case& c, const Value& v) { c.rules.memory_threshold = get<double>(v); }},
     {"checks.speed", read_switch, set_check<&Checks::speed>},
     {"checks.call_time", read_switch, set_check<&Checks::call_time>},

@@ -41,7 +41,7 @@ def test_init_adds_to_gitignore_and_may_be_repeated(opgate):
     (opgate.folder / ".gitignore").write_text("*.o\nbuild/")
     opgate("init", "--cpp")
     files = files_in(opgate.folder)
-    assert files[".gitignore"] == "*.o\nbuild/\n.opgate/\nverdict.json\n"
+    assert files[".gitignore"] == "*.o\nbuild/\n.opgate/\nverdict.json\nopgate-report.html\n"
     assert "there already" in opgate("init", "--cpp").stdout
     assert files_in(opgate.folder) == files
 

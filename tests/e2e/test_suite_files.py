@@ -37,10 +37,22 @@ def test_the_schema_takes_the_projects_own_suites(opgate, validate):
 
 @pytest.mark.parametrize(
     "mistake",
-    ["tolerence = {}", "tolerance = { rel = 1 }", "skip = true", "checks = { all = false }", "timeout = 0"],
+    [
+        "tolerence = {}",
+        "tolerance = { rel = 1 }",
+        "skip = true",
+        "checks = { all = false }",
+        "timeout = 0",
+        "memory.threshold = 5",
+    ],
 )
 def test_the_schema_and_the_program_refuse_alike(opgate, validate, mistake):
     (opgate.folder / "opgate.toml").write_text(SUITE + mistake)
     assert "opgate.toml:10:" in opgate("list", expect=2).stderr
     with pytest.raises(jsonschema.ValidationError):
         validate(tomllib.loads(SUITE + mistake), "suite")
+
+
+def test_list_says_that_a_suite_is_empty(opgate):
+    (opgate.folder / "opgate.toml").write_text("")
+    assert "no [[case]] for the device cpu" in opgate("list", "--device", "cpu").stderr

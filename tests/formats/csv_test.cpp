@@ -61,7 +61,7 @@ TEST(PlainCsv, RefusesWhatIsWrongOrAmbiguousWithItsLine) {
       {"case,time_ns\na,1\n\na,fast\n", "times.csv:4: 'fast'"},
       {"case,time_ns\na,-5\n", "times.csv:2: '-5'"},
       {"case,time_ns\na,NaN\n", "times.csv:2: 'NaN'"},
-      {"case,block,time_ns\na,0,1\na,1", "times.csv:3: ''"},
+      {"case,block,time_ns\na,0,1\na,1", "times.csv:3: the row has nothing in the column time_ns"},
       {"case,time_ns\na,1,5\n", "times.csv:2: the row has 3 cells"},
       {"case,time_ns\n\"a,1\n", "times.csv:2: a quote is not closed"},
       {"case,time_ns\n,1\n", "times.csv:2: the row names no case"},

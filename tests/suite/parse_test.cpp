@@ -86,6 +86,8 @@ TEST(Parse, AMistakeGivesFileLineAndTheNearestWord) {
       {sum_table("tolerance.rel_l2 = inf"), ":5: 'rel_l2' takes a number from 0 up"},
       {sum_table("speed.threshold = -0.1"), ":5: 'threshold' takes a number from 0 up"},
       {sum_table("speed.threshold = '1,000%'"), ":5: 'threshold' takes a number from 0 up"},
+      {sum_table("speed.threshold = 5"), R"(:5: threshold = 5 is ambiguous. Write "5%" or "500%".)"},
+      {sum_table("memory.threshold = '2,5'"), R"(:5: threshold = 2,5 is ambiguous. Write "2.5%" or "250%".)"},
       {sum_table("skip = true"), ":5: 'skip' takes the reason"},
       {sum_table("timeout = 0"), ":5: 'timeout' takes a time"},
       {sum_table("shape.n = 1\ndevice = 'gpu'"), ":6: 'device' is \"cpu\" or \"cuda\""},
