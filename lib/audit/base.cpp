@@ -39,8 +39,8 @@ std::optional<std::string> merge_base(GitObjects& objects, const std::vector<std
     return parents.front();
   if (git.output({"rev-parse", "--is-shallow-repository"}) != "true") return std::nullopt;
   fail(
-      "this shallow clone lacks the commit at which HEAD left {}. Fetch it with: git fetch --unshallow "
-      "origin",
+      "this shallow clone lacks the commit at which HEAD left {}. "
+      "Fetch it with: git fetch --unshallow origin",
       commits.front());
 }
 

@@ -51,9 +51,8 @@ void require_one_environment(const RunInfo& old, const RunInfo& run) {
         fmt::format("timer {} to {}", name_of(old.environment.timer), name_of(run.environment.timer)));
   if (changes.empty()) return;
   fail(
-      "the environment is no longer the baseline's ({}), and one baseline cannot hold two. Update all cases, "
-      "with no "
-      "--filter or --tag.",
+      "the environment is no longer the baseline's ({}), and one baseline cannot hold two. "
+      "Update all cases, with no --filter or --tag.",
       join(changes, "; "));
 }
 

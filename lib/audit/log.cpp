@@ -71,8 +71,8 @@ class LogReader {
     for (CommitChanges& one : commits) add_selected(one);
     if (objects_.git().output({"rev-parse", "--is-shallow-repository"}) == "true")
       log_.notes.emplace_back(
-          "This clone is shallow, so the log is cut short. Fetch the rest with: git fetch --unshallow "
-          "origin");
+          "This clone is shallow, so the log is cut short. "
+          "Fetch the rest with: git fetch --unshallow origin");
     return std::move(log_);
   }
 
@@ -158,8 +158,7 @@ class LogReader {
     return found;
   }
 
-  /// A merge answers only for what none of the commits that it brings did. Their acceptances are one
-  /// change's.
+  /// A merge answers only for what none of the commits that it brings did. They share their acceptances.
   void settle_merge(CommitChanges& merge, const std::map<std::string_view, CommitChanges*>& by_id) const {
     const auto key_of_entry = [](const LogEntry& entry) {
       const Finding& finding = entry.change.finding;

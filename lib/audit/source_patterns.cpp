@@ -95,9 +95,8 @@ Patterns::Patterns(const std::vector<std::string>& more) : calls_(known_calls())
     if (name.empty() || name.find_first_of(" \\[]=+|^$.") != std::string::npos ||
         (open != std::string_view::npos && !call_fits)) {
       fail(
-          "'{}' is no pattern of a tolerance. Write a name or a glob (max_ulps, *_slack), with - in front "
-          "where lower is "
-          "looser, or a call with the place of its argument (CHECK_CLOSE(3)).",
+          "'{}' is no pattern of a tolerance. Write a name or a glob (max_ulps, *_slack), "
+          "with - in front where lower is looser, or a call with the place of its argument (CHECK_CLOSE(3)).",
           pattern);
     }
     if (position) {

@@ -1,5 +1,4 @@
-// Source code as statements of tokens: enough to find tolerances, in any language that looks like Python or
-// C.
+// Source code as statements of tokens: enough to find tolerances, in any language like Python or C.
 #pragma once
 
 #include <optional>

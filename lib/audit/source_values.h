@@ -23,8 +23,8 @@ std::vector<Tokens> arguments_at(Tokens tokens, std::size_t open);
 
 /// A product, quotient or power of numbers and names.
 std::optional<Amount> evaluate(Tokens expression, const Constants& constants);
-/// Like evaluate; but of a conditional, a table or a call it gives each number. In a table the unit is its
-/// key.
+/// Like evaluate; but of a conditional, a table or a call it gives each number.
+/// In a table the unit is its key.
 std::vector<Amount> amounts_in(Tokens expression, const Constants& constants);
 
 }  // namespace opgate::audit

@@ -61,8 +61,7 @@ std::optional<Change> change_on_output(const CasePair& pair, const Metric& metri
   return change;
 }
 
-/// Nothing records the operator's default, so a limit that replaces it, or gives way to it, may be the
-/// looser.
+/// Nothing records the operator's default, so a limit that replaces it, or gives way to it, may be looser.
 std::optional<Change> change_without_record(const CasePair& pair, const Metric& metric) {
   const auto before = pair.base.rules.tolerance.*metric.limit;
   const auto after = pair.head.rules.tolerance.*metric.limit;

@@ -65,8 +65,8 @@ Bisection find_first_bad(const Request& request, const std::string& good, const 
   if (bisection.good == bisection.bad ||
       request.git.attempt({"merge-base", "--is-ancestor", bisection.good, bisection.bad}).exit_code != 0)
     fail(
-        "GOOD ({}) must come before BAD ({}) in its ancestry. For two branches, take their merge base as "
-        "GOOD.",
+        "GOOD ({}) must come before BAD ({}) in its ancestry. "
+        "For two branches, take their merge base as GOOD.",
         good, bad);
   const Verdict ends =
       judge_pair(request, build_commit(request, bisection.good), bisection.bad, request.selection);

@@ -51,8 +51,8 @@ std::vector<std::string> conclusion_of(const Bisection& bisection, const Git& gi
   if (std::any_of(bisection.trials.begin(), bisection.trials.end(),
                   [](const Trial& trial) { return !trial.reading.sure; }))
     lines.emplace_back(
-        "A commit lay near halfway between the two: the change may have come in parts, or the machine is "
-        "noisy.");
+        "A commit lay near halfway between the two: "
+        "the change may have come in parts, or the machine is noisy.");
   return lines;
 }
 

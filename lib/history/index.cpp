@@ -66,8 +66,8 @@ void refuse_newer_index(const fs::path& db) {
   const std::size_t version = big_endian_at(version_offset);
   if (big_endian_at(application_offset) == application_id && version > migrations().size()) {
     fail(
-        "the history {} has version {}, and opgate {} reads versions up to {}. Upgrade opgate; the file is "
-        "untouched.",
+        "the history {} has version {}, and opgate {} reads versions up to {}. "
+        "Upgrade opgate; the file is untouched.",
         display_path(db), version, opgate_version(), migrations().size());
   }
 }

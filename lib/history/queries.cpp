@@ -95,8 +95,8 @@ Rows run_sql(const fs::path& db, const std::string& sql) {
     } catch (const SQLite::Exception& failure) {
       if (failure.getErrorCode() != SQLITE_ERROR) throw;
       fail(
-          "in the SQL: {}. The views, which can only be read, are runs, measurements, findings and "
-          "environments.",
+          "in the SQL: {}. The views, which can only be read, "
+          "are runs, measurements, findings and environments.",
           failure.what());
     }
   });

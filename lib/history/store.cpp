@@ -104,8 +104,8 @@ SQLite::Database open_for_reading(const fs::path& db) {
   if (!index_exists(db)) {
     if (Archive(db).run_files().empty()) {
       fail(
-          "there is no history at {}. opgate check, run and import make one, and opgate history sync fetches "
-          "one.",
+          "there is no history at {}. "
+          "opgate check, run and import make one, and opgate history sync fetches one.",
           display_path(db));
     }
     Store(db).commit();

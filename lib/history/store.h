@@ -1,6 +1,5 @@
 // Changing a history. Writers take turns by a lock, and each writes a run's file before its rows: whenever
-// one is killed, the index holds whole runs alone, and the next writer adds a file that was left without
-// rows.
+// one is killed, the index holds whole runs alone, and the next writer adds any file that has no rows.
 #pragma once
 
 #include "history/indexer.h"

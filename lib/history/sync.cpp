@@ -83,8 +83,8 @@ std::size_t push_runs(Branch& branch, const Archive& archive, Problems& problems
     refusals = branch.fetch() ? 0 : refusals + 1;
     if (refusals == most_refusals || round == most_rounds) {
       fail(
-          "cannot push to {}; the runs are safe here. The job needs the right to write, or else --pull-only. "
-          "git says: {}",
+          "cannot push to {}; the runs are safe here. "
+          "The job needs the right to write, or else --pull-only. git says: {}",
           branch.title(), *complaint);
     }
   }

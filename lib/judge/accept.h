@@ -17,8 +17,8 @@ void accept_if_covered(Finding& finding, const std::vector<Acceptance>& acceptan
 /// An audit measures nothing, so it leaves acceptances of measured kinds alone.
 void apply_acceptances(const std::vector<Acceptance>& acceptances, std::vector<Finding>& findings, Mode mode);
 
-/// The share by which successive acceptances of one kind let a case get worse; infinite where one has no
-/// size.
+/// The share by which successive acceptances of one kind let a case get worse.
+/// Infinite where one has no size.
 double accepted_level(const std::vector<Acceptance>& acceptances, FindingKind kind, std::string_view id);
 
 /// The [[accept]] table that lets the finding through, with room for noise and a reason left to fill in.

@@ -18,8 +18,8 @@ void require_same_device(const RunInfo& base, const RunInfo& head) {
   if (before.kind == after.kind && (!both_named || device_slug(before) == device_slug(after))) return;
   fail(
       "The base was measured on {} and the head on {}, and figures from two device models do not compare. "
-      "Record a baseline on this one with `opgate baseline update`, or measure both sides with --base REF "
-      "--paired.",
+      "Record a baseline on this one with `opgate baseline update`, "
+      "or measure both sides with --base REF --paired.",
       device_name(before), device_name(after));
 }
 

@@ -15,8 +15,7 @@ struct Policy {
   std::vector<Finding> findings;
   /// By case id: thresholds against a stored baseline that a case's own history has set.
   std::map<std::string, double> learned_thresholds;
-  /// Acceptances merged after the stored baseline was recorded. Cases are judged against the level they
-  /// allow.
+  /// Acceptances merged after the stored baseline was recorded. Cases are held to the level they allow.
   std::vector<Acceptance> merged_acceptances;
   /// By case id: the rules in the base's suite, which hold where `findings` has a loosening that nobody
   /// accepted. A case that is not here gets the rules that the base's result records.

@@ -75,8 +75,7 @@ bool Slowdown::is_beyond_chance(double scale) const {
   return stats::evidence_above_zero(pairs_, scale) >= cases_ / risk_unchanged;
 }
 
-/// Every block of the head took longer than every block of the base: all the evidence that few blocks can
-/// give.
+/// Every block of the head took longer than every block of the base, which is all that few blocks can show.
 bool Slowdown::sides_are_apart() const {
   double slowest_base = -std::numeric_limits<double>::infinity();
   for (const stats::Process& process : *base_) {

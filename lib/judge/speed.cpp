@@ -17,8 +17,8 @@ using Processes = std::vector<stats::Process>;
 
 /// `same` needs an upper bound under this many thresholds. The overlap with `slower` lets every case end.
 constexpr double same_reach = 1.5;
-/// Beside a neighbour, paired sides shifted alike by up to 6%. A gap this much over the threshold is not its
-/// doing.
+/// Beside a neighbour, paired sides shifted alike by up to 6%.
+/// A gap this much over the threshold is not its doing.
 constexpr double disturbed_allowance = 0.15;
 
 /// The two sides' processes on one clock.

@@ -27,8 +27,7 @@ SpeedContext speed_context(const RunInfo& base, const RunInfo& head, const Polic
 /// again. The slowest run never decides alone, so the others either confirm it or overrule it.
 SpeedJudgement judge_speed(const CaseResult& base, const CaseResult& head, const SpeedContext& context);
 
-/// Likewise for the time on the host. Empty unless the run is paired, on a GPU, and both sides have call
-/// times.
+/// Likewise for the time on the host. Empty unless both sides of a paired run on a GPU have call times.
 std::optional<SpeedJudgement> judge_call_time(const CaseResult& base, const CaseResult& head,
                                               const SpeedContext& context);
 

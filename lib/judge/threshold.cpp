@@ -49,8 +49,8 @@ Threshold stored_threshold(const std::string& id, const Rules& rules, const Spee
   threshold.accepted = accepted_level(context.merged_acceptances, FindingKind::slower, id);
   if (threshold.accepted > 0) {
     append_sentence(threshold.note,
-                    "It is judged against a slowdown that was accepted after the baseline was "
-                    "recorded; `opgate baseline update` ends that.");
+                    "It is judged against a slowdown that was accepted after the baseline was recorded; "
+                    "`opgate baseline update` ends that.");
   }
   return threshold;
 }

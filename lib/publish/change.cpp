@@ -93,8 +93,8 @@ std::string commit_to_mark(const Change& change, const Verdict& verdict) {
   if (!is_commit_id(source.commit)) fail("the verdict names no commit. Pass --head-commit.");
   if (source.dirty) {
     fail(
-        "the verdict is of uncommitted changes on top of {}. Commit them and measure again, or pass "
-        "--head-commit.",
+        "the verdict is of uncommitted changes on top of {}. "
+        "Commit them and measure again, or pass --head-commit.",
         source.commit);
   }
   return source.commit;

@@ -60,8 +60,7 @@ class ForgeTarget : public Target {
                              forge_.status_body(post.status, change));
   }
 
-  /// The status is what blocks a merge, so it is tried even where the comment fails, with a time limit of its
-  /// own.
+  /// The status blocks a merge, so it is tried even where the comment fails, with a time limit of its own.
   void send(const Verdict& verdict, const Log& log) const override {
     const ForgePost post = prepare(verdict);
     std::vector<std::string> errors;

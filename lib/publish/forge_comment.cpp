@@ -52,8 +52,8 @@ class CommentKeeper {
         author_));
   }
 
-  /// Leaves the oldest comment alone standing, with the newest verdict in it. Nothing where it has to look
-  /// again.
+  /// Leaves the oldest comment alone standing, with the newest verdict in it.
+  /// Nothing where it has to look again.
   std::optional<Stamp> settle(const std::vector<PostedComment>& ours) {
     const std::optional<std::string> head =
         forge_.change.queued ? std::nullopt : session_.head_of_pull_request();

@@ -69,8 +69,7 @@ std::unique_ptr<Target> github_target(const Settings& settings) {
 }
 
 std::unique_ptr<Target> gitea_target(const Settings& settings) {
-  // Gitea's Actions fill GitHub's variables. Anywhere else those hold GitHub's token, which must not go to
-  // Gitea.
+  // Gitea's Actions fill GitHub's variables. Elsewhere those hold GitHub's token, which Gitea must not get.
   const std::string actions_api = first_variable({"GITHUB_API_URL"}).value_or("");
   const bool in_its_actions = actions_api.ends_with("/api/v1");
   std::optional<std::string> api = settings.api_url ? settings.api_url : first_variable({"GITEA_API_URL"});

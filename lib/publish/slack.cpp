@@ -88,8 +88,8 @@ class Slack : public Target {
         client.send({"POST", address_, compact_json(slack_message(verdict, settings_))});
     if (!response.ok()) {
       fail(
-          "{} {}. SLACK_WEBHOOK_URL must be a live incoming webhook (scope incoming-webhook) of a channel "
-          "that is open to it.",
+          "{} {}. SLACK_WEBHOOK_URL must be a live incoming webhook "
+          "(scope incoming-webhook) of a channel that is open to it.",
           client.name(), client.describe(response));
     }
     log("sent a message");

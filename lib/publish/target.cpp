@@ -10,8 +10,8 @@
 namespace opgate::publish {
 namespace {
 
-/// A verdict may be a stranger's, so only harmless characters are kept. A digest tells apart what they
-/// cannot.
+/// A verdict may be a stranger's, so only harmless characters are kept.
+/// A digest tells apart what they cannot.
 std::string name_part(const std::string& text) {
   constexpr std::size_t longest = 60;
   constexpr std::string_view harmless = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./";

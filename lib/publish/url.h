@@ -14,8 +14,7 @@ struct Url {
   bool has_credentials = false;
 
   static std::optional<Url> parse(const std::string& text);
-  /// `source` is the flag or variable that gave it. The Error does not repeat the text, which may be a
-  /// secret.
+  /// `source` is the flag or variable that gave it. The text may be a secret, so no Error repeats it.
   static Url require(const std::string& text, std::string_view source);
 };
 

@@ -12,8 +12,8 @@ std::string render(const Verdict& verdict, std::string_view format, bool colour,
 inline constexpr std::size_t comment_bytes = 65'536;
 
 std::string terminal(const Verdict& verdict, bool colour, std::size_t width = 0);
-/// The comment on a pull request. To stay within `most_bytes` it leaves out the least important rows, and
-/// says so.
+/// The comment on a pull request.
+/// To stay within `most_bytes` it leaves out the least important rows, and says so.
 std::string markdown(const Verdict& verdict, std::size_t most_bytes = comment_bytes);
 std::string junit(const Verdict& verdict);
 

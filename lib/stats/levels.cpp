@@ -52,8 +52,7 @@ Process process_of(const Run& run, Clock clock) {
   return process;
 }
 
-/// Processes that gave one number each are the levels of a single series, with the run's index as the
-/// block's.
+/// Processes that gave one number each are the levels of a single series, numbered by their runs.
 Process as_one_process(const std::vector<Process>& processes) {
   Process joined;
   for (const Process& process : processes) {

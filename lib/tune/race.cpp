@@ -11,8 +11,8 @@
 namespace opgate::tune {
 namespace {
 
-/// The suite's `tuned` case gives the rules, since the winner will run as that; else the problem's first
-/// case.
+/// The suite's `tuned` case gives the rules, since the winner will run as that.
+/// Without one, the problem's first case does.
 std::vector<Race> distinct_problems(const std::vector<Case>& cases) {
   std::vector<Race> races;
   std::map<std::string, std::size_t> by_key;
