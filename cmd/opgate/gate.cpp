@@ -139,11 +139,47 @@ measure::Measured Gate::measure() {
   return measured;
 }
 
+/// The base's operators as they are now, on the cases that the head ran. Nothing where it cannot be run.
+std::optional<Result> Gate::run_base_briefly(const Result& head) {
+  tell("an operator differs from the baseline's, so the base is run to see whether this change did that");
+  const DeviceKind device = session_->environment().device.kind;
+  std::string obstacle = "it has no suite";
+  session_.reset();
+  try {
+    if (std::optional<measure::Checkout> base = open_base()) {
+      session_ = std::make_unique<measure::Session>(
+          std::move(*base), std::nullopt,
+          measure::Options{.target = {device, options_.target.index}, .samples = 1});
+      measure::Work work{session_->cases()};
+      std::erase_if(work.cases, [&, ran = index_by_id(head)](const Case& c) {
+        return !ran.contains(c.id) && !ran.contains(suite::current_id(head_.suite.renamed, c.id));
+      });
+      Result result = session_->measure(work).head;
+      throw_if_interrupted();
+      return result;
+    }
+  } catch (const Error& error) {
+    obstacle = error.what();
+  }
+  notes_.push_back("The base cannot be run here, so earlier acceptances are taken to cover the operators: " +
+                   obstacle);
+  return std::nullopt;
+}
+
 Verdict Gate::judge(const measure::Measured& measured) {
   const Result* base_run = measured.base ? &*measured.base : nullptr;
   const Result* stored = baseline_ ? &*baseline_ : nullptr;
   judge::Policy policy =
       review_->policy(paired_ && base_run == nullptr ? Mode::paired : measured.mode, measured.head, base_run);
+  // A stored baseline cannot tell this change's weakening from the one that a merged acceptance was for.
+  const auto is_excused = [](const Finding& one) {
+    return one.accepted && one.kind != FindingKind::baseline_worsened;
+  };
+  if (base_ && !paired_ && measured.head.info.complete &&
+      std::any_of(policy.findings.begin(), policy.findings.end(), is_excused)) {
+    if (const std::optional<Result> base_now = run_base_briefly(measured.head))
+      policy = review_->policy(measured.mode, measured.head, &*base_now);
+  }
   policy.command = gate_command_line(flags_, base_);
   policy.cases_of_all_shards = thresholds_.cases_of_all_shards;
   policy.learned_thresholds = thresholds_.learned_thresholds;

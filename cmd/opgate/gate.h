@@ -22,6 +22,7 @@ class Gate {
   void choose_baseline();
   [[nodiscard]] bool machine_differs(const Environment& environment) const;
   bool pair_with_base();
+  std::optional<Result> run_base_briefly(const Result& head);
   measure::Measured measure();
   Verdict judge(const measure::Measured& measured);
 

@@ -177,3 +177,13 @@ def test_an_operator_weakened_in_code(opgate, old, new, metric, flags):
     gated(opgate, OWN_OPERATOR, OWN_SUITE).edit(old, new, "kernels.py")
     findings = check(opgate, "--base", "main", *flags, expect=1)["findings"]
     assert metric in [one.get("metric") for one in findings if one["kind"].endswith(("loosened", "weakened"))]
+
+
+def test_a_merged_acceptance_excuses_its_own_weakening_and_no_later_one(opgate):
+    project = gated(opgate, OWN_OPERATOR, OWN_SUITE)
+    project.edit('plan.probe("shifted")', "", "kernels.py")
+    project.append(accept("check-weakened", cases="triple/*"))
+    project.commit()
+    assert failing(check(opgate, "--base", "HEAD")["findings"]) == []
+    project.edit("x * 3.0", "x * 3.001", "kernels.py")
+    assert failing(check(opgate, "--base", "HEAD", expect=1)["findings"]) == ["check-weakened"]
