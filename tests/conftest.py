@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -25,6 +26,9 @@ def clean_environment():
         for who in ("AUTHOR", "COMMITTER")
         for what, value in (("NAME", "opgate tests"), ("EMAIL", "tests@example.invalid"))
     }
+    # Workers get the tests' interpreter, and tests that plant a crash expect its signal, not ASan's report.
+    kept["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), kept["PATH"]])
+    kept["ASAN_OPTIONS"] = "handle_segv=0:handle_sigbus=0"
     return kept | identity | {"GIT_CONFIG_GLOBAL": os.devnull}
 
 

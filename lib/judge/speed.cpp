@@ -58,6 +58,14 @@ std::optional<Timings> timings_of(const CaseResult& base, const CaseResult& head
   return timings;
 }
 
+/// Sides that one referee cannot serve run one after the other, each on buffers of its own.
+bool ran_apart(const CaseResult& base, const CaseResult& head) {
+  const auto in_base = [&](const Run& run) {
+    return std::ranges::any_of(base.runs, [&](const Run& other) { return other.index == run.index; });
+  };
+  return head.accuracy && !head.runs.empty() && std::ranges::none_of(head.runs, in_base);
+}
+
 bool timers_differ(const SpeedContext& context) {
   return context.base_timer != context.head_timer && context.base_timer != Timer::unknown &&
          context.head_timer != Timer::unknown;
@@ -190,7 +198,9 @@ SpeedContext speed_context(const RunInfo& base, const RunInfo& head, const Polic
 }
 
 SpeedJudgement judge_speed(const CaseResult& base, const CaseResult& head, const SpeedContext& context) {
-  const Threshold threshold = time_threshold(head.id, head.rules, context);
+  SpeedContext own = context;
+  own.shared_buffers = context.shared_buffers && !ran_apart(base, head);
+  const Threshold threshold = time_threshold(head.id, head.rules, own);
   if (timers_differ(context)) {
     return {
         .threshold = threshold.share,

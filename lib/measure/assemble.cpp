@@ -51,11 +51,10 @@ std::vector<std::string> fallback_notes(const Session::State& state, Timer timer
   const Refusals& refusals = state.refusals;
   std::vector<std::string> notes = state.notes;
   if (timer == Timer::events) {
-    notes.push_back(
-        fmt::format("CUPTI cannot be used ({}), so CUDA events give the times: they read 2 to 3 µs high, "
-                    "take in the launch, name "
-                    "no kernels, and are never compared with CUPTI's.",
-                    refusals.cupti.value_or("")));
+    notes.push_back(fmt::format(
+        "CUPTI cannot be used ({}), so CUDA events give the times: they read 2 to 3 µs high, "
+        "take in the launch, name no kernels, see no allocations, and are never compared with CUPTI's.",
+        refusals.cupti.value_or("")));
   }
   if (refusals.processes) {
     notes.push_back(fmt::format(
@@ -102,6 +101,10 @@ void finish_result(Session::State& state, const std::vector<Entry>& entries, boo
   state.watch.describe(info.environment);
   info.shared_buffers = !state.refusals.sharing;
   info.notes = fallback_notes(state, info.environment.timer);
+  if (!base_side && borrows_built_in(state.head, info.environment.device.kind)) {
+    info.notes.emplace_back(
+        "This checkout has no build of the built-in provider, so the running opgate's took its place.");
+  }
   info.duration_s = to_digits(state.elapsed.seconds(), 3);
 }
 

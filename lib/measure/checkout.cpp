@@ -10,15 +10,23 @@
 namespace opgate::measure {
 namespace {
 
-fs::path built_in_file(const Checkout& checkout, DeviceKind device) {
-  const std::string name = fmt::format("libopgate-kernels-{}.so", name_of(device));
+std::string built_in_name(DeviceKind device) {
+  return fmt::format("libopgate-kernels-{}.so", name_of(device));
+}
+
+std::optional<fs::path> own_built_in_file(const Checkout& checkout, DeviceKind device) {
   for (const suite::Provider& provider : checkout.suite.providers) {
-    if (provider.name != suite::built_in_provider || checkout.location.built_in) continue;
-    fs::path own = checkout.location.folder / provider.path / name;
-    // A head that was built elsewhere uses the kernels of the opgate that is running. A base never may.
-    if (fs::exists(own) || !checkout.head_top.empty()) return own;
+    if (provider.name == suite::built_in_provider && !checkout.location.built_in)
+      return checkout.location.folder / provider.path / built_in_name(device);
   }
-  return runtime_folder() / name;
+  return std::nullopt;
+}
+
+fs::path built_in_file(const Checkout& checkout, DeviceKind device) {
+  // A head that was built elsewhere uses the kernels of the opgate that is running. A base never may.
+  const std::optional<fs::path> own = own_built_in_file(checkout, device);
+  if (own && (fs::exists(*own) || !checkout.head_top.empty())) return *own;
+  return runtime_folder() / built_in_name(device);
 }
 
 fs::path shipped_file(std::string_view name) {
@@ -98,6 +106,11 @@ std::vector<ProviderFile> provider_files(const Checkout& checkout, DeviceKind de
   // A process has one library of a name, so a provider's own cuBLAS or OpenBLAS must be loaded first.
   std::rotate(files.begin(), files.begin() + 1, files.end());
   return files;
+}
+
+bool borrows_built_in(const Checkout& checkout, DeviceKind device) {
+  const std::optional<fs::path> own = own_built_in_file(checkout, device);
+  return own && !fs::exists(*own);
 }
 
 void make_state_folder(const suite::Location& location) {

@@ -32,6 +32,9 @@ struct ProviderFile {
 /// The built-in provider last. One that is missing, or that a base would take from the head, is an Error.
 std::vector<ProviderFile> provider_files(const Checkout& checkout, DeviceKind device);
 
+/// Whether the suite names its own build of the built-in provider, which this checkout lacks.
+bool borrows_built_in(const Checkout& checkout, DeviceKind device);
+
 /// An Error where `file`, which a worker of this checkout has loaded or would load, is the head's.
 void refuse_head_code(const Checkout& checkout, const fs::path& file);
 /// How that Error starts. Python workers use the same words.

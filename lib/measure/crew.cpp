@@ -74,7 +74,10 @@ void Crew::start() {
   }
   // One timer's figures are never compared with another's, so where one side lacks CUPTI all go without.
   for (const Member& member : sides_) {
-    if (!refusals_.cupti && !member.opened().timer_note.empty()) refusals_.cupti = member.opened().timer_note;
+    const std::string& refusal = member.opened().timer_note;
+    if (refusals_.cupti || refusal.empty()) continue;
+    if (refusals_.timer_is_settled) fail("CUPTI stopped working during the run: {}. Run again.", refusal);
+    refusals_.cupti = refusal;
   }
   for (Member& member : sides_) {
     if (refusals_.cupti && member.opened().environment.timer == Timer::cupti) member.stop();

@@ -5,18 +5,20 @@
 
 namespace opgate::measure {
 
-/// What this machine has refused so far, each with its cause. OPGATE_WITHOUT starts them off, to try a
-/// fallback.
+/// What this machine has refused so far, each with its cause. OPGATE_WITHOUT sets them, to try a fallback.
 struct Refusals {
   std::optional<std::string> cupti;
   std::optional<std::string> sharing;    ///< then each side has buffers of its own, and is its own referee
   std::optional<std::string> processes;  ///< then, besides, one side runs at a time
+  bool timer_is_settled = false;         ///< once cases are measured, no other timer may take over
 
   static Refusals from_environment();
 };
 
 /// A crew of two sides cannot start, since the card allows one process alone.
-struct OneProcessOnly : std::exception {};
+struct OneProcessOnly : Error {
+  OneProcessOnly() : Error("the card has stopped taking more than one process. Run again.") {}
+};
 
 /// Each growth of the arena costs every side a new mapping, so it grows in steps of this size.
 std::int64_t arena_step(const Device& device);

@@ -7,6 +7,7 @@
 #include "judge/own_findings.h"
 #include "measure/elapsed.h"
 #include "measure/trials.h"
+#include "stats/robust.h"
 
 namespace opgate::measure {
 namespace {
@@ -24,19 +25,13 @@ std::int64_t blocks_for(double call_ns, int block_size, bool on_gpu) {
   return std::clamp<std::int64_t>(std::llround(wanted), 4, on_gpu ? 8 : 16);
 }
 
-double median_of(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
-}
-
 class Sampler {
  public:
   Sampler(Visit& visit, const Sampling& sampling) : visit_(visit), sampling_(sampling) {
     for (Seat* seat : visit.seats()) {
       seat->runner->result.runs.push_back({sampling.run});
       longest_call_ns_ = std::max(longest_call_ns_, seat->call_ns);
-      // Every repeat of such a call must be checked before the next overwrites it. Both sides keep one
-      // rhythm.
+      // Each repeat of such a call is checked before the next overwrites it. Both sides keep one rhythm.
       one_at_a_time_ |= seat->runner->result.nondeterministic || !seat->runner->spec.rules.checks.determinism;
     }
   }
@@ -92,7 +87,7 @@ class Sampler {
       }
     }
     Runner& runner = *seat.runner;
-    if (!call_ns.empty()) block.call_ns = std::round(median_of(call_ns));
+    if (!call_ns.empty()) block.call_ns = std::round(stats::median_of(call_ns));
     if (!block.time_ns.empty() && idle == 0) {
       runner.result.runs.back().blocks.push_back(std::move(block));
     } else if (judge::own_findings(runner.result).empty()) {

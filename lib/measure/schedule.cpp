@@ -4,6 +4,7 @@
 
 #include "judge/changes.h"
 #include "judge/own_findings.h"
+#include "measure/need.h"
 #include "measure/sampler.h"
 #include "measure/trials.h"
 #include "support/text.h"
@@ -15,8 +16,6 @@ namespace {
 constexpr int most_passes = 6;
 /// Processes that take turns can have a steady bias, which more blocks never outweigh and fresh processes do.
 constexpr std::int64_t most_blocks_a_visit = 40;
-
-enum class Need { nothing, more_samples, confirmation };
 
 class Scheduler {
  public:
@@ -44,27 +43,7 @@ class Scheduler {
 
   [[nodiscard]] Need need_of(const Entry& entry) const {
     const CaseResult* base = entry.base ? &entry.base->result : entry.stored;
-    const CaseResult& head = entry.head.result;
-    const auto timed = [](const CaseResult& side) {
-      return side.status == CaseStatus::ok && !side.runs.empty() && side.faults.empty();
-    };
-    if (base == nullptr || !timed(*base) || !timed(head) || !head.rules.checks.speed ||
-        !judge::own_findings(head).empty())
-      return Need::nothing;
-    const SpeedJudgement speed = judge::judge_speed(*base, head, context_);
-    const std::optional<SpeedJudgement> call =
-        head.rules.checks.call_time ? judge::judge_call_time(*base, head, context_) : std::nullopt;
-    const bool suspect =
-        speed.verdict == SpeedVerdict::slower || (call && call->verdict == SpeedVerdict::slower);
-    if (suspect || (speed.verdict == SpeedVerdict::faster && context_.mode == Mode::paired)) {
-      return head.runs.size() < 2 ? Need::confirmation : Need::nothing;
-    }
-    const bool call_is_close =
-        call && call->verdict == SpeedVerdict::undecided && call->ratio > 1 + call->threshold;
-    const bool looks_faster = context_.mode == Mode::paired && speed.verdict == SpeedVerdict::same &&
-                              speed.high && *speed.high * (1 + 2 * speed.threshold) < 1;
-    const bool is_open = speed.verdict == SpeedVerdict::undecided && speed.ratio;
-    return is_open || call_is_close || looks_faster ? Need::more_samples : Need::nothing;
+    return base != nullptr ? need_between(*base, entry.head.result, context_) : Need::nothing;
   }
 
   /// A suspect is confirmed even when the budget is spent: it may not fail on one set of processes' word.
@@ -112,7 +91,9 @@ class Scheduler {
   bool try_together(Entry& entry) {
     const Entry before = entry;
     try {
-      visit(*state_.pair, entry, {entry.base && entry.head.running() ? &*entry.base : nullptr, &entry.head});
+      // The base runs even a case that the head skips, or the loss of that case would not show.
+      const bool with_base = entry.base && (entry.head.running() || pass_ == 0);
+      visit(*state_.pair, entry, {with_base ? &*entry.base : nullptr, &entry.head});
       return true;
     } catch (const RefereeUnfit&) {
       entry = before;
@@ -170,8 +151,8 @@ class Scheduler {
       visit.leave();
       return;
     }
+    crew.side(0).refuse_head_libraries();  // some are only loaded by a call
     visit.leave();
-    if (left_ == 1) crew.side(0).refuse_head_libraries();  // some are only loaded by a call
   }
 
   void dump(Visit& visit, Seat& head, const protocol::Trial& trial) {
@@ -207,8 +188,7 @@ class Scheduler {
     return drift && drift->fails();
   }
 
-  /// A native provider with the same bytes defines the same. A Python one may import its reference from
-  /// anywhere.
+  /// A native provider with the same bytes defines the same. A Python one may import its reference.
   [[nodiscard]] static bool may_define_otherwise(Crew& crew, const Case& spec) {
     if (crew.size() < 2 || !crew.shares_buffers()) return false;
     const std::string& provider = crew.side(1).catalog().find_operator(spec.problem.op)->provider;

@@ -12,8 +12,7 @@ void start_crews(Session::State& state) {
   const Target target = state.options.target;
   if (target.kind == DeviceKind::cuda && !built_with_cuda()) {
     fail(
-        "--device cuda: this opgate was built without CUDA. Install the CUDA Toolkit and build it again, or "
-        "use --device cpu.");
+        "--device cuda: this opgate was built without CUDA. Build it with the toolkit, or use --device cpu.");
   }
   if (target.kind == DeviceKind::cuda && visible_gpus() == 0) {
     fail(
@@ -135,6 +134,7 @@ Measured Session::measure(const Work& work) {
   Measured measured;
   try {
     const std::optional<double> bandwidth = time_copy(state.pair ? *state.pair : *state.head_alone);
+    state.refusals.timer_is_settled = true;
     RunInfo& head = measured.head.info = begin_info(state, state.head_member(), work.selection);
     head.environment.device.peak_bytes_per_s = bandwidth;
     if (work.baseline != nullptr) measured.mode = Mode::stored;
@@ -163,8 +163,8 @@ Measured Session::measure(const Work& work) {
   if (measured.base) finish_result(state, entries, true, *measured.base);
   if (head_runner.table_is_stale()) {
     measured.head.info.notes.emplace_back(
-        "The tuning table is for other library versions, so `tuned` ran the libraries' own choices. Run: "
-        "opgate tune");
+        "The tuning table is for other library versions, so `tuned` ran the libraries' own choices. "
+        "Run: opgate tune");
   }
   state.elapsed = {};
   return measured;

@@ -16,8 +16,8 @@ std::int64_t seeds_for(const protocol::Description& description) {
 
 bool is_over_limit(const OutputError& error, const Rules& rules) {
   const Tolerance limits = limits_in_force(error, rules);
-  return (limits.rel_l2 && error.rel_l2.value > *limits.rel_l2) ||
-         (limits.scaled && error.scaled > limits.scaled);
+  return (limits.rel_l2 && !(error.rel_l2.value <= *limits.rel_l2)) ||
+         (limits.scaled && error.scaled && !(*error.scaled <= *limits.scaled));
 }
 
 bool went_wrong(const Runner& runner) {

@@ -106,8 +106,7 @@ void Visit::describe_sides() {
   }
 }
 
-/// A case that the device could never hold is skipped. One that finds it full has run out of memory, and
-/// fails.
+/// A case that the device could never hold is skipped. One that finds it full fails, as out of memory.
 bool Visit::reserve() {
   constexpr double usable_share = 0.9;
   const Device& device = crew_.side(0).opened().environment.device;
@@ -115,6 +114,7 @@ bool Visit::reserve() {
   const std::int64_t needed = (description_.arena_bytes + description_.referee_bytes) * copies;
   const std::int64_t memory = device.memory_bytes.value_or(INT64_MAX);
   if (static_cast<double>(needed) > usable_share * static_cast<double>(memory)) {
+    if (crew_.size() > 1) throw RefereeUnfit();  // one side's workspace must not excuse both
     for (Seat* seat : seats()) {
       seat->runner->end(CaseStatus::skipped, fmt::format("it needs {:.1f} GiB, and the device has {:.1f}",
                                                          gibibytes(needed), gibibytes(memory)));

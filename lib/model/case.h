@@ -42,8 +42,7 @@ struct Problem {
 /// `op/impl/dtype/shape[/options]`. Ids key the history for good: this spelling never changes.
 std::string case_id(const Problem& problem, std::string_view impl);
 
-/// The parts of an id. Ids from other harnesses need not have any: then `op` is the text before the first
-/// `/`.
+/// The parts of an id. In one from another harness, `op` is the text before the first `/`.
 struct CaseIdParts {
   std::string op;
   std::string impl;

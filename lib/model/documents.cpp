@@ -35,8 +35,8 @@ namespace {
 void refuse_newer_version(std::int64_t version, std::string_view name) {
   if (version > schema_version) {
     fail(
-        "{} has schema version {}, and opgate {} reads versions up to {}. Upgrade opgate; the file is "
-        "untouched.",
+        "{} has schema version {}, and opgate {} reads versions up to {}. "
+        "Upgrade opgate; the file is untouched.",
         name, version, opgate_version(), schema_version);
   }
 }
@@ -92,8 +92,7 @@ Verdict load_verdict(const fs::path& path) {
 
 void refuse_to_replace_newer(const fs::path& path) {
   if (!fs::is_regular_file(path)) return;
-  // The file may be anything, even damaged, so it is searched and not parsed. Dropping zeros reads UTF-16
-  // too.
+  // The file may be damaged, so it is searched and not parsed. Dropping zeros reads UTF-16 too.
   std::string text = read_bytes(path);
   std::erase(text, '\0');
   constexpr std::string_view key = "\"schema_version\"";

@@ -18,8 +18,7 @@ struct Estimate {
 
 /// Calls that were timed back to back.
 struct Block {
-  std::int64_t index =
-      0;  ///< in a paired run, the two sides' blocks of one run and index are neighbours in time
+  std::int64_t index = 0;  ///< paired blocks of one run and index are neighbours in time
   std::vector<double> time_ns;
   std::optional<double> call_ns;  ///< the median time on the host from call to return
   bool operator==(const Block&) const = default;
@@ -49,8 +48,7 @@ struct OutputError {
   /// Summaries of the inputs, the reference and the bounds for the first seed. They are the same on every
   /// device up to rounding, so a change in one shows a change in the operator's definition.
   std::optional<double> input_scale;
-  std::optional<double>
-      reference_print;  ///< a random projection of the reference over its norm: about 1 in size
+  std::optional<double> reference_print;  ///< a random projection of the reference, over its norm
   std::optional<double> reference_norm;
   std::optional<double> bound_norm;
   bool operator==(const OutputError&) const = default;
@@ -100,14 +98,13 @@ struct CaseResult {
   std::optional<Accuracy> accuracy;  ///< empty in other harnesses' results
   std::vector<Fault> faults;
 
-  std::vector<std::string> kernels;  ///< that ran, longest first, as CUPTI names them
-  std::string reported_kernel;       ///< the implementation's own word
-  std::string config;                ///< what an autotuner or the tuning table chose
-  bool library = false;              ///< the yardstick for the same problem's other implementations
-  bool nondeterministic = false;     ///< as the implementation declares
-  std::optional<double> cost_s;      ///< wall time of one run, for splitting a suite evenly
-  std::vector<std::string>
-      acceptances;  ///< in a baseline: digests of the [[accept]]s that its figures include
+  std::vector<std::string> kernels;        ///< that ran, longest first, as CUPTI names them
+  std::string reported_kernel;             ///< the implementation's own word
+  std::string config;                      ///< what an autotuner or the tuning table chose
+  bool library = false;                    ///< the yardstick for the same problem's other implementations
+  bool nondeterministic = false;           ///< as the implementation declares
+  std::optional<double> cost_s;            ///< wall time of one run, for splitting a suite evenly
+  std::vector<std::string> acceptances;    ///< in a baseline: digests of the [[accept]]s that it includes
   std::map<std::string, double> counters;  ///< other harnesses' other figures
 
   bool operator==(const CaseResult&) const = default;

@@ -10,8 +10,7 @@ constexpr auto names_of(Outcome) {
   return std::to_array<std::string_view>({"pass", "fail", "undecided"});
 }
 
-/// What the head was held against: its own limits alone, a stored result, a base measured with it, or files
-/// alone.
+/// What the head was held against: its own limits, a stored result, a base measured with it, or files.
 enum class Mode { limits, stored, paired, audit };
 constexpr auto names_of(Mode) {
   return std::to_array<std::string_view>({"limits", "stored", "paired", "audit"});

@@ -192,6 +192,11 @@ void Referee::compare_outputs(protocol::Inspection& inspection) {
       invalid("the reference of '{}' is too large for {}{}, so no kernel could be right. Narrow the inputs.",
               planned.name, dtype_name(planned.view.dtype), on_inputs());
     }
+    if (trial_.probe.name.empty() && planned.compared() > 0 &&
+        compared.sums[Tally::reference_nan] == static_cast<double>(planned.compared())) {
+      invalid("the reference of '{}' is NaN throughout, so any kernel would pass. Mend it, or its inputs.",
+              planned.name);
+    }
     const bool nan_is_wrong = compared.sums[Tally::reference_nan] == 0;
     const Tally& whole = tallies[count + i];
     const Tally& bad = nan_is_wrong && whole.sums[Tally::not_finite] > 0 ? whole : compared;

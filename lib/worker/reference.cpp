@@ -25,7 +25,11 @@ std::vector<opgate_expected> place_expected(const Plan& plan, std::int64_t seed,
     }
     // What a reference leaves unwritten must not match a poisoned output, nor hold the last trial's answer.
     backend.loops().set({values, tensor.compared() * 8}, 0);
-    if (tensor.has(OPGATE_HAS_BOUNDS)) expected.bounds = reinterpret_cast<double*>(take(tensor.compared()));
+    if (tensor.has(OPGATE_HAS_BOUNDS)) {
+      char* bounds = take(tensor.compared());
+      backend.loops().set({bounds, tensor.compared() * 8}, 0);
+      expected.bounds = reinterpret_cast<double*>(bounds);
+    }
     if (tensor.sampled()) {
       char* rows = take(tensor.compared_rows);
       const std::int64_t total = tensor.view.elements / tensor.row_length;

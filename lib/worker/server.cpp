@@ -21,9 +21,7 @@ std::unique_ptr<Backend> open_backend(DeviceKind device) {
 #ifdef OPGATE_HAS_CUDA
   return open_cuda();
 #else
-  fail(
-      "this opgate was built without CUDA. Install the CUDA Toolkit and build it again, or use --device "
-      "cpu.");
+  fail("this opgate was built without CUDA. Build it with the toolkit, or use --device cpu.");
 #endif
 }
 

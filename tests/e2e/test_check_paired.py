@@ -187,3 +187,8 @@ def test_a_fallback_says_what_it_costs_and_still_catches_faults(check, without, 
     assert by_name(verdict)["fine"]["speed"]["threshold"] > 0.05
     assert cost in " ".join(verdict["head"]["notes"])
     family.assert_gone()
+
+
+def test_a_slowdown_beside_a_finding_that_could_be_accepted_is_measured_again(check):
+    verdict = check({"mine": "add"}, {"mine": "add spin:200"}, settings="expect_kernel = 'fused'", expect=1)
+    assert len(by_name(verdict)["mine"]["head"]["runs"]) >= 2

@@ -7,7 +7,6 @@ project. One that has no suite takes that of the section before it.
 import os
 import re
 import subprocess
-import sys
 
 import pytest
 from conftest import ROOT
@@ -30,7 +29,6 @@ def projects(page):
 )
 def test_the_example_passes(opgate, files):
     write(opgate.folder, files)
-    opgate.env["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), opgate.env["PATH"]])
     if "CMakeLists.txt" in files:
         build = re.search(r'^build = "(.*)"', files["opgate.toml"], re.M)
         env = opgate.env | {"opgate_ROOT": str(opgate.build)}
@@ -49,7 +47,7 @@ def test_the_worked_example_quotes_its_file():
 
 def test_the_first_run_word_for_word(opgate):
     start, spoil = re.findall(r"^```sh\n(.*?)^```", (ROOT / "docs/first-run.md").read_text(), re.M | re.S)
-    folders = [opgate.program.parent, os.path.dirname(sys.executable), opgate.env["PATH"]]
+    folders = [opgate.program.parent, opgate.env["PATH"]]
     options = {
         "env": opgate.env | {"PATH": os.pathsep.join(map(str, folders))},
         "capture_output": True,

@@ -70,11 +70,13 @@ PROVIDER = """
     @opgate.operator("unsound")
     def unsound(plan, how: str):
         plan.input("x", 4, "u8").made_by(lambda: np.full(4, 300 if how == "range" else 1))
-        plan.output("out", 4 if how != "size" else 2**64 + 4, "u8")
-        if how != "none":
+        plan.output("out", 4 if how != "size" else 2**64 + 4, "f32" if how == "nan" else "u8")
+        if how == "nan":
+            plan.reference(lambda x: x * np.nan)
+        elif how != "none":
             plan.reference(lambda x: x[:3] if how == "shape" else x)
 
-    opgate.implementation("unsound", name="same")(lambda x: x)
+    opgate.implementation("unsound", name="same")(lambda x, how: None if how == "nan" else x)
 """
 DTYPES = "f64 f32 tf32 f16 bf16 f8e4m3 f8e5m2 i64 i32 i16 i8 u64 u32 u16 u8 bool bytes".split()  # noqa: SIM905
 
@@ -133,6 +135,7 @@ def test_integers_comparisons_and_bounds_catch_wrong_kernels(opgate):
     [
         ("none", "has no reference"),
         ("shape", "the reference gave shape (3,) for 'out'"),
+        ("nan", "is NaN throughout"),
         ("range", "do not fit u8"),
         ("size", "whole numbers from 0 to 2^63"),
     ],

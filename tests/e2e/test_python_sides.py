@@ -4,7 +4,7 @@ import json
 import sys
 
 import pytest
-from e2e.providers import case, suite, write
+from e2e.providers import case, paired_findings, suite, write
 
 PROVIDER = """
     import opgate
@@ -98,3 +98,12 @@ def test_each_side_gets_the_interpreter_that_its_suite_names(opgate):
         named = (top / "opgate.toml").read_text().replace(sys.executable, str(wrapper))
         write(top, {"opgate.toml": named, "mylib/kernel.py": "import os\nSIDE = os.environ['SIDE']\n"})
     assert_each_side_ran_its_own(check(opgate, base, {}))
+
+
+@pytest.mark.parametrize("setting", ['dtypes="f16"', "workspace=2**39"])
+def test_a_case_that_only_the_head_cannot_run_is_missing(opgate, setting):
+    add = "import opgate\nopgate.implementation('vector_add', name='mine', {})(lambda a, b: a + b)\n"
+    cases = suite(case("vector_add", ["mine", "simd"], more="checks = { speed = false }"))
+    for side, settings in (("base", ""), ("head", setting)):
+        write(opgate.folder / side, {"opgate.toml": cases, "kernels.py": add.format(settings)})
+    assert paired_findings(opgate, expect=1) == {("vector_add/mine/f32/n=1000", "missing")}

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "judge/speed.h"
+
+namespace opgate::measure {
+
+enum class Need { nothing, more_samples, confirmation };
+
+/// What the judge still lacks for a verdict on a case's speed. A confirmation takes fresh processes.
+Need need_between(const CaseResult& base, const CaseResult& head, const judge::SpeedContext& context);
+
+}  // namespace opgate::measure
