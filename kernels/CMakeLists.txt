@@ -18,7 +18,7 @@ function(opgate_kernel_library target type)
   add_library(${target} ${type} ${ARGN})
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(${target} PRIVATE opgate::sdk)
-  target_compile_options(${target} PRIVATE -O3)
+  target_compile_options(${target} PRIVATE $<IF:$<BOOL:${OPGATE_SANITIZE}>,-O1,-O3>)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 

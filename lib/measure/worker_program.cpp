@@ -1,7 +1,5 @@
 #include "measure/worker_program.h"
 
-#include <dlfcn.h>
-
 #include "support/installation.h"
 #include "support/text.h"
 
@@ -22,13 +20,10 @@ void host_in_python(const Checkout& checkout, Program& program) {
   program.variables["OPGATE_IMPORT_PATH"] = join(folders, ":");
   program.variables["OPGATE_CHECKOUT"] = checkout.top;
   if (!checkout.head_top.empty()) program.variables["OPGATE_OTHER_CHECKOUT"] = checkout.head_top;
-#ifdef __SANITIZE_ADDRESS__
-  // A sanitized worker library needs the sanitizer's run time, and what it intercepts, in Python from the
-  // start.
-  if (Dl_info library{}; dladdr(dlsym(RTLD_DEFAULT, "__asan_init"), &library) != 0) {
-    program.variables["LD_PRELOAD"] = std::string(library.dli_fname) + " libstdc++.so.6";
-    program.variables["ASAN_OPTIONS"] += ":detect_leaks=0";
-  }
+#ifdef OPGATE_ASAN_RUNTIME
+  // A sanitized worker library needs the run time, and what that intercepts, in Python from the start.
+  program.variables["LD_PRELOAD"] = OPGATE_ASAN_RUNTIME " libstdc++.so.6";
+  program.variables["ASAN_OPTIONS"] += ":detect_leaks=0";
 #endif
 }
 

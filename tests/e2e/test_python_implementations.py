@@ -12,7 +12,7 @@ HONEST = """
 
     # These would take the place of the libraries that a provider brings. A sanitizer needs libstdc++ first.
     loaded = open("/proc/self/maps").read()
-    assert "libopenblas" not in loaded and ("libstdc++" not in loaded or "libasan" in loaded)
+    assert "libopenblas" not in loaded and ("libstdc++" not in loaded or "asan" in loaded)
 
     import neighbour
     import numpy as np
