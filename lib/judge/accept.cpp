@@ -23,8 +23,11 @@ bool worsens_baseline(FindingKind kind, std::string_view metric) {
   return (metric.empty() || metric == "case") && is_removal(kind);
 }
 
+/// What the lines to paste hold in the place of a reason.
+constexpr std::string_view reason_prompt = "Say here why this is worth it.";
+
 bool has_reason(const Acceptance& acceptance) {
-  return !trim(acceptance.reason).empty();
+  return !trim(acceptance.reason).empty() && trim(acceptance.reason) != reason_prompt;
 }
 
 /// A sound acceptance of something that only a run can show.
@@ -41,7 +44,7 @@ std::string why_unused(const Acceptance& acceptance, const Finding* named) {
   if (!is_failure(acceptance.finding)) return "is not needed, since that finding never fails";
   if (!is_acceptable(acceptance.finding))
     return "counts for nothing: crashes and wrong memory accesses cannot be accepted";
-  if (!has_reason(acceptance)) return "has no reason, so it counts for nothing";
+  if (!has_reason(acceptance)) return "has no reason of your own, so it counts for nothing";
   if (named == nullptr) return "matches no finding";
   return fmt::format("goes up to {}, and the finding's size is {}", figure(acceptance.up_to.value_or(0)),
                      named->size ? figure(*named->size) : "without bound");
@@ -135,7 +138,7 @@ std::string accept_lines(const Finding& finding) {
                                   toml_string(subject.empty() ? "*" : subject), name_of(finding.kind));
   if (finding.size && std::isfinite(*finding.size))
     lines += fmt::format("up_to = {:.6g}\n", size_with_room(finding));
-  return lines + "reason = \"Say here why this is worth it.\"\n";
+  return lines + fmt::format("reason = \"{}\"\n", reason_prompt);
 }
 
 std::string accept_lines(const std::vector<Finding>& findings) {

@@ -117,6 +117,20 @@ void note_method(Verdict& verdict, const Policy& policy) {
         fmt::format("{} of {} cases have a threshold learned from their noise in the history.", learned,
                     verdict.cases.size()));
   }
+  const auto excused = std::count_if(verdict.cases.begin(), verdict.cases.end(), [&](const CaseVerdict& one) {
+    const auto has_level = [&](FindingKind kind) {
+      return accepted_level(policy.merged_acceptances, kind, one.id) > 0;
+    };
+    return policy.mode == Mode::stored &&
+           (has_level(FindingKind::slower) || has_level(FindingKind::less_accurate) ||
+            has_level(FindingKind::more_memory));
+  });
+  if (excused > 0) {
+    verdict.notes.push_back(fmt::format(
+        "{} of {} cases are judged against a level that was accepted after the baseline was recorded. "
+        "`opgate baseline update` ends that.",
+        excused, verdict.cases.size()));
+  }
   const auto by_threshold =
       std::count_if(verdict.cases.begin(), verdict.cases.end(),
                     [](const CaseVerdict& one) { return one.speed.ratio && !one.speed.low; });

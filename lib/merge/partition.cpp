@@ -74,7 +74,7 @@ void require_each_case_once(const std::vector<ShardRun>& shards) {
 }  // namespace
 
 void require_partition(const std::vector<ShardRun>& shards) {
-  if (shards.empty()) fail("name the shards' files.");
+  if (shards.empty()) fail("name the files that the shards wrote, as in: opgate merge shard-*.json");
   for (const ShardRun& shard : shards) {
     if (!shard.info->selection.shard)
       fail("{} is not a shard. Make shards with `run` or `check` and --shard I/N.", shard.name);

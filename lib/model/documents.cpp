@@ -46,11 +46,12 @@ void refuse_newer_version(std::int64_t version, std::string_view name) {
 void check_schema_version(const Json& json, std::string_view name, std::string_view kind) {
   const auto version = json.find("schema_version");
   if (version == json.end() || !version->is_number_integer() || *version < 1) {
-    fail("{} is not an opgate {}: it has no whole \"schema_version\" from 1 up.", name, kind);
+    fail("{} is not an opgate {} file: it has no whole \"schema_version\" from 1 up.", name, kind);
   }
   refuse_newer_version(version->get<std::int64_t>(), name);
   if (const auto found = json.find("kind"); found != json.end() && *found != std::string(kind)) {
-    fail("{} is a {}, where a {} is needed.", name, compact_json(*found), kind);
+    fail("{} is a {}, where a {} is needed.{}", name, compact_json(*found), kind,
+         kind == "result" ? " Write one with run -o FILE or check --result FILE." : "");
   }
 }
 

@@ -171,10 +171,12 @@ def test_the_lines_to_paste_pass_this_change_and_no_later_one(project, opgate):
     project.edit("1e-5", "1e-4")
     summary = opgate("audit", "--base", "HEAD", expect=1).stdout
     project.append(summary[summary.index("[[accept]]") :].partition("\n\n")[0])
+    assert failing(project.audit()) == ["tolerance-loosened"]
+    project.edit("Say here why this is worth it.", "It was flaky.")
     assert [one["accepted"] for one in project.audit()] == [True]
     project.commit()
     project.edit("1e-4", "2e-4")
-    project.edit("Say here", "Say   here")
+    project.edit("It was flaky", "It was   flaky")
     assert failing(project.audit()) == ["tolerance-loosened"]
 
 

@@ -76,7 +76,9 @@ TEST(Accept, OfAMeasuredKindIsLeftAloneByAnAudit) {
 TEST(MergedAcceptance, MovesTheLevelAndHidesNothingBeyondIt) {
   const Policy policy{.merged_acceptances = {accept_of(slower, 0.5), accept_of(less_accurate, 9)}};
   const CaseResult base = case_with_error(1e-5);
-  EXPECT_EQ(judge_one(base, case_with_error(1e-4, 1.55e5), policy).outcome, Outcome::pass);
+  const Verdict within = judge_one(base, case_with_error(1e-4, 1.55e5), policy);
+  EXPECT_EQ(within.outcome, Outcome::pass);
+  EXPECT_THAT(within.notes, testing::Contains(testing::HasSubstr("accepted after the baseline")));
   EXPECT_EQ(kinds_of(judge_one(base, case_with_error(3e-4, 1.8e5), policy).findings),
             (Kinds{less_accurate, slower}));
   Policy paired = policy;
