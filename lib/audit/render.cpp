@@ -136,7 +136,7 @@ std::string render(const SlackReport& report, std::string_view format, bool colo
                slack.metric,
                figure_cell(slack.limit, format),
                figure_cell(slack.error, format),
-               format == "csv" ? figure_cell(used, format) : judge::figure(used * 100) + "%",
+               format == "csv" ? figure_cell(used, format) : judge::percent(used),
                report::place_of({.file = slack.file, .line = slack.line}),
                slack.paste()});
   }

@@ -10,6 +10,8 @@ namespace {
 
 /// Unchanged kernels under 5 us differed by up to 20 ns on an H100, whose clock ticks in 32 ns.
 constexpr double gpu_least_ns = 75;
+/// An unchanged kernel that took 3.07 us on one H100 took 2.71 us on another.
+constexpr double other_card_least_ns = 500;
 /// Events add 2 to 3 us to every reading, and not quite the same in every process.
 constexpr double events_least_ns = 500;
 /// One reading of the host's clock, and a cache miss or two.
@@ -44,8 +46,11 @@ Threshold stored_threshold(const std::string& id, const Rules& rules, const Spee
     threshold.share = learned->second;
     threshold.note = fmt::format("The threshold of {} is learned from this case's noise in the history.",
                                  percent(threshold.share));
+  } else if (context.head_timer == Timer::cupti && !context.same_card) {
+    threshold.least_ns = other_card_least_ns;
   }
-  if (!rules.stored_threshold && rules.threshold > threshold.share) threshold = {.share = *rules.threshold};
+  if (!rules.stored_threshold && rules.threshold > threshold.share)
+    threshold = {.share = *rules.threshold, .least_ns = threshold.least_ns};
   threshold.accepted = accepted_level(context.merged_acceptances, FindingKind::slower, id);
   if (threshold.accepted > 0) {
     append_sentence(threshold.note,
@@ -60,7 +65,7 @@ Threshold stored_threshold(const std::string& id, const Rules& rules, const Spee
 Threshold time_threshold(const std::string& id, const Rules& rules, const SpeedContext& context) {
   Threshold threshold =
       context.mode == Mode::paired ? paired_threshold(rules, context) : stored_threshold(id, rules, context);
-  threshold.least_ns = least_ns_of(context);
+  threshold.least_ns = std::max(threshold.least_ns, least_ns_of(context));
   return threshold;
 }
 

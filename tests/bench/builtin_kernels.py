@@ -42,7 +42,6 @@ ATTENTION_SHAPES = [
 ]
 ATTENTION = expand(*(f"attention/*/{{f16,bf16}}/{shape}{CAUSAL_OR_NOT}" for shape in ATTENTION_SHAPES))
 RACES = [
-    (VECTORS, ("native", "cub", "torch")),
     (AXES, ("native", "cublas", "torch")),
     (SPLIT_K, ("splitk", "cublas")),
     (ROWS, ("fused", "torch")),
@@ -120,11 +119,19 @@ def least_of(what, figures, least):
     return f"{what}: {figures[worst]:.3f} at {worst} (at least {least})", figures[worst] >= least
 
 
-def speed_marks(times, copy_bytes_per_s):
+def vectors(arguments):
+    """With many samples, since the shortest differ by less than a tick of the clock."""
+    impls = ("native", "cub", "torch")
+    ids = [problem.replace("*", impl) for problem in VECTORS for impl in impls]
+    times = Times(run(arguments.opgate, suite_text(ids, PYTORCH), samples=500)[0])
+    times.print(VECTORS, impls)
     yield at_most("a sum of 4096 elements, µs", times.micros("sum/*/f32/n=4096", "native"), 3)
     for problem in VECTORS:
         others, most = (("cub", "torch"), 1.02) if problem.endswith(f"={2**27}") else (("torch",), 1)
         yield at_most(f"{problem} over {' or '.join(others)}", times.ratio(problem, "native", *others), most)
+
+
+def speed_marks(times, copy_bytes_per_s):
     ratios = [times.ratio(problem, "splitk", "cublas") for problem in SPLIT_K]
     yield at_most("split-K over cuBLAS, geometric mean", statistics.geometric_mean(ratios), 1)
     yield least_of(
@@ -196,7 +203,7 @@ def sanitizer(arguments):
         yield from pool.map(check, ("memcheck", "racecheck", "synccheck"))
 
 
-PARTS = {"pytorch": beside_pytorch, "tuned": tuned, "sanitizer": sanitizer}
+PARTS = {"vectors": vectors, "pytorch": beside_pytorch, "tuned": tuned, "sanitizer": sanitizer}
 
 
 def main():

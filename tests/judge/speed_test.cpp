@@ -27,6 +27,14 @@ TEST(Threshold, FollowsTheDeviceAndTheKindOfComparison) {
   EXPECT_EQ(threshold_for({}, paired), 0.05);
 }
 
+TEST(Threshold, AllowsForShortKernelsOnAnotherCard) {
+  SpeedContext stored = gpu_context(Mode::stored);
+  stored.base_timer = stored.head_timer = Timer::cupti;
+  EXPECT_EQ(judge_speed(timed_case({2711}), timed_case({3071}), stored).verdict, SpeedVerdict::same);
+  stored.same_card = true;
+  EXPECT_EQ(judge_speed(timed_case({2711}), timed_case({3071}), stored).verdict, SpeedVerdict::slower);
+}
+
 TEST(Threshold, OfTheSuiteOnlyWidensAStoredOne) {
   EXPECT_EQ(threshold_for({.threshold = 0.005}, gpu_context(Mode::paired)), 0.005);
   EXPECT_EQ(threshold_for({.threshold = 0.02}, gpu_context(Mode::stored)), 0.10);
