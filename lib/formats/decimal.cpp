@@ -38,6 +38,7 @@ std::optional<double> parse_decimal(std::string_view text, char mark) {
 }
 
 bool reads_two_ways(std::string_view text) {
+  text = trim(text);
   // Only a mark before the last three digits can group them.
   if (text.size() < 5 || (text[text.size() - 4] != '.' && text[text.size() - 4] != ',')) return false;
   return parse_decimal(text, '.') && parse_decimal(text, ',');

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "judge/speed.h"
+
 namespace opgate::judge {
 namespace {
 
@@ -26,6 +28,17 @@ std::vector<double> centres_of(const std::vector<Group>& groups) {
   centres.reserve(groups.size());
   for (const Group& group : groups) centres.push_back(group.location.centre);
   return centres;
+}
+
+/// Whether the pairs' log ratios are over `limit`, and not by the luck of each process.
+bool processes_agree(const std::vector<double>& pairs, double limit) {
+  const double median = stats::median_of(pairs);
+  if (median <= limit) return false;
+  if (pairs.size() < pairs_against_bias || median > limit + process_bias) return true;
+  const stats::Location all = stats::plain_mean(pairs);
+  if (all.centre > all.uncertainty().margin(risk_unchanged)) return true;
+  // One process that is slower still widens the scatter, and must not clear the others.
+  return pairs.size() > pairs_against_bias + 1 && *std::min_element(pairs.begin(), pairs.end()) > limit;
 }
 
 }  // namespace
@@ -61,7 +74,7 @@ bool Slowdown::is_over(double limit, double scale) const {
 
 bool Slowdown::is_confirmed(double limit) const {
   if (others_ && others_->lower(case_tail) <= limit) return false;
-  if (is_paired()) return stats::median_of(centres_of(pairs_)) > limit;
+  if (is_paired()) return processes_agree(centres_of(pairs_), limit);
   // A time that the base's own processes reach is no news. One in five of them may be an outlier.
   std::vector<double> before = centres_of(*base_);
   std::sort(before.begin(), before.end());

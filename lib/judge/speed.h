@@ -5,6 +5,12 @@
 
 namespace opgate::judge {
 
+/// What a kernel allocates for itself lands elsewhere in every process, which moved unchanged kernels on an
+/// H100 by 2% as a rule and 7% at most. A paired slowdown this close to the threshold may be such luck.
+inline constexpr double process_bias = 0.08;
+/// Such a slowdown takes this many pairs of processes, and their scatter must bear it out.
+inline constexpr std::size_t pairs_against_bias = 5;
+
 /// What the speed verdicts of one comparison have in common.
 struct SpeedContext {
   Mode mode = Mode::stored;

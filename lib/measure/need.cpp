@@ -1,6 +1,7 @@
 #include "measure/need.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "judge/own_findings.h"
 
@@ -14,24 +15,30 @@ bool speed_may_matter(const CaseResult& side) {
                              [](const Finding& finding) { return is_acceptable(finding.kind); });
 }
 
-/// Against a stored result the judge leaves disturbed processes out.
-bool is_confirmed(const CaseResult& head, Mode mode) {
-  return std::ranges::count_if(
-             head.runs, [&](const Run& run) { return mode == Mode::paired || run.disturbance.empty(); }) >= 2;
+/// Whether enough processes have seen what a judgement says.
+bool is_confirmed(const SpeedJudgement& judgement, const CaseResult& head, Mode mode) {
+  if (mode != Mode::paired) {
+    // The judge leaves disturbed processes out.
+    return std::ranges::count_if(head.runs, [](const Run& run) { return run.disturbance.empty(); }) >= 2;
+  }
+  const bool may_be_luck = judgement.verdict == SpeedVerdict::slower &&
+                           judgement.ratio <= (1 + judgement.threshold) * std::exp(judge::process_bias);
+  return head.runs.size() >= (may_be_luck ? judge::pairs_against_bias : 2);
 }
 
-Need need_of_time(const SpeedJudgement& speed, Mode mode) {
+Need need_of_time(const SpeedJudgement& speed, const CaseResult& head, Mode mode) {
   const bool paired = mode == Mode::paired;
   if (speed.verdict == SpeedVerdict::slower || (speed.verdict == SpeedVerdict::faster && paired))
-    return Need::confirmation;
+    return is_confirmed(speed, head, mode) ? Need::nothing : Need::confirmation;
   const bool is_open = speed.verdict == SpeedVerdict::undecided && speed.ratio;
   const bool looks_faster = paired && speed.high && *speed.high * (1 + 2 * speed.threshold) < 1;
   return is_open || looks_faster ? Need::more_samples : Need::nothing;
 }
 
-Need need_of_call_time(const std::optional<SpeedJudgement>& call) {
-  if (call && call->verdict == SpeedVerdict::slower) return Need::confirmation;
-  const bool is_close = call && call->verdict == SpeedVerdict::undecided && call->ratio > 1 + call->threshold;
+Need need_of_call_time(const SpeedJudgement& call, const CaseResult& head) {
+  if (call.verdict == SpeedVerdict::slower)
+    return is_confirmed(call, head, Mode::paired) ? Need::nothing : Need::confirmation;
+  const bool is_close = call.verdict == SpeedVerdict::undecided && call.ratio > 1 + call.threshold;
   return is_close ? Need::more_samples : Need::nothing;
 }
 
@@ -40,10 +47,10 @@ Need need_of_call_time(const std::optional<SpeedJudgement>& call) {
 Need need_between(const CaseResult& base, const CaseResult& head, const judge::SpeedContext& context) {
   if (!speed_may_matter(base) || !speed_may_matter(head)) return Need::nothing;
   Need need = Need::nothing;
-  if (head.rules.checks.speed) need = need_of_time(judge::judge_speed(base, head, context), context.mode);
-  if (head.rules.checks.call_time)
-    need = std::max(need, need_of_call_time(judge::judge_call_time(base, head, context)));
-  return need == Need::confirmation && is_confirmed(head, context.mode) ? Need::nothing : need;
+  if (head.rules.checks.speed)
+    need = need_of_time(judge::judge_speed(base, head, context), head, context.mode);
+  const auto call = head.rules.checks.call_time ? judge::judge_call_time(base, head, context) : std::nullopt;
+  return call ? std::max(need, need_of_call_time(*call, head)) : need;
 }
 
 }  // namespace opgate::measure

@@ -12,8 +12,6 @@
 namespace opgate::measure {
 namespace {
 
-/// Each start of fresh processes costs about a second, so passes are few.
-constexpr int most_passes = 6;
 /// Processes that take turns can have a steady bias, which more blocks never outweigh and fresh processes do.
 constexpr std::int64_t most_blocks_a_visit = 40;
 

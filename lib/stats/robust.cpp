@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <boost/math/distributions/students_t.hpp>
+#include <boost/math/statistics/univariate_statistics.hpp>
 #include <cmath>
 #include <limits>
 
@@ -25,6 +26,11 @@ Uncertainty combine(const Uncertainty& a, const Uncertainty& b) {
 
 Uncertainty Location::uncertainty() const {
   return {std::sqrt(variance / static_cast<double>(count)), freedom};
+}
+
+Location plain_mean(const std::vector<double>& values) {
+  const auto [mean, variance] = boost::math::statistics::mean_and_sample_variance(values);
+  return {mean, variance, static_cast<double>(values.size() - 1), values.size()};
 }
 
 Location trimmed_mean(std::vector<double> values) {

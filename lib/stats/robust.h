@@ -31,6 +31,9 @@ struct Location {
 /// The 20% trimmed mean, with the variance of Tukey and McLaughlin. `values` must not be empty.
 Location trimmed_mean(std::vector<double> values);
 
+/// The mean and variance of two values or more.
+Location plain_mean(const std::vector<double>& values);
+
 /// Groups as one: centres weighted by count, and the variance within the groups alone.
 Location pool(const std::vector<Location>& groups);
 

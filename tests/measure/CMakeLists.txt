@@ -1,0 +1,1 @@
+opgate_test(measure opgate_measure)
