@@ -28,6 +28,7 @@ struct BaselineFlags {
 Result baseline_measure(const BaselineFlags& flags) {
   measure::Options options = flags.measure.options(flags.shared);
   options.runs = static_cast<int>(std::min<std::int64_t>(flags.runs.value_or(5), 1000));
+  options.most_runs = flags.runs ? options.runs : 25;
   measure::Session session(measure::open_checkout(flags.shared.location()), std::nullopt, options);
   refuse_to_replace_newer(session.head().location.baseline(session.environment().device));
   measure::Work work = flags.measure.work(session.cases(), flags.shared, nullptr);
@@ -164,7 +165,8 @@ void define_baseline(const Command& command) {
       command.subcommand("update", "Measure, show what changes, and write this device's baseline");
   flags.measure.add_selection(update, flags.shared);
   flags.measure.add_sampling(update);
-  update.option("--runs", flags.runs, 1, "Measure in this many fresh processes (default: 5)");
+  update.option("--runs", flags.runs, 1,
+                "Measure in this many fresh processes (default: 5, and up to 25 for a noisy case)");
   update.option("--from", flags.from, "FILE",
                 "Take this result, such as one that CI made, and measure nothing");
   update.flag("--dry-run", flags.dry_run, "Show what would change, and write nothing");

@@ -31,10 +31,10 @@ std::vector<double> centres_of(const std::vector<Group>& groups) {
 }
 
 /// Whether the pairs' log ratios are over `limit`, and not by the luck of each process.
-bool processes_agree(const std::vector<double>& pairs, double limit) {
+bool processes_agree(const std::vector<double>& pairs, double limit, double scale) {
   const double median = stats::median_of(pairs);
   if (median <= limit) return false;
-  if (pairs.size() < pairs_against_bias || median > limit + process_bias) return true;
+  if (pairs.size() < pairs_against_bias || median > limit + process_bias(scale)) return true;
   const stats::Location all = stats::plain_mean(pairs);
   if (all.centre > all.uncertainty().margin(risk_unchanged)) return true;
   // One process that is slower still widens the scatter, and must not clear the others.
@@ -68,13 +68,13 @@ double Slowdown::suite_tail() const {
 }
 
 bool Slowdown::is_over(double limit, double scale) const {
-  return all_.log_ratio > limit && all_.lower(suite_tail()) > limit && is_confirmed(limit) &&
+  return all_.log_ratio > limit && all_.lower(suite_tail()) > limit && is_confirmed(limit, scale) &&
          is_beyond_chance(scale);
 }
 
-bool Slowdown::is_confirmed(double limit) const {
+bool Slowdown::is_confirmed(double limit, double scale) const {
   if (others_ && others_->lower(case_tail) <= limit) return false;
-  if (is_paired()) return processes_agree(centres_of(pairs_), limit);
+  if (is_paired()) return processes_agree(centres_of(pairs_), limit, scale);
   // A time that the base's own processes reach is no news. One in five of them may be an outlier.
   std::vector<double> before = centres_of(*base_);
   std::sort(before.begin(), before.end());

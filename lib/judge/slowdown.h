@@ -25,7 +25,7 @@ class Slowdown {
   [[nodiscard]] bool is_over(double limit, double scale) const;
 
  private:
-  [[nodiscard]] bool is_confirmed(double limit) const;
+  [[nodiscard]] bool is_confirmed(double limit, double scale) const;
   [[nodiscard]] bool is_beyond_chance(double scale) const;
   [[nodiscard]] bool sides_are_apart() const;
   [[nodiscard]] double chances() const;

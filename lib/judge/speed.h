@@ -1,13 +1,18 @@
 // Is the head slower than the base? docs/statistics.md gives the method.
 #pragma once
 
+#include <algorithm>
+
 #include "judge/policy.h"
 
 namespace opgate::judge {
 
-/// What a kernel allocates for itself lands elsewhere in every process, which moved unchanged kernels on an
-/// H100 by 2% as a rule and 7% at most. A paired slowdown this close to the threshold may be such luck.
-inline constexpr double process_bias = 0.08;
+/// What a kernel allocates for itself lands elsewhere in every process, which moved unchanged kernels by up
+/// to 7% on an H100 and 30% on a CPU. A paired slowdown may be such luck up to this log ratio past its
+/// threshold.
+constexpr double process_bias(double threshold) {
+  return std::clamp(8 * threshold, 0.08, 0.4);
+}
 /// Such a slowdown takes this many pairs of processes, and their scatter must bear it out.
 inline constexpr std::size_t pairs_against_bias = 5;
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "judge/own_findings.h"
+#include "stats/summary.h"
 
 namespace opgate::measure {
 namespace {
@@ -21,8 +22,8 @@ bool is_confirmed(const SpeedJudgement& judgement, const CaseResult& head, Mode 
     // The judge leaves disturbed processes out.
     return std::ranges::count_if(head.runs, [](const Run& run) { return run.disturbance.empty(); }) >= 2;
   }
-  const bool may_be_luck = judgement.verdict == SpeedVerdict::slower &&
-                           judgement.ratio <= (1 + judgement.threshold) * std::exp(judge::process_bias);
+  const double size = std::abs(std::log(judgement.ratio.value_or(1)));
+  const bool may_be_luck = size <= std::log1p(judgement.threshold) + judge::process_bias(judgement.threshold);
   return head.runs.size() >= (may_be_luck ? judge::pairs_against_bias : 2);
 }
 
@@ -51,6 +52,11 @@ Need need_between(const CaseResult& base, const CaseResult& head, const judge::S
     need = need_of_time(judge::judge_speed(base, head, context), head, context.mode);
   const auto call = head.rules.checks.call_time ? judge::judge_call_time(base, head, context) : std::nullopt;
   return call ? std::max(need, need_of_call_time(*call, head)) : need;
+}
+
+bool is_vague(const CaseResult& measured) {
+  const std::optional<Estimate> time_ns = stats::summarise_time(measured.runs);
+  return time_ns && time_ns->high > time_ns->value * 1.04 + 100;
 }
 
 }  // namespace opgate::measure

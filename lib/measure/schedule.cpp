@@ -50,7 +50,10 @@ class Scheduler {
     if (!entry.head.running()) return false;
     const int runs = entry.apart && entry.base ? std::max(state_.options.runs, 3) : state_.options.runs;
     if (entry.visits < runs) return true;
-    if (pass_ >= runs + most_passes) return false;
+    if (entry.visits < state_.options.most_runs && !state_.options.samples && seconds_left() > 0 &&
+        is_vague(entry.head.result))
+      return true;
+    if (pass_ >= runs + most_passes(context_.mode)) return false;
     const Need need = need_of(entry);
     return need == Need::confirmation ||
            (need == Need::more_samples && !state_.options.samples && seconds_left() > 0);

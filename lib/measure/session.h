@@ -21,6 +21,7 @@ struct Options {
   std::optional<std::int64_t> samples;  ///< a side and a run; empty: as many as each case needs
   std::optional<double> budget_s;       ///< after this, close cases get no more samples
   int runs = 1;                         ///< in this many sets of fresh processes
+  int most_runs = 1;                    ///< more for a case whose time is still vague, within the budget
   std::optional<fs::path> dump;
   std::function<void(const Progress&)> progress;
 };

@@ -49,6 +49,14 @@ std::optional<std::int64_t> resident_peak() {
   return std::nullopt;
 }
 
+/// Each process starts with its stack at a random multiple of 16 bytes, which moved unchanged kernels by 30%.
+[[gnu::noinline]] double time_from_page_start(const std::function<void()>& call) {
+  alignas(4096) volatile double start = 0;
+  start = host_ns();
+  call();
+  return host_ns() - start;
+}
+
 class HostStopwatch final : public Stopwatch {
  public:
   [[nodiscard]] Timer timer() const override { return Timer::host; }
@@ -63,9 +71,7 @@ class HostStopwatch final : public Stopwatch {
   void time(Span /*flush*/, const std::function<void()>& call) override {
     const long preemptions_before = preemptions();
     const double cpu_before = thread_cpu_ns();
-    const double start = host_ns();
-    call();
-    const double elapsed = std::max(host_ns() - start, 1.0);
+    const double elapsed = std::max(time_from_page_start(call), 1.0);
     const bool kept_waiting =
         thread_cpu_ns() - cpu_before < 0.98 * elapsed && preemptions() != preemptions_before;
     (kept_waiting ? interrupted_ns_ : samples_.time_ns).push_back(elapsed);

@@ -192,3 +192,10 @@ def test_a_fallback_says_what_it_costs_and_still_catches_faults(check, without, 
 def test_a_slowdown_beside_a_finding_that_could_be_accepted_is_measured_again(check):
     verdict = check({"mine": "add"}, {"mine": "add spin:200"}, settings="expect_kernel = 'fused'", expect=1)
     assert len(by_name(verdict)["mine"]["head"]["runs"]) >= 2
+
+
+def test_timed_calls_of_both_sides_start_from_one_place_in_a_page_of_the_stack(opgate, check):
+    kernels = {"mine": "add log_stack:../stacks"}
+    check(kernels, kernels, "--samples", 5)
+    places = (opgate.folder / "stacks").read_text().split()
+    assert len({*places[-11:-6], *places[-5:]}) == 1  # each side's block follows a call that warms the cache

@@ -26,7 +26,7 @@ SpeedVerdict paired_run(Random& random, const Bias& bias, double ratio) {
   CaseResult base;
   CaseResult head;
   Need need = Need::more_samples;
-  for (int pass = 0; pass <= most_passes && need != Need::nothing; ++pass) {
+  for (int pass = 0; pass <= most_passes(Mode::paired) && need != Need::nothing; ++pass) {
     const std::array<std::pair<CaseResult*, double>, 2> sides{
         {{&base, 27'000 * std::exp(bias(random))}, {&head, 27'000 * ratio * std::exp(bias(random))}}};
     for (const auto& [side, time_ns] : sides) side->runs.push_back({.index = pass});
@@ -77,6 +77,11 @@ TEST(ProcessBias, OfTheUsualSizeHidesNoSlowdownOfTwoPercent) {
 
 TEST(ProcessBias, HidesNoLargeSlowdown) {
   EXPECT_GE(shares_of_verdicts(normal_bias(0.014), 1.1)[SpeedVerdict::slower], 0.99);
+}
+
+TEST(Baselines, TakeMoreProcessesWhileTheirTimesDiffer) {
+  EXPECT_TRUE(is_vague(judge::timed_case({1e5, 1.3e5, 0.9e5, 1.1e5, 1.2e5})));
+  EXPECT_FALSE(is_vague(judge::timed_case({1e5, 1.01e5, 0.99e5, 1e5, 1e5})));
 }
 
 }  // namespace

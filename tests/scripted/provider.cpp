@@ -68,6 +68,11 @@ void report_variable(const Context& context) {
   context.call->report_kernel(value != nullptr ? value : "unset");
 }
 
+void log_stack(const Context& context) {
+  const auto frame = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+  std::ofstream(context.argument, std::ios::app) << frame % 4096 << '\n';
+}
+
 /// True for the first caller alone, in whichever process.
 bool claim(const Context& context) {
   const int file = open(context.argument.c_str(), O_CREAT | O_EXCL | O_WRONLY, 0600);
@@ -101,6 +106,7 @@ const std::map<std::string, void (*)(const Context&)> actions{
     {"fork", leave_a_child},
     {"print", print},
     {"log", log_process},
+    {"log_stack", log_stack},
 };
 
 /// Where one of these is false, the call ends there.
