@@ -2,6 +2,8 @@
 
 #include <fmt/compile.h>
 
+#include <algorithm>
+
 #include "dashboard/trend_output.h"
 #include "model/documents.h"
 
@@ -53,6 +55,12 @@ void append_points(const history::Series& series, const std::vector<std::string>
     fmt::format_to(out, FMT_COMPILE(R"(,"runs":{}}})"), point.runs);
   }
   text.append(buffer.data(), buffer.size());
+}
+
+/// Commit ids and dates need no escapes as a rule, and the serialiser is slow to start.
+std::string quoted_word(const std::string& text) {
+  const auto is_plain = [](char c) { return c > '"' && c < 0x7F && c != '\\'; };
+  return std::ranges::all_of(text, is_plain) ? '"' + text + '"' : compact_json(text);
 }
 
 /// The object's text up to the place for one more member, an array.
@@ -113,7 +121,7 @@ void write_trend_json(const history::Trend& trend, const Sink& sink) {
   openings.reserve(trend.runs.size());
   for (const history::PastRun& run : trend.runs)
     openings.push_back(
-        fmt::format(R"({{"commit":{},"date":{},"value":)", compact_json(run.commit), compact_json(run.date)));
+        fmt::format(R"({{"commit":{},"date":{},"value":)", quoted_word(run.commit), quoted_word(run.date)));
   for (const history::Series& series : trend.series) {
     std::string text = (&series == trend.series.data() ? "\n" : ",\n") +
                        open_with_array(series_json(trend, series), "points");

@@ -26,6 +26,7 @@ std::optional<std::string> without_grouping(std::string whole, char group_mark) 
 }  // namespace
 
 std::optional<double> parse_decimal(std::string_view text, char mark) {
+  text = trim(text);
   if (mark == '.') {
     if (const std::optional<double> plain = parse_number(text)) return plain;
   }

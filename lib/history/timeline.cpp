@@ -41,12 +41,6 @@ std::optional<Line> default_line(const Git& git) {
   return head ? std::optional(Line{"HEAD", *head}) : std::nullopt;
 }
 
-struct Ancestor {
-  std::int64_t order = 0;
-  bool first_parent = false;
-};
-using Ancestors = std::unordered_map<std::string, Ancestor>;
-
 Ancestors ancestors_of(const Git& git, const std::string& tip) {
   const std::vector<std::string> rows =
       split(git.output({"rev-list", "--topo-order", "--parents", tip, "--"}), '\n');
@@ -76,9 +70,9 @@ std::unordered_map<std::string, std::string> resolve_commits(const Git& git,
   return ids;
 }
 
-void place_by_ancestry(const std::vector<PastRun>& runs, const Git& git, const Line& line,
+void place_by_ancestry(const std::vector<PastRun>& runs, const Ancestry& ancestry,
                        const std::optional<std::string>& since, Timeline& timeline) {
-  const Ancestors ancestors = ancestors_of(git, line.tip);
+  const auto& [git, line, ancestors] = ancestry;
   std::vector<std::string> strangers;
   for (const PastRun& run : runs) {
     const bool plain = !run.commit.empty() && run.commit.find_first_of(" \t\r\n@:") == std::string::npos;
@@ -90,18 +84,18 @@ void place_by_ancestry(const std::vector<PastRun>& runs, const Git& git, const L
     const auto ancestor = ancestors.find(id == ids.end() ? runs[i].commit : id->second);
     // A merged side branch lacks what the line gained meanwhile, so its figures would read as steps. But a
     // merge from a pull can push the line's own commits to the side: their runs name it, or no branch.
-    if (ancestor != ancestors.end() && (ancestor->second.first_parent || !runs[i].is_beside(line.name))) {
+    if (ancestor != ancestors.end() && (ancestor->second.first_parent || !runs[i].is_beside(line))) {
       timeline.places[i] = {Standing::on_line, ancestor->second.order};
     } else if (ancestor != ancestors.end() || id != ids.end()) {
       timeline.places[i].standing = Standing::off_line;
     }
   }
-  timeline.line = line.name;
+  timeline.line = line;
   timeline.shallow = !strangers.empty() && git.output({"rev-parse", "--is-shallow-repository"}) == "true";
   if (const std::optional<std::string> commit = since ? git.find_commit(*since) : std::nullopt) {
     const auto found = ancestors.find(*commit);
     if (found == ancestors.end())
-      fail("--since {}: that commit is not on {}. Choose the line with --branch.", *since, line.name);
+      fail("--since {}: that commit is not on {}. Choose the line with --branch.", *since, line);
     timeline.since = found->second.order;
   }
 }
@@ -127,8 +121,16 @@ void place_by_branch(const std::vector<PastRun>& runs, Timeline& timeline) {
 
 }  // namespace
 
-Timeline timeline_of(const std::vector<PastRun>& runs, const std::optional<Git>& git,
-                     const std::optional<std::string>& branch, const std::optional<std::string>& since) {
+std::optional<Ancestry> ancestry_of(const std::optional<Git>& git, const std::optional<std::string>& branch) {
+  if (branch && !git) fail("--branch needs the git repository. Run opgate inside it.");
+  if (!git) return std::nullopt;
+  const std::optional<Line> line = branch ? Line{*branch, git->commit(*branch)} : default_line(*git);
+  if (!line) return std::nullopt;
+  return Ancestry{*git, line->name, ancestors_of(*git, line->tip)};
+}
+
+Timeline timeline_of(const std::vector<PastRun>& runs, const std::optional<Ancestry>& ancestry,
+                     const std::optional<std::string>& since) {
   Timeline timeline;
   std::unordered_map<std::string_view, std::int64_t> first_seen(runs.size());
   for (const PastRun& run : runs) {
@@ -137,11 +139,7 @@ Timeline timeline_of(const std::vector<PastRun>& runs, const std::optional<Git>&
         {Standing::unknown,
          run.commit.empty() ? next : first_seen.try_emplace(run.commit, next).first->second});
   }
-  if (branch && !git) fail("--branch needs the git repository. Run opgate inside it.");
-  if (git) {
-    const std::optional<Line> line = branch ? Line{*branch, git->commit(*branch)} : default_line(*git);
-    if (line) place_by_ancestry(runs, *git, *line, since, timeline);
-  }
+  if (ancestry) place_by_ancestry(runs, *ancestry, since, timeline);
   place_by_branch(runs, timeline);
   constexpr std::size_t shortest_id = 4;
   for (std::size_t i = 0; since && !timeline.since && i < runs.size(); ++i) {

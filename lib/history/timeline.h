@@ -2,6 +2,8 @@
 // commits are measured late, and a rebase keeps the dates of what it moves.
 #pragma once
 
+#include <unordered_map>
+
 #include "history/series.h"
 #include "support/git.h"
 
@@ -26,10 +28,26 @@ struct Timeline {
   std::optional<std::int64_t> since;  ///< the order of the commit that was asked for
 };
 
+struct Ancestor {
+  std::int64_t order = 0;
+  bool first_parent = false;
+};
+using Ancestors = std::unordered_map<std::string, Ancestor>;
+
+/// What git knows of the main line.
+struct Ancestry {
+  Git git;
+  std::string line;
+  Ancestors ancestors;
+};
+
 /// The main line is the first parents of `branch`, or else of the repository's default branch.
+/// Empty outside a repository, and in one without commits.
+std::optional<Ancestry> ancestry_of(const std::optional<Git>& git, const std::optional<std::string>& branch);
+
 /// `since` may name a commit of git's or of the runs.
-Timeline timeline_of(const std::vector<PastRun>& runs, const std::optional<Git>& git,
-                     const std::optional<std::string>& branch, const std::optional<std::string>& since);
+Timeline timeline_of(const std::vector<PastRun>& runs, const std::optional<Ancestry>& ancestry,
+                     const std::optional<std::string>& since);
 
 /// The points on the main line, in its order. A series that git knows nothing of stays whole.
 std::vector<Point> on_main_line(std::vector<Point> points, const Timeline& timeline);

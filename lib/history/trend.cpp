@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 
 #include "history/causes.h"
 #include "history/events.h"
@@ -139,15 +140,18 @@ std::string since_date(const TrendQuery& query, const Timeline& timeline) {
 }  // namespace
 
 Trend trend_of(const fs::path& db, const TrendQuery& query) {
+  // Walking a long history takes git as long as reading its runs takes SQLite, so the two go side by side.
+  auto ancestry = std::async(std::launch::async, ancestry_of, query.git, query.branch);
   Reader reader(db);
   Trend trend{query.metric, reader.runs({query.device})};
+  std::vector<SeriesKey> keys = reader.keys(query.renames);
   trend.notes = reader.notes();
-  trend.timeline = timeline_of(trend.runs, query.git, query.branch, query.since);
+  trend.timeline = timeline_of(trend.runs, ancestry.get(), query.since);
   const std::string date = since_date(query, trend.timeline);
   std::vector<bool> left_out(trend.runs.size());
   std::vector<std::string> ids;
   bool matched = query.filters.empty();
-  for (SeriesKey& key : reader.keys(query.renames)) {
+  for (SeriesKey& key : keys) {
     ids.push_back(key.id);
     const auto passes = [&](const std::string& id) { return passes_filters(query.filters, id); };
     if (!passes(key.id) && std::none_of(key.former_ids.begin(), key.former_ids.end(), passes)) continue;
