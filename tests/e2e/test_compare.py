@@ -103,7 +103,9 @@ def test_the_lines_that_a_failure_offers_make_it_pass(opgate):
     lines = re.search(
         r"\[\[accept\]\].*?reason = .*?\n", opgate("compare", *files, expect=1).stdout, re.DOTALL
     )
-    (opgate.folder / "opgate.toml").write_text("version = 1\n" + lines[0])
+    (opgate.folder / "opgate.toml").write_text(
+        "version = 1\n" + lines[0].replace("Say here why", "We know why")
+    )
     verdict = opgate.json("compare", *files, "--suite", "opgate.toml")
     assert [(finding["kind"], finding["accepted"]) for finding in verdict["findings"]] == [("slower", True)]
 

@@ -45,7 +45,8 @@ def from_git(tmp_path_factory):
         sh("git", *command, cwd=source, env=env)
     url = f"git+{source.as_uri()}@{sh('git', 'rev-parse', 'HEAD', cwd=source).strip()}"
     # With the settings of the build under test, ccache has every object already.
-    settings = [f"cmake.define.{name}={cache_entry(name)}" for name in ("OPGATE_CUDA", "OPGATE_WERROR")]
+    names = ("OPGATE_CUDA", "OPGATE_WERROR", "CMAKE_C_COMPILER", "CMAKE_CXX_COMPILER")
+    settings = [f"cmake.define.{name}={cache_entry(name)}" for name in names]
     settings.append(f"cmake.build-type={cache_entry('CMAKE_BUILD_TYPE')}")
     pip_install(
         folder / "venv", "--cache-dir", folder / "cache", *(f"--config-settings={s}" for s in settings), url

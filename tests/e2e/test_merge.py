@@ -105,7 +105,7 @@ def test_an_interrupted_shard_keeps_the_whole_from_passing(merge):
         (lambda s: s[0]["cases"].pop(), "some are missing"),
         (lambda s: s[2]["cases"].append(s[1]["cases"][0]), "is doubled"),
         (lambda s: s.append(result_of(s.pop())), "all their verdicts"),
-        (lambda s: s.clear(), "name the shards"),
+        (lambda s: s.clear(), "name the files"),
     ],
 )
 def test_shards_that_are_not_one_whole_run_are_refused(merge, tmp_path, spoil, complaint):
