@@ -198,9 +198,12 @@ SpeedContext speed_context(const RunInfo& base, const RunInfo& head, const Polic
 }
 
 SpeedJudgement judge_speed(const CaseResult& base, const CaseResult& head, const SpeedContext& context) {
-  SpeedContext own = context;
-  own.shared_buffers = context.shared_buffers && !ran_apart(base, head);
-  const Threshold threshold = time_threshold(head.id, head.rules, own);
+  if (context.mode == Mode::paired && context.shared_buffers && ran_apart(base, head)) {
+    SpeedContext apart = context;
+    apart.shared_buffers = false;
+    return judge_speed(base, head, apart);
+  }
+  const Threshold threshold = time_threshold(head.id, head.rules, context);
   if (timers_differ(context)) {
     return {
         .threshold = threshold.share,

@@ -1,4 +1,4 @@
-opgate_library(measure PUBLIC opgate_suite opgate_judge PRIVATE opgate_protocol opgate_stats ${CMAKE_DL_LIBS})
+opgate_library(measure PUBLIC opgate_suite opgate_judge PRIVATE opgate_protocol opgate_stats)
 if(OPGATE_HAS_CUDA)
   target_compile_definitions(opgate_measure PRIVATE OPGATE_HAS_CUDA)
 endif()
