@@ -32,6 +32,22 @@ void list_fields(Fields& f, Verdict& v) {
 
 namespace {
 
+struct AllButCases : json_fields::Writer {
+  template <class T>
+  void required(std::string_view key, const T& value) {
+    if (key != "cases") Writer::required(key, value);
+  }
+};
+
+/// A tree of JSON takes several times the memory of its text, so one case at a time is made into one.
+template <class Document>
+std::string document_text(const Document& document) {
+  AllButCases rest;
+  list_fields(rest, const_cast<Document&>(document));
+  return pretty_json(std::move(rest.object), "cases", document.cases.size(),
+                     [&](std::size_t i) { return json_of(document.cases[i]); });
+}
+
 void refuse_newer_version(std::int64_t version, std::string_view name) {
   if (version > schema_version) {
     fail(
@@ -56,11 +72,11 @@ void check_schema_version(const Json& json, std::string_view name, std::string_v
 }
 
 std::string result_text(const Result& result) {
-  return pretty_json(json_of(result));
+  return document_text(result);
 }
 
 std::string verdict_text(const Verdict& verdict) {
-  return pretty_json(json_of(verdict));
+  return document_text(verdict);
 }
 
 Result result_from_json(const Json& json, std::string_view name) {

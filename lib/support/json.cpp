@@ -38,6 +38,20 @@ bool holds_only_numbers(const Json& value) {
          (value.is_array() && std::all_of(value.begin(), value.end(), holds_only_numbers));
 }
 
+void append_line_start(int depth, std::string& text) {
+  text.append("\n").append(static_cast<std::size_t>(depth) * 2, ' ');
+}
+
+/// Few keys need an escape, and the library's writer is slow to set up.
+void append_key(std::string_view key, std::string& text) {
+  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
+  if (std::all_of(key.begin(), key.end(), is_plain)) {
+    text.append("\"").append(key).append("\": ");
+  } else {
+    text.append(compact_json(key)).append(": ");
+  }
+}
+
 void append_json(const Json& value, int depth, std::string& text) {
   if (!value.is_structured() || value.empty() || holds_only_numbers(value)) {
     text += compact_json(value);
@@ -50,13 +64,13 @@ void append_json(const Json& value, int depth, std::string& text) {
         return item.is_primitive() && (!item.is_string() || item.get_ref<const std::string&>().size() < 30);
       });
   const auto start_line = [&](int level) {
-    if (!one_line) text.append("\n").append(static_cast<std::size_t>(level) * 2, ' ');
+    if (!one_line) append_line_start(level, text);
   };
   text += value.is_object() ? '{' : '[';
   for (auto item = value.begin(); item != value.end(); ++item) {
     if (item != value.begin()) text += one_line ? ", " : ",";
     start_line(depth + 1);
-    if (value.is_object()) text.append(compact_json(item.key())).append(": ");
+    if (value.is_object()) append_key(item.key(), text);
     append_json(*item, depth + 1, text);
   }
   start_line(depth);
@@ -80,6 +94,28 @@ std::string pretty_json(const Json& value) {
   std::string text;
   append_json(value, 0, text);
   text += '\n';
+  return text;
+}
+
+std::string pretty_json(const Json& object, std::string_view list_key, std::size_t items,
+                        const std::function<Json(std::size_t)>& item) {
+  std::string text = "{";
+  for (auto field = object.begin(); field != object.end(); ++field) {
+    append_line_start(1, text);
+    append_key(field.key(), text);
+    append_json(*field, 1, text);
+    text += ',';
+  }
+  append_line_start(1, text);
+  append_key(list_key, text);
+  text += '[';
+  for (std::size_t i = 0; i < items; ++i) {
+    if (i > 0) text += ',';
+    append_line_start(2, text);
+    append_json(item(i), 2, text);
+  }
+  if (items > 0) append_line_start(1, text);
+  text += "]\n}\n";
   return text;
 }
 

@@ -1,6 +1,7 @@
 // JSON text in and out. The library's header is slow to compile: include this only at the edges.
 #pragma once
 
+#include <functional>
 #include <nlohmann/json.hpp>
 #include <string>
 #include <string_view>
@@ -15,6 +16,10 @@ Json parse_json(std::string_view text, std::string_view name);
 /// Indented so that a diff reads well: what holds nothing but numbers, or is short and flat, takes one line.
 /// Bytes that are not UTF-8 are replaced.
 std::string pretty_json(const Json& value);
+/// The same for an object that ends in a long list. Each item is made when its turn comes, so that the whole
+/// is never in memory but as text.
+std::string pretty_json(const Json& object, std::string_view list_key, std::size_t items,
+                        const std::function<Json(std::size_t)>& item);
 std::string compact_json(const Json& value);
 
 }  // namespace opgate

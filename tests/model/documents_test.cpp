@@ -5,6 +5,7 @@
 
 #include "fails_with.h"
 #include "model/tuning.h"
+#include "support/json.h"
 
 namespace opgate {
 namespace {
@@ -57,6 +58,15 @@ CaseResult full_case() {
 TEST(Documents, AResultComesBackWhole) {
   const Result result{full_info(), {full_case()}};
   EXPECT_TRUE(parse_result(result_text(result), "file") == result) << result_text(result);
+}
+
+TEST(Documents, AreLaidOutLikeAnyOtherJson) {
+  CaseResult odd{.id = "odd", .counters = {{"a \"b\" \\ \n é", 1}}};
+  for (const Result& result : {Result{}, Result{full_info(), {full_case(), odd}}}) {
+    const std::string text = result_text(result);
+    EXPECT_EQ(text, pretty_json(parse_json(text, "file")));
+    EXPECT_TRUE(parse_result(text, "file") == result);
+  }
 }
 
 TEST(Documents, ATuningTableComesBackWhole) {
