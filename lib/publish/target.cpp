@@ -6,6 +6,7 @@
 
 #include "support/digest.h"
 #include "support/files.h"
+#include "support/text.h"
 
 namespace opgate::publish {
 namespace {
@@ -28,6 +29,17 @@ std::string suite_label(const SuiteInfo& suite) {
   return (path.filename() == "opgate.toml" ? path.parent_path() : path.parent_path() / path.stem()).string();
 }
 
+/// The pass of a part must not stand for the suite's. Filters are too long and odd for a name.
+std::string selection_label(Selection selection) {
+  for (std::vector<std::string>* words : {&selection.tags, &selection.filters}) std::ranges::sort(*words);
+  std::string label;
+  if (!selection.tags.empty()) label += "/tag-" + name_part(join(selection.tags, "."));
+  if (!selection.filters.empty()) label += "/filter-" + sha256(join(selection.filters, "\n")).substr(0, 6);
+  if (selection.shard && selection.shard->count > 1)
+    label += fmt::format("/shard-{}-of-{}", selection.shard->index, selection.shard->count);
+  return label;
+}
+
 }  // namespace
 
 std::string report_name(const Verdict& verdict, const Settings& settings) {
@@ -35,12 +47,8 @@ std::string report_name(const Verdict& verdict, const Settings& settings) {
   const std::string suite = name_part(suite_label(verdict.head.suite));
   const std::string device =
       verdict.mode == Mode::audit ? "audit" : name_part(device_slug(verdict.head.environment.device));
-  std::string name = "opgate/" + (suite.empty() || suite == "opgate" ? "" : suite + "/") + device;
-  // One shard's pass must not stand for the suite's.
-  if (const auto& shard = verdict.head.selection.shard; shard && shard->count > 1) {
-    name += fmt::format("/shard-{}-of-{}", shard->index, shard->count);
-  }
-  return name;
+  return "opgate/" + (suite.empty() || suite == "opgate" ? "" : suite + "/") + device +
+         selection_label(verdict.head.selection);
 }
 
 }  // namespace opgate::publish

@@ -54,6 +54,25 @@ def test_one_comment_and_one_status_follow_the_verdict(forge, post):
     ]
 
 
+def test_the_pass_of_a_part_does_not_stand_for_the_suite(forge, post):
+    post(forge, failing())
+    for selection in (
+        {"tags": ["quick", "gemm"]},
+        {"filters": ["sum/*"]},
+        {"filters": ["gemm/*"], "shard": {"index": 1, "count": 4}},
+    ):
+        verdict = passing()
+        verdict["head"]["selection"] = selection
+        post(forge, verdict)
+    assert [s["name"].removeprefix("opgate/kernels/nvidia-h100") for s in forge.statuses] == [
+        "",
+        "/tag-gemm.quick",
+        "/filter-d43761",
+        "/filter-39b4ef/shard-1-of-4",
+    ]
+    assert "fail" in first_lines(forge)[0]
+
+
 def test_undecided_is_never_green(forge, post):
     post(forge, verdicts.undecided())
     assert forge.statuses[0]["state"] in ("error", "failed")
