@@ -33,6 +33,20 @@ class Planter {
   opgate::Provider& provider_;
 };
 
+/// The arguments of a vector_add in f32.
+struct Addition {
+  explicit Addition(const Call& call)
+      : a(call.tensor(0).data<float>()),
+        b(call.tensor(1).data<float>()),
+        out(call.tensor(2).data<float>()),
+        n(call.tensor(2).elements()) {}
+
+  float* a;
+  float* b;
+  float* out;
+  std::int64_t n;
+};
+
 /// Keeps the host busy. A sleep this short would last many times as long.
 inline void spin_for(std::chrono::microseconds time) {
   const auto end = std::chrono::steady_clock::now() + time;

@@ -7,29 +7,16 @@
 namespace faults {
 namespace {
 
-struct Addition {
-  explicit Addition(const Call& call)
-      : a(call.tensor(0).data<float>()),
-        b(call.tensor(1).data<float>()),
-        out(call.tensor(2).data<float>()),
-        n(call.tensor(2).elements()) {}
-
-  // One copy of the loop, since two at different addresses may differ in speed.
-  [[gnu::noinline]] void run(std::int64_t first, std::int64_t end) const {
-    for (std::int64_t i = first; i < end; ++i) out[i] = a[i] + b[i];
-  }
-
-  float* a;
-  float* b;
-  float* out;
-  std::int64_t n;
-};
+// One copy of the loop, since two at different addresses may differ in speed.
+[[gnu::noinline]] void add_range(const Addition& add, std::int64_t first, std::int64_t end) {
+  for (std::int64_t i = first; i < end; ++i) add.out[i] = add.a[i] + add.b[i];
+}
 
 Kernel add_in_blocks(std::int64_t length) {
   return [length](const Call& call) {
     const Addition add(call);
     for (std::int64_t first = 0; first < add.n; first += length)
-      add.run(first, std::min(first + length, add.n));
+      add_range(add, first, std::min(first + length, add.n));
   };
 }
 
@@ -54,7 +41,7 @@ Kernel add_cached_by_pointer() {
   return [key = static_cast<float*>(nullptr), kept = std::vector<float>()](const Call& call) mutable {
     const Addition add(call);
     if (key != add.a) {
-      add.run(0, add.n);
+      add_range(add, 0, add.n);
       kept.assign(add.out, add.out + add.n);
       key = add.a;
     }
@@ -78,17 +65,19 @@ void* map_or_throw(std::size_t bytes, int protection) {
 
 void add(const Call& call) {
   const Addition add(call);
-  add.run(0, add.n);
+  add_range(add, 0, add.n);
 }
 
 void plant_in_additions(const Planter& planter) {
   const auto plant = [&](const char* name, Kernel after) {
     planter.plant("vector_add", name, add, std::move(after));
   };
-  plant("odd_tail", [](const Call& call) { Addition(call).run(0, call.tensor(2).elements() / 4 * 4); });
+  plant("odd_tail",
+        [](const Call& call) { add_range(Addition(call), 0, call.tensor(2).elements() / 4 * 4); });
   plant("lost_vector_loads", add_one_by_one);
   plant("cached_by_pointer", add_cached_by_pointer());
-  plant("one_past_the_end", [](const Call& call) { Addition(call).run(0, call.tensor(2).elements() + 1); });
+  plant("one_past_the_end",
+        [](const Call& call) { add_range(Addition(call), 0, call.tensor(2).elements() + 1); });
   plant("input_as_scratch", add_through_input);
   plant("endless_loop", [](const Call&) { std::this_thread::sleep_for(std::chrono::seconds(30)); });
   plant("illegal_address", [](const Call&) { *static_cast<volatile char*>(map_or_throw(1, PROT_NONE)) = 0; });

@@ -3,22 +3,9 @@
 namespace faults {
 namespace {
 
-struct Addition {
-  explicit Addition(const Call& call)
-      : a(call.tensor(0).data<float>()),
-        b(call.tensor(1).data<float>()),
-        out(call.tensor(2).data<float>()),
-        n(call.tensor(2).elements()) {}
-
-  [[nodiscard]] unsigned blocks(int block_size = threads) const {
-    return static_cast<unsigned>(n / 4 / block_size + 1);
-  }
-
-  float* a;
-  float* b;
-  float* out;
-  std::int64_t n;
-};
+unsigned blocks_of(const Addition& add, int block_size = threads) {
+  return static_cast<unsigned>(add.n / 4 / block_size + 1);
+}
 
 /// `version` only changes the kernel's name.
 template <int version>
@@ -53,7 +40,7 @@ __global__ void loop_for_seconds() {
 
 template <int version = 1>
 void launch(const Addition& add, cudaStream_t stream, int block_size = threads) {
-  add_by_fours<version><<<add.blocks(block_size), block_size, 0, stream>>>(add);
+  add_by_fours<version><<<blocks_of(add, block_size), block_size, 0, stream>>>(add);
   require(cudaGetLastError());
 }
 
@@ -68,7 +55,7 @@ Kernel add_after(void (*spoil)(Addition&)) {
 
 void add_one_by_one(const Call& call) {
   const Addition add(call);
-  add_by_ones<<<4 * add.blocks(), threads, 0, call.stream()>>>(add);
+  add_by_ones<<<4 * blocks_of(add), threads, 0, call.stream()>>>(add);
 }
 
 Kernel add_with_index(std::int64_t mask) {
@@ -112,7 +99,7 @@ void add_through_input(const Call& call) {
 
 void add_with_too_much_shared_memory(const Call& call) {
   const Addition add(call);
-  add_by_fours<1><<<add.blocks(), threads, 1 << 20, call.stream()>>>(add);
+  add_by_fours<1><<<blocks_of(add), threads, 1 << 20, call.stream()>>>(add);
   cudaGetLastError();  // cleared, and not looked at
 }
 
