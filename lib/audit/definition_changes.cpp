@@ -79,7 +79,7 @@ Changes changes_in_figures(const CasePair& pair, const CaseResult& before, const
   // A run that met a fault stops early, and fails for that.
   const bool whole = after.faults.empty();
   for (const OutputError& output : before.accuracy->outputs) {
-    if (output.probe == "repeats") continue;  // no part of the definition: it records a repeat that failed
+    if (output.is_repeat()) continue;  // no part of the definition
     if (const OutputError* now = same_output(after, output)) {
       add_output_changes(output, *now, changes);
     } else if (whole && output.probe.empty()) {

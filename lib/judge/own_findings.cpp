@@ -29,7 +29,7 @@ std::optional<Finding> breach_of_limit(const OutputError& error, const char* met
 }
 
 std::vector<Finding> breaches_of(const OutputError& error, const Rules& rules) {
-  if (error.exact && (!error.probe.empty() || rules.tolerance == Tolerance{})) {
+  if (error.exact && (error.on_probe_inputs() || rules.tolerance == Tolerance{})) {
     if (error.max_abs == 0 && error.rel_l2.value == 0) return {};
     return {{.kind = FindingKind::over_tolerance,
              .message = fmt::format("The output {} must equal the reference, and is off by up to {}.",
@@ -53,9 +53,7 @@ std::optional<Finding> over_tolerance(const CaseResult& measured) {
   std::optional<Finding> worst;
   const auto size = [](const Finding& finding) { return finding.size.value_or(HUGE_VAL); };
   for (const OutputError& error : measured.accuracy->outputs) {
-    // A repeat is a call on the case's own inputs, and only stored as a probe.
-    const bool is_probe = !error.probe.empty() && error.probe != "repeats";
-    if (is_probe && !measured.rules.checks.probes) continue;
+    if (error.on_probe_inputs() && !measured.rules.checks.probes) continue;
     for (Finding& breach : breaches_of(error, measured.rules)) {
       if (!worst || size(breach) > size(*worst)) worst = std::move(breach);
     }
@@ -87,6 +85,10 @@ Finding failure_to_finish(const CaseResult& measured) {
 }
 
 }  // namespace
+
+bool is_over_limit(const OutputError& error, const Rules& rules) {
+  return !breaches_of(error, rules).empty();
+}
 
 std::vector<Finding> own_findings(const CaseResult& measured) {
   if (measured.status == CaseStatus::skipped) return {};

@@ -4,6 +4,8 @@
 
 namespace opgate::judge {
 
+bool is_over_limit(const OutputError& error, const Rules& rules);
+
 /// What is wrong with a case whatever the base did: its status, faults, limits and expected kernel.
 std::vector<Finding> own_findings(const CaseResult& measured);
 

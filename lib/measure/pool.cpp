@@ -64,7 +64,7 @@ std::vector<OutputError> ErrorPool::as_repeat(const std::vector<protocol::Output
       if (pooled.sums.error.output != sums.error.output || !pooled.sums.error.probe.empty()) continue;
       sums.reference_2 = std::max(sums.reference_2, pooled.sums.reference_2 / pooled.trials);
     }
-    sums.error.probe = "repeats";
+    sums.error.probe = repeats_probe;
     errors.push_back(finished_error(sums));
   }
   return errors;

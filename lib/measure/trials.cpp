@@ -7,17 +7,13 @@
 namespace opgate::measure {
 namespace {
 
+using judge::is_over_limit;
+
 /// The pooled error of 64 values is known to about 30%. Two seeds are the least that shows a cached result.
 std::int64_t seeds_for(const protocol::Description& description) {
   constexpr std::int64_t elements_wanted = 1024;
   return std::clamp<std::int64_t>(elements_wanted / std::max<std::int64_t>(description.fewest_compared, 1), 2,
                                   64);
-}
-
-bool is_over_limit(const OutputError& error, const Rules& rules) {
-  const Tolerance limits = limits_in_force(error, rules);
-  return (limits.rel_l2 && !(error.rel_l2.value <= *limits.rel_l2)) ||
-         (limits.scaled && error.scaled && !(*error.scaled <= *limits.scaled));
 }
 
 bool went_wrong(const Runner& runner) {

@@ -3,7 +3,7 @@
 namespace opgate {
 
 Tolerance limits_in_force(const OutputError& error, const Rules& rules) {
-  const bool probe = !error.probe.empty() && error.probe != "repeats";  // those have the case's own inputs
+  const bool probe = error.on_probe_inputs();
   if (probe && error.exact) return error.defaults;
   const auto pick = [&](std::optional<double> suite, std::optional<double> own) {
     return !suite || (probe && own > suite) ? own : suite;

@@ -32,6 +32,9 @@ struct Run {
   bool operator==(const Run&) const = default;
 };
 
+/// A later call on the case's own inputs that went over a limit is stored as a probe of this name.
+inline constexpr std::string_view repeats_probe = "repeats";
+
 /// The error of one output on one kind of inputs, pooled over seeds.
 struct OutputError {
   std::string output;
@@ -52,6 +55,9 @@ struct OutputError {
   std::optional<double> reference_norm;
   std::optional<double> bound_norm;
   bool operator==(const OutputError&) const = default;
+
+  [[nodiscard]] bool is_repeat() const { return probe == repeats_probe; }
+  [[nodiscard]] bool on_probe_inputs() const { return !probe.empty() && !is_repeat(); }
 };
 
 /// The limits in force on an output: each of the suite's replaces the operator's. A probe's inputs are harder

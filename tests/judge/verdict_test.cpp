@@ -143,6 +143,15 @@ TEST(Verdict, HoldsRepeatsToTheLimitsWithProbesOff) {
   EXPECT_EQ(kinds_of(judge_one(case_with_error(1e-7), head).findings), Kinds{over_tolerance});
 }
 
+TEST(Verdict, GivesRepeatsOfAnIntegerOutputTheSuitesTolerance) {
+  CaseResult head = case_with_error(1e-7);
+  head.accuracy->outputs.push_back(
+      {.output = "out", .probe = "repeats", .rel_l2 = {1e-4}, .max_abs = 1, .exact = true, .defaults = {0}});
+  EXPECT_EQ(kinds_of(judge_one(head, head).findings), Kinds{over_tolerance});
+  head.rules.tolerance.rel_l2 = 1e-3;
+  EXPECT_EQ(kinds_of(judge_one(head, head).findings), Kinds{});
+}
+
 TEST(Verdict, PutsALimitThatIsGoneBeforeOneThatRose) {
   const Policy policy{.mode = Mode::audit,
                       .findings = {{.kind = tolerance_loosened, .case_id = "rose", .size = 9},
