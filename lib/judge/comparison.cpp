@@ -97,6 +97,7 @@ std::vector<JudgedCase> judge_cases(const Result* base, const Result& head, cons
     judged.report =
         policy.mode == Mode::limits ? report_alone(after) : report_against(judged.base, after, context);
     judged.allow_undecided = after.rules.allow_undecided;
+    if (after.rules != measured.rules) judged.rules_in_force = after.rules;
     if (auto notice = peak_notice(measured, head.info.environment.device)) {
       judged.report.findings.push_back(std::move(*notice));
     }

@@ -9,7 +9,8 @@ struct JudgedCase {
   const CaseResult* base = nullptr;  ///< either may be null
   const CaseResult* head = nullptr;
   CaseReport report;
-  bool allow_undecided = false;  ///< by the rules in force
+  bool allow_undecided = false;         ///< by the rules in force
+  std::optional<Rules> rules_in_force;  ///< where they are not the head's own
 
   [[nodiscard]] const std::string& id() const { return head != nullptr ? head->id : base->id; }
 };

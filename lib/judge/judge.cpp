@@ -104,6 +104,7 @@ void add_cases(Verdict& verdict, std::vector<JudgedCase>& cases, const Policy& p
     if (!policy.command.empty()) one.reproduce = policy.command + " --filter " + shell_quote(one.id);
     if (judged.base != nullptr) one.base = *judged.base;
     if (judged.head != nullptr) one.head = *judged.head;
+    one.rules_in_force = judged.rules_in_force;
   }
 }
 

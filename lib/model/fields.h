@@ -283,6 +283,7 @@ void list_fields(Fields& f, CaseVerdict& v) {
   f.required("speed", v.speed);
   f("call_time", v.call_time);
   f("reproduce", v.reproduce);
+  f("rules_in_force", v.rules_in_force);
   f("base", v.base);
   f("head", v.head);
 }

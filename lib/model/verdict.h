@@ -41,6 +41,7 @@ struct CaseVerdict {
   std::string reproduce;  ///< the command that runs this case again
   std::optional<CaseResult> base;
   std::optional<CaseResult> head;
+  std::optional<Rules> rules_in_force;  ///< where the head's own hold a loosening that nobody accepted
   bool operator==(const CaseVerdict&) const = default;
 };
 

@@ -92,14 +92,16 @@ std::optional<double> time_of(const std::optional<CaseResult>& side) {
   return side && side->time_ns ? std::optional(side->time_ns->value) : std::nullopt;
 }
 
-void add_measurements(std::vector<Cell>& row, const CaseResult& head, const Device& device,
+void add_measurements(std::vector<Cell>& row, const CaseVerdict& judged, const Device& device,
                       const Yardsticks& yardsticks) {
+  const CaseResult& head = *judged.head;
+  const Rules& rules = head_rules(judged);
   const auto speed_up = yardsticks.speed_up(head);
   row.insert(row.end(),
              {head.time_ns ? bare(head.time_ns->low) : "", head.time_ns ? bare(head.time_ns->high) : "",
               bare(flops_per_s(head), 1e12), bare(bytes_per_s(head), 1e9), bare(share_of_peak(head, device)),
               speed_up ? bare(speed_up->factor) : ""});
-  for (const std::optional<ErrorFigure>& error : {rel_l2_of(head), scaled_of(head)}) {
+  for (const std::optional<ErrorFigure>& error : {rel_l2_of(head, rules), scaled_of(head, rules)}) {
     row.insert(row.end(), {error ? bare(error->value) : "", error ? bare(error->limit) : ""});
   }
   row.insert(row.end(), {head.peak_memory ? std::to_string(*head.peak_memory) : "", head.main_kernel()});
@@ -125,12 +127,13 @@ Table case_table(const Digest& digest) {
       continue;
     }
     const CaseResult& head = *judged.head;
+    const Rules& rules = head_rules(judged);
     const auto speed_up = yardsticks.speed_up(head);
     table.add({judged.id, result_cell(digest, judged), time_cell(head.time_ns), change_cell(judged.speed),
                format_rate(head), peak_cell(digest, head),
                speed_up ? fmt::format("{:.2f}× {}", speed_up->factor, speed_up->over) : "",
-               error_cell(rel_l2_of(head), format_error), error_cell(scaled_of(head), format_scaled),
-               kernel_cell(head)});
+               error_cell(rel_l2_of(head, rules), format_error),
+               error_cell(scaled_of(head, rules), format_scaled), kernel_cell(head)});
   }
   return table;
 }
@@ -166,7 +169,7 @@ Table figure_table(const Digest& digest) {
                           bare(speed.high),
                           bare(time_of(judged.base)),
                           bare(time_of(judged.head))};
-    if (judged.head) add_measurements(row, *judged.head, digest.verdict.head.environment.device, yardsticks);
+    if (judged.head) add_measurements(row, judged, digest.verdict.head.environment.device, yardsticks);
     table.add(std::move(row));
   }
   for (const Finding& finding : digest.verdict.findings) {

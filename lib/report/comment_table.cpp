@@ -36,9 +36,9 @@ std::string change_and_interval(const SpeedJudgement& speed) {
 }
 
 std::string error_and_limit(const CaseVerdict& judged) {
-  const auto after = judged.head ? rel_l2_of(*judged.head) : std::nullopt;
+  const auto after = judged.head ? rel_l2_of(*judged.head, head_rules(judged)) : std::nullopt;
   if (!after) return {};
-  const auto before = judged.base ? rel_l2_of(*judged.base) : std::nullopt;
+  const auto before = judged.base ? rel_l2_of(*judged.base, judged.base->rules) : std::nullopt;
   std::string error = format_error(after->value);
   const bool moved = before && format_error(before->value) != error;
   if (after->over()) error = "**" + error + "**";

@@ -68,24 +68,27 @@ std::optional<Estimate> ratio_of(const SpeedJudgement& speed) {
   return Estimate{*speed.ratio, speed.low, speed.high};
 }
 
-std::optional<ErrorFigure> rel_l2_of(const CaseResult& measured) {
+std::optional<ErrorFigure> rel_l2_of(const CaseResult& measured, const Rules& rules) {
   std::optional<ErrorFigure> kept;
   if (!measured.accuracy) return kept;
   for (const OutputError& error : measured.accuracy->outputs) {
-    const ErrorFigure figure{error.rel_l2.value, limits_in_force(error, measured.rules).rel_l2};
+    const ErrorFigure figure{error.rel_l2.value, limits_in_force(error, rules).rel_l2};
     if (error.probe.empty() || figure.over()) keep_closer_to_limit(kept, figure);
   }
   return kept;
 }
 
-std::optional<ErrorFigure> scaled_of(const CaseResult& measured) {
+std::optional<ErrorFigure> scaled_of(const CaseResult& measured, const Rules& rules) {
   std::optional<ErrorFigure> kept;
   if (!measured.accuracy) return kept;
   for (const OutputError& error : measured.accuracy->outputs) {
-    if (error.scaled)
-      keep_closer_to_limit(kept, {*error.scaled, limits_in_force(error, measured.rules).scaled});
+    if (error.scaled) keep_closer_to_limit(kept, {*error.scaled, limits_in_force(error, rules).scaled});
   }
   return kept;
+}
+
+const Rules& head_rules(const CaseVerdict& judged) {
+  return judged.rules_in_force ? *judged.rules_in_force : judged.head->rules;
 }
 
 std::string short_kernel(std::string_view name) {

@@ -22,8 +22,10 @@ struct ErrorFigure {
   [[nodiscard]] bool over() const { return limit && value > *limit; }
 };
 /// Each is that of the output that comes closest to its limit.
-std::optional<ErrorFigure> rel_l2_of(const CaseResult& measured);
-std::optional<ErrorFigure> scaled_of(const CaseResult& measured);
+std::optional<ErrorFigure> rel_l2_of(const CaseResult& measured, const Rules& rules);
+std::optional<ErrorFigure> scaled_of(const CaseResult& measured, const Rules& rules);
+/// The rules that judged the head, which the case must have.
+const Rules& head_rules(const CaseVerdict& judged);
 
 /// A demangled name without its return type and parameters.
 std::string short_kernel(std::string_view name);

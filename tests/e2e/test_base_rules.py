@@ -1,5 +1,6 @@
 """`opgate check` with a base, on real kernels: the story of an f32 product that turns into a TF32 one."""
 
+import csv
 import re
 
 import pytest
@@ -73,6 +74,8 @@ def test_the_code_changed(opgate, validate):
         assert "raised 1000 times" in found["message"]
         for words in ("00 times in the same change", "the old limit would have failed", "now a TF32 one"):
             assert words in found["evidence"]
+    table = opgate("check", *FAST, "--base", "main", "--format", "csv", expect=1).stdout
+    assert {float(row["rel_l2_limit"]) for row in csv.DictReader(table.splitlines())} == {1e-5}
 
     project.append(accept("tolerance-loosened", 999, "gemm/*") + accept("less-accurate", 3000, "gemm/*"))
     project.commit("Accept it")
