@@ -7,6 +7,7 @@ Usage: compare_scale.py OPGATE
 import json
 import os
 import random
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -17,6 +18,7 @@ from pathlib import Path
 SMALL, LARGE = 10_000, 100_000
 MOST_SECONDS, MOST_GROWTH = 2, 12
 BLOCKS, IN_BLOCK = 10, 2
+TURNS = 5
 
 
 def drawn_cases(count, seed):
@@ -66,21 +68,25 @@ def write_sides(folder, kind, count):
 
 
 def measure(command):
-    """The best of three: seconds on the clock, seconds of CPU, and peak MB."""
-    tries = []
-    for _ in range(3):
-        start = time.monotonic()
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode not in (0, 3):
-            sys.exit(f"opgate compare exited {process.returncode}")
-        tries.append((time.monotonic() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024))
-    return [min(column) for column in zip(*tries, strict=True)]
+    """Seconds on the clock, seconds of CPU, and peak MB."""
+    start = time.monotonic()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode not in (0, 3):
+        sys.exit(f"opgate compare exited {process.returncode}")
+    return time.monotonic() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+
+def medians(tries):
+    return [statistics.median(column) for column in zip(*tries, strict=True)]
 
 
 def meets_marks(opgate, small_files, large_files, flags):
-    small, large = (measure([opgate, "compare", *files, *flags]) for files in (small_files, large_files))
+    """The sizes take turns, so that a machine whose speed drifts treats both alike."""
+    commands = [[opgate, "compare", *files, *flags] for files in (small_files, large_files)]
+    turns = [[measure(command) for command in commands] for _ in range(TURNS)]
+    small, large = (medians(tries) for tries in zip(*turns, strict=True))
     print(f"{small_files[0].suffix} files, {' '.join(flags)}")
     for cases, (wall, cpu, peak) in ((SMALL, small), (LARGE, large)):
         print(f"  {cases:,} cases: {wall:.2f} s, {cpu:.2f} s of CPU, {peak:.0f} MB")
