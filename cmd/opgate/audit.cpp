@@ -9,6 +9,7 @@
 #include "support/error.h"
 #include "support/installation.h"
 #include "support/parse_moment.h"
+#include "support/text.h"
 
 namespace opgate::cli {
 namespace {
@@ -88,6 +89,15 @@ ExitCode audit_show(const Report& report, const SharedFlags& shared) {
   return ExitCode::pass;
 }
 
+/// An empty report must not come from a slip of the pen. A filter may name a case or a watched file.
+void audit_check_filters(const AuditFlags& flags, const Git& git) {
+  const std::vector<std::string>& filters = flags.shared.filters;
+  if (filters.empty()) return;
+  const auto is_named = [&](const std::string& path) { return passes_filters(filters, path); };
+  if (std::ranges::none_of(split(git.output({"ls-files", "-z"}), '\0'), is_named))
+    audit::Review({flags.shared.location(), std::nullopt, audit_catalog(), filters}).check_filters();
+}
+
 ExitCode audit_past(const AuditFlags& flags, audit::Checkout& checkout) {
   const Git& git = checkout.require_objects(flags.log ? "opgate audit --log" : "opgate audit --creep").git();
   audit::LogRequest request{.catalog = audit_catalog(),
@@ -96,12 +106,15 @@ ExitCode audit_past(const AuditFlags& flags, audit::Checkout& checkout) {
                             .only_device = flags.shared.device_choice().kind};
   if (flags.creep) {
     request.since_commit = git.commit(*flags.creep);
-    return audit_show(audit::find_creep(checkout, request), flags.shared);
+    const audit::CreepReport report = audit::find_creep(checkout, request);
+    if (report.creeps.empty()) audit_check_filters(flags, git);
+    return audit_show(report, flags.shared);
   }
   if (flags.since) request.since_commit = git.find_commit(*flags.since).value_or("");
   if (flags.since && request.since_commit.empty())
-    request.since_date = require_moment(*flags.since, "--since");
+    request.since_date = require_moment(*flags.since, "--since names no commit here");
   audit::Log log = audit::read_log(checkout, request);
+  if (log.entries.empty()) audit_check_filters(flags, git);
   return audit_show(request.filters.empty() ? audit::condensed(std::move(log)) : log, flags.shared);
 }
 

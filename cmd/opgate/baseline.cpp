@@ -27,7 +27,7 @@ struct BaselineFlags {
 
 Result baseline_measure(const BaselineFlags& flags) {
   measure::Options options = flags.measure.options(flags.shared);
-  options.runs = static_cast<int>(std::min<std::int64_t>(flags.runs.value_or(5), 1000));
+  options.runs = static_cast<int>(flags.runs.value_or(5));
   options.most_runs = flags.runs ? options.runs : 25;
   measure::Session session(measure::open_checkout(flags.shared.location()), std::nullopt, options);
   refuse_to_replace_newer(session.head().location.baseline(session.environment().device));
@@ -68,6 +68,20 @@ Result baseline_take(const BaselineFlags& flags) {
   // The run may have left out cases that pass the filters, so it speaks for its own ids alone.
   result.info.selection = {{chosen.begin(), chosen.end()}};
   return result;
+}
+
+/// Nothing is built for --from, so the ids' shapes are not known: an operator and its implementation tell.
+void baseline_refuse_foreign(const Result& run, const suite::Suite& suite, const std::string& file) {
+  std::set<std::pair<std::string, std::string>> own;
+  for (const Case& c : suite::expand_leniently(suite, {.complete = false}, run.info.environment.device.kind))
+    own.emplace(c.problem.op, c.impl);
+  const auto is_own = [&](const CaseResult& measured) {
+    const CaseIdParts parts = split_case_id(suite::current_id(suite.renamed, measured.id));
+    return own.contains({parts.op, parts.impl});
+  };
+  if (run.info.suite.digest != suite.digest && !run.cases.empty() && std::ranges::none_of(run.cases, is_own))
+    fail("{} has no case of {}, so it is another suite's result. Check the file, or --suite.", file,
+         suite.display_name);
 }
 
 /// A damaged baseline can be replaced whole, though not in part.
@@ -117,6 +131,7 @@ ExitCode baseline_update(const BaselineFlags& flags) {
   const suite::Location location = shared.location();
   const suite::Suite suite = suite::load(location);
   Result run = flags.from ? baseline_take(flags) : baseline_measure(flags);
+  if (flags.from) baseline_refuse_foreign(run, suite, *flags.from);
   const Verdict verdict =
       judge::judge(nullptr, run, {.mode = Mode::limits, .command = command_line("run", shared)});
   if (verdict.outcome != Outcome::pass) {
@@ -166,7 +181,8 @@ void define_baseline(const Command& command) {
   flags.measure.add_selection(update, flags.shared);
   flags.measure.add_sampling(update);
   update.option("--runs", flags.runs, 1,
-                "Measure in this many fresh processes (default: 5, and up to 25 for a noisy case)");
+                "Measure in this many fresh processes (default: 5, and up to 25 for a noisy case)",
+                limits::runs);
   update.option("--from", flags.from, "FILE",
                 "Take this result, such as one that CI made, and measure nothing");
   update.flag("--dry-run", flags.dry_run, "Show what would change, and write nothing");

@@ -38,7 +38,7 @@ void define_check(const Command& command) {
   flags.measure.add_shard(command);
   flags.measure.add_sampling(command);
   flags.shared.add_output(command, "Write the verdict as JSON (the latest is in .opgate/verdict.json too)");
-  command.option("--result", flags.result, "FILE",
+  command.output("--result", flags.result,
                  "Write the result as JSON (the latest is in .opgate/result.json too)");
   flags.shared.add_format(command);
   flags.post.add(command);

@@ -2,7 +2,9 @@
 
 #include <CLI/CLI.hpp>
 #include <map>
+#include <set>
 
+#include "clashes.h"
 #include "output.h"
 #include "support/error.h"
 #include "support/installation.h"
@@ -16,6 +18,7 @@ struct Command::Shared {
   std::vector<std::shared_ptr<void>> states;
   std::map<const CLI::App*, std::function<ExitCode()>> actions;
   std::map<const CLI::Option*, std::vector<std::string>> choices;
+  std::set<const CLI::Option*> outputs;
 };
 
 namespace {
@@ -74,6 +77,16 @@ std::string usage_error(const CLI::App& root, const CLI::ParseError& error, cons
                      suggestion(unknown.front(), words), name);
 }
 
+std::vector<NamedFile> named_files(const CLI::App& app, const Command::Shared& shared) {
+  std::vector<NamedFile> files;
+  for (const CLI::Option* option : app.get_options()) {
+    if (!option->get_positional() && option->get_type_name() != "FILE") continue;
+    for (const std::string& path : option->results())
+      files.push_back({option->get_name(), path, shared.outputs.contains(option)});
+  }
+  return files;
+}
+
 /// CLI11 takes them last first. "help check" stands for "check --help".
 std::vector<std::string> reversed_arguments(int argc, char** argv) {
   std::vector<std::string> arguments(argv + std::min(argc, 1), argv + argc);
@@ -103,16 +116,23 @@ void Command::option(const std::string& names, std::optional<std::string>& value
   add_text_option(*app_, names, what, help, [&value](const std::string& text) { value = text; });
 }
 
+void Command::output(const std::string& names, std::optional<std::string>& path,
+                     const std::string& help) const {
+  shared_->outputs.insert(
+      add_text_option(*app_, names, "FILE", help, [&path](const std::string& text) { path = text; }));
+}
+
 void Command::option(const std::string& names, std::vector<std::string>& values, const std::string& what,
                      const std::string& help) const {
   app_->add_option(names, values, help)->type_name(what)->allow_extra_args(!names.starts_with('-'));
 }
 
 void Command::option(const std::string& names, std::optional<std::int64_t>& value, std::int64_t least,
-                     const std::string& help) const {
-  add_text_option(*app_, names, "N", help, [&value, names, least](const std::string& text) {
+                     const std::string& help, std::int64_t most) const {
+  add_text_option(*app_, names, "N", help, [&value, names, least, most](const std::string& text) {
     value = parse_integer(text);
     if (!value || *value < least) fail("{} needs a whole number from {} up, not '{}'.", names, least, text);
+    if (*value > most) fail("{} takes at most {}, not {}.", names, most, text);
   });
 }
 
@@ -197,6 +217,7 @@ ExitCode dispatch(int argc, char** argv) {
     std::fputs(app.help().c_str(), stderr);
     return ExitCode::error;
   }
+  refuse_clashes(named_files(*action->first, shared));
   return action->second();
 }
 

@@ -50,12 +50,14 @@ class Command {
   void flag(const std::string& names, bool& on, const std::string& help) const;
   void option(const std::string& names, std::optional<std::string>& value, const std::string& what,
               const std::string& help) const;
+  /// A file that the command writes. It may not be one that another argument names.
+  void output(const std::string& names, std::optional<std::string>& path, const std::string& help) const;
   /// May be given many times, with one value each; as a positional argument it takes all that are left.
   void option(const std::string& names, std::vector<std::string>& values, const std::string& what,
               const std::string& help) const;
   /// A whole number from `least` up.
   void option(const std::string& names, std::optional<std::int64_t>& value, std::int64_t least,
-              const std::string& help) const;
+              const std::string& help, std::int64_t most = INT64_MAX) const;
   /// Above zero; "2%" gives 0.02.
   void share(const std::string& names, std::optional<double>& value, const std::string& help) const;
   /// Above zero; "2min" gives 120.

@@ -194,6 +194,9 @@ Verdict Gate::judge(const measure::Measured& measured) {
     return judge::judge(base_run, measured.head, policy);
   }
   policy.rerun_base = base_run;
+  const RunInfo& now = measured.head.info;
+  policy.code_is_baselines = stored != nullptr && stored->info.suite.providers == now.suite.providers &&
+                             !machine_differs(now.environment) && !now.source.experiment;
   return judge::judge(stored, measured.head, policy);
 }
 

@@ -23,6 +23,13 @@ struct HistoryFlags {
   std::string verdict;
   std::optional<std::int64_t> limit;
 
+  /// Before a subcommand, the list's filters are read and would be ignored.
+  void refuse_filters(std::string_view subcommand) const {
+    if (since || until || commit || limit || !verdict.empty() || (branch && subcommand != "sync") ||
+        (device.text && subcommand != "backfill"))
+      fail("{0} takes none of the list's filters. See: opgate history {0} --help", subcommand);
+  }
+
   void add_query(const Command& command) {
     shared.add_suite_and_db(command);
     shared.add_format(command, {"table", "json", "markdown", "csv"});
@@ -71,6 +78,7 @@ void define_history_show(const Command& command, HistoryFlags& flags) {
   command.example("opgate history show latest --format json > run.json",
                   "A result file, as compare reads it");
   command.action([&] {
+    flags.refuse_filters("show");
     print(dashboard::run_text(history::load_run(flags.shared.database(), name), flags.shared.format,
                               use_colour()));
     return ExitCode::pass;
@@ -85,6 +93,7 @@ void define_history_sql(const Command& command, HistoryFlags& flags) {
                   "What the gate finds most");
   command.example("opgate history sql 'PRAGMA table_info(measurements)'", "The columns of a view");
   command.action([&] {
+    flags.refuse_filters("sql");
     print(dashboard::rows_text(history::run_sql(flags.shared.database(), sql), "rows", flags.shared.format));
     return ExitCode::pass;
   });
@@ -97,18 +106,14 @@ void define_history_prune(const Command& command, HistoryFlags& flags) {
   command.option("--before", before, "DATE", "Only runs before this date");
   command.option("--keep", rule.keep, 1, "Spare each device's latest N runs on the main line, and N off it");
   command.flag("--off-main-line", rule.off_main_line,
-               "Only pull requests, uncommitted changes and incomplete runs");
+               "Only pull requests, uncommitted changes, experiments and incomplete runs");
   command.flag("--dry-run", rule.dry_run, "Count the runs, and remove nothing");
   command.example("opgate history prune --off-main-line --before 2026-01-01",
                   "Forget last year's pull requests");
   command.action([&] {
     if (!before && !rule.keep && !rule.off_main_line)
       fail("say which runs to remove, with --before, --keep or --off-main-line.");
-    if (flags.branch || flags.since || flags.until || flags.commit || flags.limit || flags.device.text ||
-        !flags.verdict.empty())
-      fail(
-          "prune takes none of the list's filters, and would remove more than they show. See: opgate history "
-          "prune --help");
+    flags.refuse_filters("prune");
     rule.before = history_date(before, "--before");
     const std::size_t count = history::prune(flags.shared.database(), rule);
     print(fmt::format("{} {}.\n", rule.dry_run ? "Would remove" : "Removed",
@@ -129,6 +134,7 @@ void define_history_rebuild(const Command& command, HistoryFlags& flags) {
   flags.shared.add_suite_and_db(command);
   command.example("opgate history rebuild", "Mend a damaged database");
   command.action([&] {
+    flags.refuse_filters("rebuild");
     const history::Rebuilt rebuilt = history::rebuild(flags.shared.database());
     print(fmt::format("Indexed {}.\n", report::format_count(static_cast<std::size_t>(rebuilt.runs), "run")));
     if (!rebuilt.old_index.empty()) tell("the old database is kept as " + display_path(rebuilt.old_index));
@@ -147,11 +153,14 @@ void define_history_sync(const Command& command, HistoryFlags& flags) {
   command.example("opgate history sync && opgate check; opgate history sync",
                   "Fetch the past, measure, and keep the run");
   command.action([&] {
+    flags.refuse_filters("sync");
     const history::Branch branch(Git::require(flags.shared.location().folder, "history sync"),
                                  remote.value_or("origin"), flags.branch.value_or("opgate-history"));
     const history::Synced synced = history::sync(flags.shared.database(), branch, !pull_only);
     print(
         fmt::format("Pulled {} and pushed {}.\n", report::format_count(synced.pulled, "run"), synced.pushed));
+    if (!synced.branch_exists)
+      tell(branch.title() + " does not exist yet; the first sync with a run makes it");
     return history_report_problems(synced.problems);
   });
 }
@@ -166,6 +175,7 @@ void define_history_backfill(const Command& command, HistoryFlags& flags) {
   command.flag("--again", plan.again, "Also the commits that the history has already");
   command.example("opgate history backfill v1.0..main --every 10 --tag quick", "A coarse past to start from");
   command.action([&] {
+    flags.refuse_filters("backfill");
     plan.every = every.value_or(1);
     if (!flags.shared.device) flags.shared.device = flags.device.text;
     const bisect::Backfilled done =

@@ -67,8 +67,8 @@ void define_merge(const Command& command) {
   command.option("SHARD", state.files, "FILE", "Every shard's verdict (from check) or result (from run)");
   state.shared.add_output(
       command, "Write what the shards are, merged: a verdict from verdicts, a result from results");
-  command.option("--result", state.result_file, "FILE", "Write the merged result");
-  command.option("--verdict", state.verdict_file, "FILE", "Write the merged verdict");
+  command.output("--result", state.result_file, "Write the merged result");
+  command.output("--verdict", state.verdict_file, "Write the merged verdict");
   command.option("--baseline", state.baseline_file, "FILE",
                  "Judge merged results against this one (default: against their own limits)");
   state.shared.add_format(command);

@@ -17,7 +17,7 @@ struct RunFlags {
 ExitCode run_suite(const RunFlags& flags) {
   const SharedFlags& shared = flags.shared;
   measure::Options options = flags.measure.options(shared);
-  options.runs = static_cast<int>(std::min<std::int64_t>(flags.runs.value_or(1), 1000));
+  options.runs = static_cast<int>(flags.runs.value_or(1));
   check_destinations(shared, shared.output);
   measure::Session session(measure::open_checkout(shared.location()), std::nullopt, options);
 
@@ -40,7 +40,7 @@ void define_run(const Command& command) {
   flags.measure.add_selection(command, flags.shared);
   flags.measure.add_shard(command);
   flags.measure.add_sampling(command);
-  command.option("--runs", flags.runs, 1, "Measure in this many fresh processes (default: 1)");
+  command.option("--runs", flags.runs, 1, "Measure in this many fresh processes (default: 1)", limits::runs);
   flags.shared.add_output(command, "Write the result as JSON");
   flags.shared.add_format(command);
   command.example("opgate run --tag quick", "Times and errors of the quick cases");

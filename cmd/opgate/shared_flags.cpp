@@ -25,7 +25,7 @@ void SharedFlags::add_suite_and_db(const Command& command) {
 }
 
 void SharedFlags::add_output(const Command& command, const std::string& help) {
-  command.option("-o,--output", output, "FILE", help);
+  command.output("-o,--output", output, help);
 }
 
 void SharedFlags::add_format(const Command& command, const std::vector<std::string>& formats) {

@@ -4,27 +4,28 @@
 
 #include "audit/forge_change.h"
 #include "audit/git_objects.h"
+#include "suite/counterpart.h"
 #include "support/error.h"
 #include "support/text.h"
 
 namespace opgate::audit {
 namespace {
 
-/// In another checkout the suite lies where it does in this one; else the folder is the suite's own.
-Base base_in_folder(const suite::Location& location, const fs::path& folder) {
-  const fs::path name = location.built_in ? fs::path(suite::file_name) : location.file.filename();
-  fs::path found = folder;
-  fs::path below;
-  const std::optional<Git> git = Git::find(location.folder);
-  for (fs::path up = location.folder; up.has_relative_path(); up = up.parent_path()) {
-    if (fs::exists(folder / below / name)) found = folder / below;
-    if (git ? up == git->root() : fs::exists(found / name)) break;
-    below = below.empty() ? up.filename() : up.filename() / below;
-  }
-  found = fs::canonical(found);
-  if (found == fs::weakly_canonical(location.folder))
+/// A branch may share its name with a folder of sources, which holds no suite.
+bool names_folder(const suite::Location& own, const fs::path& flag) {
+  if (!fs::is_directory(flag)) return false;
+  const std::optional<Git> git = Git::find(own.folder);
+  if (!git || !git->find_commit(flag)) return true;
+  const fs::path name = own.file.filename();
+  return fs::exists(flag / name) || fs::exists(flag / git->relative(own.folder) / name);
+}
+
+Base base_in_folder(const suite::Location& own, const fs::path& folder) {
+  const std::optional<suite::Location> found = suite::counterpart_in(folder, own);
+  const fs::path holder = fs::canonical(found ? found->folder : folder);
+  if (holder == fs::weakly_canonical(own.folder))
     fail("--base {} is this very checkout. Name another one, or a commit such as HEAD.", folder.string());
-  return {.folder = found};
+  return {.folder = holder, .suite_name = (found ? *found : own).file.filename()};
 }
 
 /// Nothing where the histories are unrelated.
@@ -86,12 +87,7 @@ std::optional<Base> find_base(const suite::Location& location, const std::option
     GitObjects objects(Git::require(location.folder, "finding the base of this pull request"));
     return base_of_change(objects, *change);
   }
-  if (fs::is_directory(*flag)) {
-    // A branch may share its name with a folder of sources, which holds no suite.
-    Base base = base_in_folder(location, *flag);
-    const std::optional<Git> git = Git::find(location.folder);
-    if (fs::exists(base.folder / location.file.filename()) || !git || !git->find_commit(*flag)) return base;
-  }
+  if (names_folder(location, *flag)) return base_in_folder(location, *flag);
   GitObjects objects(Git::require(location.folder, fmt::format("--base {}, which is no folder,", *flag)));
   return base_of_ref(objects, *flag);
 }

@@ -8,8 +8,9 @@ namespace opgate::audit {
 /// A commit of this repository, or else a folder.
 struct Base {
   std::string commit;
-  fs::path folder;  ///< of another checkout: the one that holds its suite
-  std::string how;  ///< why it is this commit, where that is not what was typed; else empty
+  fs::path folder;         ///< of another checkout: the one that holds its suite
+  std::string how;         ///< why it is this commit, where that is not what was typed; else empty
+  std::string suite_name;  ///< of the file in `folder`
 };
 
 /// `flag` is --base: a folder, or a ref, which stands for its merge base with HEAD. Without it the base comes

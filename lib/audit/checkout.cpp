@@ -1,5 +1,6 @@
 #include "audit/checkout.h"
 
+#include "suite/counterpart.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -34,11 +35,7 @@ std::string Checkout::current_folder() const {
 }
 
 std::string Checkout::suite_file_at(const std::string& commit) {
-  const CommitTree then(*objects_, commit);
-  if (then.read(suite_file_)) return suite_file_;
-  const std::string deleted = objects_->git().output(
-      {"diff", "-z", "--name-only", "--no-renames", "--diff-filter=D", commit, "--", "*.toml"});
-  return former_suite(then, zero_parted(deleted), suite_file_).value_or(suite_file_);
+  return suite::path_at(objects_->git(), commit, suite_file_).value_or(suite_file_);
 }
 
 std::vector<std::string> Checkout::commits_changing(const std::string& commit,

@@ -95,10 +95,10 @@ void Review::read_base(const Base& base) {
     if (!base.how.empty())
       notes_.push_back(fmt::format("The base is {}, {}.", report::short_commit(base.commit), base.how));
   } else {
-    base_checkout_.emplace(suite::Location{base.folder / request_.location.file.filename(), base.folder});
+    base_checkout_.emplace(suite::Location{base.folder / base.suite_name, base.folder});
     base_commit_ = head_commit(*base_checkout_);
     tree = std::make_unique<FolderTree>(base.folder, head_.folder());
-    base_ = checkout_.reader().read(*tree, checkout_.suite_file());
+    base_ = checkout_.reader().read(*tree, path_in(head_.folder(), base.suite_name));
   }
   if (head_.has_suite() && !base_.has_suite())
     notes_.emplace_back("The base has no suite, so every case is new.");

@@ -73,17 +73,4 @@ Snapshot SnapshotReader::read(const Tree& tree, const std::string& suite_file) {
   return snapshot;
 }
 
-std::optional<std::string> former_suite(const Tree& tree, const std::vector<std::string>& deleted,
-                                        const std::string& suite_file) {
-  // Git's own search for renames gives up on a file that is moved and rewritten in one change.
-  std::optional<std::string> found;
-  for (const std::string& path : deleted) {
-    if (fs::path(path).filename() == fs::path(suite_file).filename()) return path;
-    if (!path.ends_with(".toml") || found) continue;
-    const std::string text = tree.read(path).value_or("");
-    if (text.find("[[case]]") != std::string::npos || text.find("[audit]") != std::string::npos) found = path;
-  }
-  return found;
-}
-
 }  // namespace opgate::audit

@@ -52,8 +52,4 @@ class SnapshotReader {
   std::pair<std::string, suite::Suite> recent_suite_;
 };
 
-/// Among files that a change deleted from `tree`, the one that was the suite before it became `suite_file`.
-std::optional<std::string> former_suite(const Tree& tree, const std::vector<std::string>& deleted,
-                                        const std::string& suite_file);
-
 }  // namespace opgate::audit

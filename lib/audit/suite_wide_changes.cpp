@@ -8,8 +8,6 @@
 namespace opgate::audit {
 namespace {
 
-constexpr double least_default_budget_s = 30;
-
 Change suite_weakened(const Comparison& comparison, std::string metric, std::string message) {
   return {Direction::looser,
           {.kind = FindingKind::check_weakened,
@@ -47,11 +45,12 @@ Changes suite_wide_changes(const Comparison& comparison, const CaseList& head) {
                                      fmt::format("Tolerances named {} are no longer watched.", patterns)));
   }
   // With less time more cases end undecided, which matters only where that passes.
-  if (after.budget_s.value_or(least_default_budget_s) < before.budget_s.value_or(least_default_budget_s) &&
-      lets_undecided_through(head)) {
-    changes.push_back(suite_weakened(comparison, "budget",
-                                     fmt::format("The budget was cut to {} s, while undecided cases pass.",
-                                                 after.budget_s.value_or(least_default_budget_s))));
+  const std::size_t cases = std::max(head.on(DeviceKind::cpu).size(), head.on(DeviceKind::cuda).size());
+  const double budget_s = suite::budget_of(after, cases);
+  if (budget_s < suite::budget_of(before, cases) && lets_undecided_through(head)) {
+    changes.push_back(
+        suite_weakened(comparison, "budget",
+                       fmt::format("The budget was cut to {} s, while undecided cases pass.", budget_s)));
   }
   return changes;
 }

@@ -15,6 +15,8 @@ namespace {
 /// The first parents, the oldest first: what a trend follows.
 std::vector<std::string> commits_to_fill(const Git& git, const BackfillPlan& plan) {
   if (plan.range.find("..") == std::string::npos) return {git.commit(plan.range)};
+  for (const std::string& end : split(replace_all(replace_all(plan.range, "...", "\n"), "..", "\n"), '\n'))
+    static_cast<void>(git.commit(end));  // for its message, which says how to fetch one
   const std::string listed = git.output({"rev-list", "--first-parent", "--end-of-options", plan.range, "--"});
   if (listed.empty())
     fail("the range {} holds no commit. Write the older end first, as in v1.0..main.", plan.range);
@@ -25,7 +27,7 @@ std::vector<std::string> commits_to_fill(const Git& git, const BackfillPlan& pla
   return chosen;
 }
 
-/// The commits at which the history has a time for each of the cases on this device model.
+/// The commits at which the history has each of the cases on this device model, timed or not.
 std::set<std::string> commits_with(const std::vector<Case>& cases, const Device& device, const fs::path& db,
                                    const history::Renames& renames) {
   if (!history::has_history(db)) return {};
@@ -42,8 +44,8 @@ std::set<std::string> commits_with(const std::vector<Case>& cases, const Device&
   std::map<std::string, Tally> found;
   for (const history::SeriesKey& key : reader.keys(renames)) {
     if (key.device != device_slug(device) || !wanted.contains(key.id)) continue;
-    for (const history::Point& point : reader.points(key, history::Metric::time)) {
-      auto& [count, last] = found[runs[point.run].commit];
+    for (const std::uint32_t run : reader.runs_with(key)) {
+      auto& [count, last] = found[runs[run].commit];
       if (last != key.id) ++count;
       last = key.id;
     }
@@ -65,6 +67,7 @@ std::optional<Result> measure_unless_known(const Request& request, const std::st
   if (known->contains(commit)) return std::nullopt;
   Result result = session.measure({cases, {}, request.selection}).head;
   throw_if_interrupted();
+  for (const std::string& note : result.info.notes) request.tell(note);
   if (request.harness_from)
     result.info.notes.push_back("Measured with the harness of " + request.git.commit(*request.harness_from) +
                                 ".");

@@ -30,10 +30,11 @@ Symptom require_symptom(const Verdict& verdict, Concern concern) {
                                   : "did not run at both commits");
     }
   }
+  for (const std::string& note : verdict.head.notes) measured += "\n" + note;
   fail(
-      "BAD is no worse than GOOD here, so there is nothing to look for. Check their order and --filter, or "
+      "BAD is no worse than GOOD here{}, so there is nothing to look for. Check their order and --filter, or "
       "whether the machine changed rather than the code.{}",
-      measured);
+      concern == Concern::any ? "" : fmt::format(" in what --for {} asks about", name_of(concern)), measured);
 }
 
 /// One wrong answer sends a bisection astray for good, so a close one is the median of three.
@@ -71,6 +72,7 @@ Bisection find_first_bad(const Request& request, const std::string& good, const 
   const Verdict ends =
       judge_pair(request, build_commit(request, bisection.good), bisection.bad, request.selection);
   bisection.symptom = require_symptom(ends, concern);
+  for (const std::string& note : ends.head.notes) request.tell(note);
   const Finding& finding = bisection.symptom.finding;
   request.tell(fmt::format("following {}: {}", finding.case_id, report::describe(finding)));
 

@@ -159,6 +159,7 @@ std::string run_list_text(const history::Rows& runs, std::string_view format, bo
     std::vector<std::string> reasons;
     if (!field("pull_request").empty()) reasons.push_back("pull request " + field("pull_request"));
     if (field("dirty") == "1") reasons.emplace_back("uncommitted changes");
+    if (field("experiment") == "1") reasons.emplace_back("experiment");
     if (field("complete") == "0") reasons.emplace_back("incomplete");
     table.add({field("run_id").substr(0, short_run_id),
                field("date"),

@@ -28,6 +28,7 @@ void migrate(SQLite::Database& index) {
   SQLite::Transaction transaction(index, SQLite::TransactionBehavior::IMMEDIATE);
   for (const char* script : migrations().subspan(static_cast<std::size_t>(version_of(index))))
     index.exec(script);
+  index.exec(views());
   index.exec(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", application_id,
                          migrations().size()));
   transaction.commit();

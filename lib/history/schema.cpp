@@ -29,15 +29,24 @@ CREATE TABLE stored_findings (
   run INTEGER NOT NULL, kind TEXT NOT NULL, case_id TEXT NOT NULL, fails INTEGER NOT NULL,
   accepted INTEGER NOT NULL, reason TEXT NOT NULL, message TEXT NOT NULL, size REAL);
 CREATE INDEX findings_by_run ON stored_findings (run);
+)sql";
 
+constexpr const char* version_2 = R"sql(
+ALTER TABLE stored_runs ADD COLUMN experiment INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE stored_runs ADD COLUMN main_line AS (complete AND NOT dirty AND NOT experiment AND pull_request = '');
+)sql";
+
+constexpr const char* public_views = R"sql(
+DROP VIEW IF EXISTS runs;
+DROP VIEW IF EXISTS measurements;
+DROP VIEW IF EXISTS findings;
+DROP VIEW IF EXISTS environments;
 CREATE VIEW runs AS
-  SELECT id AS run_id, date, commit_id, branch, pull_request, dirty, complete,
-         complete AND NOT dirty AND pull_request = '' AS main_line, device, device_kind, card, timer, harness,
-         suite, cases, duration_s, verdict, mode, file
+  SELECT id AS run_id, date, commit_id, branch, pull_request, dirty, complete, main_line, device, device_kind,
+         card, timer, harness, suite, cases, duration_s, verdict, mode, file, experiment
   FROM stored_runs;
 CREATE VIEW measurements AS
-  SELECT r.id AS run_id, r.date, r.commit_id, r.branch,
-         r.complete AND NOT r.dirty AND r.pull_request = '' AS main_line, s.device, s.timer, s.case_id,
+  SELECT r.id AS run_id, r.date, r.commit_id, r.branch, r.main_line, s.device, s.timer, s.case_id,
          json_extract(f.json, '$.status') AS status, p.time_ns,
          p.time_ns * (1 + p.low_ppm / 1e6) AS time_low_ns, p.time_ns * (1 + p.high_ppm / 1e6) AS time_high_ns,
          p.call_ns, json_extract(f.json, '$.flops') AS flops, json_extract(f.json, '$.bytes') AS bytes,
@@ -59,8 +68,12 @@ CREATE VIEW environments AS
 }  // namespace
 
 std::span<const char* const> migrations() {
-  static constexpr const char* scripts[] = {version_1};
+  static constexpr const char* scripts[] = {version_1, version_2};
   return scripts;
+}
+
+const char* views() {
+  return public_views;
 }
 
 }  // namespace opgate::history

@@ -11,8 +11,6 @@
 namespace opgate::history {
 namespace {
 
-constexpr std::string_view may_enter_series = "(complete AND NOT dirty AND pull_request = '')";
-
 /// The columns: run, setup, the figure, and its interval over the figure.
 std::string points_query(Metric metric) {
   constexpr auto figures = std::to_array<const char*>({
@@ -54,11 +52,10 @@ Reader::~Reader() = default;
 
 std::vector<PastRun> Reader::runs(const RunChoice& choice) {
   return explain_failures(state_->db, [&] {
-    SQLite::Statement query(state_->index, fmt::format(R"sql(
+    SQLite::Statement query(state_->index, R"sql(
         SELECT run, id, date, commit_id, branch, card, environment FROM stored_runs
-        WHERE {} AND (device_kind = ?1 OR instr(device, ?1))
-        ORDER BY date DESC, recorded_us DESC, id DESC LIMIT ?2)sql",
-                                                       may_enter_series));
+        WHERE main_line AND (device_kind = ?1 OR instr(device, ?1))
+        ORDER BY date DESC, recorded_us DESC, id DESC LIMIT ?2)sql");
     const auto text = [&](int column) { return query.getColumn(column).getString(); };
     std::vector<PastRun> found;
     std::vector<std::int64_t> stored;
@@ -120,6 +117,19 @@ std::vector<Point> Reader::points(const SeriesKey& key, Metric metric) {
   return found;
 }
 
+std::vector<std::uint32_t> Reader::runs_with(const SeriesKey& key) {
+  return explain_failures(state_->db, [&] {
+    std::vector<std::uint32_t> found;
+    SQLite::Statement query(state_->index, fmt::format("SELECT run FROM stored_points WHERE series IN ({})",
+                                                       fmt::join(key.stored, ",")));
+    while (query.executeStep()) {
+      const auto run = state_->position_of_run.find(query.getColumn(0).getInt64());
+      if (run != state_->position_of_run.end()) found.push_back(run->second);
+    }
+    return found;
+  });
+}
+
 const Setup& Reader::setup(std::int64_t key) {
   auto found = state_->setups.find(key);
   if (found == state_->setups.end())
@@ -140,9 +150,10 @@ std::vector<std::string> Reader::notes() {
     if (const std::int64_t bad = count("stored_files WHERE problem IS NOT NULL"))
       found.push_back(
           fmt::format("Result files that cannot be read: {}. opgate history rebuild names them.", bad));
-    if (const std::int64_t aside = count(fmt::format("stored_runs WHERE NOT {}", may_enter_series)))
+    if (const std::int64_t aside = count("stored_runs WHERE NOT main_line"))
       found.push_back(fmt::format(
-          "Runs left out as incomplete, of uncommitted changes or for a pull request: {}.", aside));
+          "Runs left out as incomplete, of uncommitted changes, experiments or for a pull request: {}.",
+          aside));
     return found;
   });
 }

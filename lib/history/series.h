@@ -13,7 +13,7 @@ constexpr auto names_of(Metric) {
   return std::to_array<std::string_view>({"time", "call-time", "throughput", "error", "memory"});
 }
 
-/// A complete run of a clean tree that is for no pull request. No other run enters a series.
+/// A complete run of a clean tree that is no experiment and for no pull request. No other enters a series.
 struct PastRun {
   std::string id;
   std::string date;
@@ -64,6 +64,8 @@ class Reader {
   [[nodiscard]] std::vector<SeriesKey> keys(const Renames& renames);
   /// A point for each of runs() that has the figure, in that order. Throughput is calls a second.
   [[nodiscard]] std::vector<Point> points(const SeriesKey& key, Metric metric);
+  /// The positions in runs() of those that have the case, whatever came of it.
+  [[nodiscard]] std::vector<std::uint32_t> runs_with(const SeriesKey& key);
 
   [[nodiscard]] const Setup& setup(std::int64_t key);
   [[nodiscard]] Software software(std::int64_t key);

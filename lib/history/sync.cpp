@@ -84,7 +84,8 @@ std::size_t push_runs(Branch& branch, const Archive& archive, Problems& problems
     if (refusals == most_refusals || round == most_rounds) {
       fail(
           "cannot push to {}; the runs are safe here. "
-          "The job needs the right to write, or else --pull-only. git says: {}",
+          "The job needs the right to write and the consent of any pre-push hook, or else --pull-only. "
+          "git says: {}",
           branch.title(), *complaint);
     }
   }
@@ -106,6 +107,7 @@ Synced sync(const fs::path& db, Branch branch, bool push) {
       problems.merge(index_new_files(db));
     }
   }
+  synced.branch_exists = synced.pushed > 0 || !branch.files().empty();
   for (const auto& [file, problem] : problems) synced.problems.push_back(problem);
   return synced;
 }

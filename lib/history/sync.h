@@ -8,6 +8,7 @@ namespace opgate::history {
 struct Synced {
   std::size_t pulled = 0;
   std::size_t pushed = 0;
+  bool branch_exists = true;
   std::vector<std::string> problems;  ///< files that cannot be read, and so are neither indexed nor pushed
 };
 

@@ -72,9 +72,9 @@ std::size_t prune(const fs::path& db, const PruneRule& rule) {
     index.exec("CREATE TEMP TABLE pruned (run INTEGER PRIMARY KEY)");
     SQLite::Statement choose(index, R"sql(
         INSERT INTO temp.pruned SELECT run FROM (
-          SELECT run, r.date, main_line,
-                 row_number() OVER (PARTITION BY r.device, main_line ORDER BY r.date DESC, recorded_us DESC) AS age
-          FROM stored_runs r JOIN runs v ON v.run_id = r.id)
+          SELECT run, date, main_line,
+                 row_number() OVER (PARTITION BY device, main_line ORDER BY date DESC, recorded_us DESC) AS age
+          FROM stored_runs)
         WHERE (?1 = '' OR date < ?1) AND age > ?2 AND NOT (?3 AND main_line))sql");
     const auto count = static_cast<std::size_t>(
         with(choose, rule.before, rule.keep.value_or(0), int{rule.off_main_line}).exec());

@@ -22,7 +22,7 @@ struct PruneRule {
   std::string before;  ///< a date, as format_moment writes it
   std::optional<std::int64_t>
       keep;                    ///< it is not among this many latest main-line, or other, runs of its device
-  bool off_main_line = false;  ///< it is incomplete, of uncommitted changes, or for a pull request
+  bool off_main_line = false;  ///< it may not enter a series
   bool dry_run = false;
 };
 

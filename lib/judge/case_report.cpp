@@ -144,8 +144,12 @@ CaseReport report_against(const CaseResult* base, const CaseResult& head, const 
 }
 
 CaseReport report_absent(const CaseResult& base, const RunInfo& head) {
-  const char* message = head.complete ? "The base has this case and the head does not."
-                                      : "The run was interrupted before it measured this case.";
+  if (!head.complete) {
+    return {.speed = {.note = "The run was interrupted before it measured this case.",
+                      .remedy = "Run it again to its end."},
+            .speed_open = true};
+  }
+  const char* message = "The base has this case and the head does not.";
   return {.speed = {.note = message},
           .findings = {{.kind = FindingKind::missing, .case_id = base.id, .message = message}}};
 }

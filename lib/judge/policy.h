@@ -20,6 +20,9 @@ struct Policy {
   /// By case id: the rules in the base's suite, which hold where `findings` has a loosening that nobody
   /// accepted. A case that is not here gets the rules that the base's result records.
   std::map<std::string, Rules> base_rules;
+  /// The baseline is of these very providers in this environment, so only the machine's load is left to
+  /// differ.
+  bool code_is_baselines = false;
 
   /// With one of these the judge has three results: the stored baseline, the base's code on this machine, and
   /// the head. Where the environment differs from the baseline's, what the last two share is put down to it.

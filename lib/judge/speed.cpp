@@ -176,6 +176,29 @@ SpeedJudgement judge_timings(const Timings& timings, const Threshold& threshold,
   return judgement;
 }
 
+/// The load of a shared host moved unchanged CPU code by up to 42% within minutes. Up to this much may be
+/// that, and more may not hide behind a learned threshold.
+constexpr double widest_drift = 0.5;
+
+void doubt_stored(SpeedJudgement& judgement, const Threshold& threshold, const SpeedContext& context) {
+  const double low = judgement.low.value_or(0) / (1 + threshold.accepted) - 1;
+  const bool may_be_load =
+      context.code_is_baselines && context.device == DeviceKind::cpu && low <= widest_drift;
+  if (judgement.verdict == SpeedVerdict::slower && may_be_load) {
+    append_sentence(
+        judgement.note,
+        "It takes longer, but the providers are the baseline's, so the machine may be busier now.");
+  } else if (judgement.verdict == SpeedVerdict::same && threshold.learned &&
+             judgement.ratio > (1 + widest_drift) * (1 + threshold.accepted)) {
+    append_sentence(judgement.note,
+                    "It takes much longer, and its history is too noisy to say whether that is real.");
+  } else {
+    return;
+  }
+  judgement.verdict = SpeedVerdict::undecided;
+  judgement.remedy = "Measure both sides together with --base REF --paired.";
+}
+
 }  // namespace
 
 SpeedContext speed_context(const RunInfo& base, const RunInfo& head, Mode mode, std::size_t cases) {
@@ -194,6 +217,7 @@ SpeedContext speed_context(const RunInfo& base, const RunInfo& head, const Polic
   SpeedContext context = speed_context(base, head, policy.mode, cases);
   context.learned_thresholds = policy.learned_thresholds;
   context.merged_acceptances = policy.merged_acceptances;
+  context.code_is_baselines = policy.code_is_baselines;
   return context;
 }
 
@@ -218,7 +242,9 @@ SpeedJudgement judge_speed(const CaseResult& base, const CaseResult& head, const
             .note = "A side has no time for this case.",
             .remedy = "Measure the case again, with a larger --budget if time ran out."};
   }
-  return judge_timings(*timings, threshold, context);
+  SpeedJudgement judgement = judge_timings(*timings, threshold, context);
+  if (context.mode == Mode::stored) doubt_stored(judgement, threshold, context);
+  return judgement;
 }
 
 std::optional<SpeedJudgement> judge_call_time(const CaseResult& base, const CaseResult& head,

@@ -27,6 +27,7 @@ struct SpeedContext {
   std::size_t cases = 1;  ///< that share the suite's allowance of false alarms
   std::map<std::string, double> learned_thresholds;
   std::vector<Acceptance> merged_acceptances;
+  bool code_is_baselines = false;
 };
 
 SpeedContext speed_context(const RunInfo& base, const RunInfo& head, Mode mode, std::size_t cases);

@@ -8,8 +8,6 @@
 namespace opgate::judge {
 namespace {
 
-/// Unchanged kernels under 5 us differed by up to 20 ns on an H100, whose clock ticks in 32 ns.
-constexpr double gpu_least_ns = 75;
 /// An unchanged kernel that took 3.07 us on one H100 took 2.71 us on another.
 constexpr double other_card_least_ns = 500;
 /// Events add 2 to 3 us to every reading, and not quite the same in every process.
@@ -25,7 +23,7 @@ double least_ns_of(const SpeedContext& context) {
 
 Threshold paired_threshold(const Rules& rules, const SpeedContext& context) {
   const bool gpu = context.device == DeviceKind::cuda;
-  const double usual = rules.threshold.value_or(gpu ? 0.01 : 0.05);
+  const double usual = rules.threshold.value_or(default_paired_threshold(context.device));
   // With buffers of their own, unchanged sides kept a steady gap of up to 1.7% on an H100.
   const double fallback = gpu ? 0.03 : 0.08;
   const bool events = context.head_timer == Timer::events;
@@ -44,6 +42,7 @@ Threshold stored_threshold(const std::string& id, const Rules& rules, const Spee
   } else if (const auto learned = context.learned_thresholds.find(id);
              learned != context.learned_thresholds.end()) {
     threshold.share = learned->second;
+    threshold.learned = true;
     threshold.note = fmt::format("The threshold of {} is learned from this case's noise in the history.",
                                  percent(threshold.share));
   } else if (context.head_timer == Timer::cupti && !context.same_card) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "judge/own_findings.h"
+#include "measure/stale_build.h"
 #include "stats/summary.h"
 #include "support/dates.h"
 #include "support/digest.h"
@@ -72,6 +73,12 @@ std::vector<std::string> fallback_notes(const Session::State& state, Timer timer
   return notes;
 }
 
+void note_checkout(const Checkout& checkout, RunInfo& info) {
+  info.notes.insert(info.notes.end(), checkout.notes.begin(), checkout.notes.end());
+  if (std::optional<std::string> stale = stale_build(checkout, info.environment.device.kind))
+    info.notes.push_back(std::move(*stale));
+}
+
 }  // namespace
 
 RunInfo begin_info(const Session::State& state, Member& member, const Selection& selection) {
@@ -105,6 +112,9 @@ void finish_result(Session::State& state, const std::vector<Entry>& entries, boo
     info.notes.emplace_back(
         "This checkout has no build of the built-in provider, so the running opgate's took its place.");
   }
+  // Reports show the head's notes alone, so those have the base's too.
+  if (state.base) note_checkout(*state.base, info);
+  if (!base_side) note_checkout(state.head, info);
   info.duration_s = to_digits(state.elapsed.seconds(), 3);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "measure/source.h"
+#include "suite/counterpart.h"
 #include "support/error.h"
 #include "support/git.h"
 #include "support/installation.h"
@@ -38,20 +39,16 @@ fs::path shipped_file(std::string_view name) {
 
 Checkout open_checkout(const suite::Location& location, Variables variables) {
   const std::optional<Git> git = Git::find(location.folder);
-  return {location, suite::load(location), git ? git->root() : location.folder, std::move(variables),
-          git ? describe_source(*git) : Source()};
+  Source source = git ? describe_source(*git) : Source();
+  source.experiment = !variables.empty();
+  return {location, suite::load(location), git ? git->root() : location.folder, std::move(variables), source};
 }
 
 std::optional<Checkout> open_base(const fs::path& folder, const Checkout& head, Variables variables) {
   if (!fs::is_directory(folder)) fail("the base {} is not a folder.", display_path(folder));
   const fs::path root = fs::canonical(folder);
-  std::optional<suite::Location> location;
-  if (head.location.built_in && root == head.location.folder) location = head.location;
-  const fs::path name = head.location.file.filename();
-  for (const fs::path& inner : {head.location.folder.lexically_relative(head.top), fs::path()}) {
-    const fs::path file = (root / inner / name).lexically_normal();
-    if (!location && fs::is_regular_file(file)) location = {file, file.parent_path()};
-  }
+  const std::optional<suite::Location> location =
+      root == head.location.folder ? head.location : suite::counterpart_in(folder, head.location);
   if (!location) return std::nullopt;
 
   Checkout base = open_checkout(*location, std::move(variables));
@@ -65,7 +62,7 @@ std::optional<Checkout> open_base(const fs::path& folder, const Checkout& head, 
   const bool own_repository = base.top != head.top && is_inside(base.top, root);
   if (!own_repository && (base.top == head.top || is_inside(head.top, base.top))) {
     base.top = root;
-    base.source = {};
+    base.source = {.experiment = base.source.experiment};
   }
   base.head_top = is_inside(base.top, head.top) && !own_repository ? head.location.folder : head.top;
   base.head_folder = head.location.folder;

@@ -15,6 +15,7 @@ struct Checkout {
   /// On a base in a tree of its own: the head's top and suite folder. It may load no code from there.
   fs::path head_top;
   fs::path head_folder;
+  std::vector<std::string> notes;  ///< what a reader of its result must know
 };
 
 Checkout open_checkout(const suite::Location& location, Variables variables = {});

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "measure/toolchain.h"
+#include "suite/counterpart.h"
 #include "support/descriptor.h"
 #include "support/digest.h"
 #include "support/encoding.h"
@@ -65,35 +67,60 @@ Git clone_at(const Git& origin, const fs::path& tree, const std::string& commit)
   return clone;
 }
 
-void lay_harness_over(const Git& clone, const std::string& commit, const std::string& suite_path) {
-  const std::optional<std::string> text = clone.file_at(commit, suite_path);
-  if (!text) fail("--harness-from: the commit {} has no {}.", commit.substr(0, 12), suite_path);
+/// The suite, providers and `harness` files of a commit, as git names them.
+std::vector<std::string> harness_files(const Git& git, const std::string& commit,
+                                       const std::string& suite_path) {
   const std::string name = fmt::format("{}:{}", commit.substr(0, 12), suite_path);
-  const suite::Suite harness = suite::parse(decode_text(*text, name), name);
+  const suite::Suite harness = suite::parse(decode_text(git.file_at(commit, suite_path).value(), name), name);
   std::vector<std::string> patterns = harness.harness;
   for (const suite::Provider& provider : harness.providers) patterns.push_back(provider.path);
   for (std::string& pattern : patterns)
     pattern = (fs::path(suite_path).parent_path() / pattern).lexically_normal();
   patterns.push_back(suite_path);
-  std::string chosen;
-  for (const std::string& file : split(clone.output({"ls-tree", "-r", "-z", "--name-only", commit}), '\0')) {
-    if (passes_filters(patterns, file)) chosen += file + '\0';
-  }
+  std::vector<std::string> files = split(git.output({"ls-tree", "-r", "-z", "--name-only", commit}), '\0');
+  std::erase_if(files, [&](const std::string& file) { return !passes_filters(patterns, file); });
+  return files;
+}
+
+void lay_harness_over(const Git& clone, const std::string& commit, const std::vector<std::string>& files) {
   clone.run({"--literal-pathspecs", "-c", "core.hooksPath=/dev/null", "checkout", "--quiet", commit,
              "--pathspec-from-file=-", "--pathspec-file-nul"},
-            chosen);
+            join(files, std::string_view("\0", 1)));
+}
+
+/// A kernel that is written in a provider's own file goes with it.
+std::vector<std::string> note_replaced(const Git& git, const std::string& commit, const std::string& harness,
+                                       const std::vector<std::string>& files, const std::string& suite_path) {
+  std::vector<std::string> replaced =
+      split(git.output({"diff-tree", "-r", "-z", "--name-only", "--diff-filter=M", commit, harness}), '\0');
+  std::erase_if(replaced, [&](const std::string& file) {
+    return file == suite_path || std::ranges::find(files, file) == files.end();
+  });
+  if (replaced.empty()) return {};
+  constexpr std::size_t most_named = 5;
+  if (replaced.size() > most_named) {
+    replaced.resize(most_named);
+    replaced.emplace_back("...");
+  }
+  return {fmt::format("--harness-from replaced {} of {}, so a change there is not measured.",
+                      join(replaced, ", "), commit.substr(0, 12))};
+}
+
+Variables build_variables(const CommitRequest& request) {
+  Variables variables = variables_without_secrets();
+  // A hook that starts opgate passes these on, and they would aim the build's git at the user's own tree.
+  for (const char* name : {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}) variables.erase(name);
+  variables.try_emplace("opgate_ROOT", runtime_folder().parent_path().parent_path());
+  for (const auto& [name, value] : request.variables) variables[name] = value;
+  return variables;
 }
 
 void build_checkout(const suite::Location& location, const CacheEntry& entry, const CommitRequest& request) {
   const std::string command = suite::load(location).build;
   if (command.empty()) return;
   if (request.tell) request.tell(fmt::format("building {} with: {}", request.ref, command));
-  Program program{{"sh", "-c", "exec 2>&1\n" + command}, location.folder};
-  // A hook that starts opgate passes these on, and they would aim the build's git at the user's own tree.
-  for (const char* name : {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}) program.variables.erase(name);
-  program.variables.try_emplace("opgate_ROOT", runtime_folder().parent_path().parent_path());
-  for (const auto& [name, value] : request.variables) program.variables[name] = value;
-  const ProgramOutput built = run_program(program);
+  const ProgramOutput built =
+      run_program({{"sh", "-c", "exec 2>&1\n" + command}, location.folder, build_variables(request)});
   const std::string log = redact_secrets(built.out);
   write_atomically(entry.with(".log"), log);
   if (built.exit_code == 0) return;
@@ -112,10 +139,16 @@ std::optional<Checkout> check_out(const Checkout& project, const CommitRequest& 
     fail("measuring a git ref needs a suite in the repository. Make one with: opgate init");
   const std::string commit = git.commit(request.ref);
   const std::string harness = request.harness_from ? git.commit(*request.harness_from) : "";
-  const std::string suite_path = git.relative(project.location.file);
-  if (harness.empty() && !git.file_at(commit, suite_path)) return std::nullopt;
+  const std::string own_path = git.relative(project.location.file);
+  const std::optional<std::string> found = suite::path_at(git, harness.empty() ? commit : harness, own_path);
+  if (!found && harness.empty()) return std::nullopt;
+  if (!found) fail("--harness-from: the commit {} has no {}.", harness.substr(0, 12), own_path);
+  const std::string& suite_path = *found;
+  const auto laid_over =
+      harness.empty() ? std::vector<std::string>() : harness_files(git, harness, suite_path);
 
-  std::string recipe = fmt::format("{}\n{}\n{}", harness, suite_path, git.root().string());
+  std::string recipe = fmt::format("{}\n{}\n{}\n{}", harness, suite_path, git.root().string(),
+                                   describe_toolchain(build_variables(request)));
   for (const auto& [name, value] : request.variables) recipe += fmt::format("\n{}={}", name, value);
   make_state_folder(project.location);
   const fs::path cache = project.location.state_folder() / "checkouts";
@@ -128,12 +161,19 @@ std::optional<Checkout> check_out(const Checkout& project, const CommitRequest& 
     prune_checkouts(cache);
     fs::remove(entry.built());
     const Git clone = clone_at(git, entry.tree, commit);
-    if (!harness.empty()) lay_harness_over(clone, harness, suite_path);
+    if (!harness.empty()) lay_harness_over(clone, harness, laid_over);
     build_checkout(location, entry, request);
     write_atomically(entry.built(), commit + "\n");
   }
-  return Checkout{location,    suite::load(location),  entry.tree, request.variables, Source{commit},
-                  project.top, project.location.folder};
+  return Checkout{location,
+                  suite::load(location),
+                  entry.tree,
+                  request.variables,
+                  {.commit = commit, .experiment = !request.variables.empty()},
+                  project.top,
+                  project.location.folder,
+                  harness.empty() ? std::vector<std::string>()
+                                  : note_replaced(git, commit, harness, laid_over, suite_path)};
 }
 
 }  // namespace opgate::measure

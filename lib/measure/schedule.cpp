@@ -18,10 +18,7 @@ constexpr std::int64_t most_blocks_a_visit = 40;
 class Scheduler {
  public:
   Scheduler(Session::State& state, const judge::SpeedContext& context) : state_(state), context_(context) {
-    constexpr double least_budget_s = 30;
-    constexpr double budget_a_case_s = 0.25;
-    budget_s_ = state.options.budget_s.value_or(state.head.suite.budget_s.value_or(
-        std::max(least_budget_s, budget_a_case_s * static_cast<double>(context.cases))));
+    budget_s_ = state.options.budget_s.value_or(suite::budget_of(state.head.suite, context.cases));
   }
 
   void run(std::vector<Entry>& entries) {

@@ -1,26 +1,19 @@
 #include "measure/source.h"
 
+#include "support/queue_branch.h"
 #include "support/text.h"
 
 namespace opgate::measure {
 namespace {
 
-std::string first_variable(std::initializer_list<const char*> names) {
-  for (const char* name : names) {
-    if (std::optional<std::string> value = variable(name)) return *value;
-  }
-  return "";
-}
-
-/// GitHub and Gitea run a pull request on refs/pull/N/..., and GitHub's queue on .../pr-N-SHA.
+/// GitHub and Gitea run a pull request on refs/pull/N/...
 std::string pull_request_number() {
-  const std::string ref = first_variable({"GITHUB_REF"});
+  const std::string ref = variable("GITHUB_REF").value_or("");
   if (ref.starts_with("refs/pull/") && split(ref, '/').size() > 2) return split(ref, '/')[2];
   if (ref.starts_with("refs/heads/gh-readonly-queue/")) {
-    const std::vector<std::string> words = split(split(ref, '/').back(), '-');
-    if (words.size() > 1) return words[1];
+    if (const std::optional<std::int64_t> number = queued_pull_request(ref)) return std::to_string(*number);
   }
-  return first_variable({"CI_MERGE_REQUEST_IID"});
+  return variable("CI_MERGE_REQUEST_IID").value_or("");
 }
 
 }  // namespace
@@ -39,7 +32,7 @@ Source describe_source(const Git& git) {
     }
   }
   if (source.branch.empty())
-    source.branch = first_variable({"GITHUB_HEAD_REF", "GITHUB_REF_NAME", "CI_COMMIT_REF_NAME"});
+    source.branch = first_variable({"GITHUB_HEAD_REF", "GITHUB_REF_NAME", "CI_COMMIT_REF_NAME"}).value_or("");
   source.pull_request = pull_request_number();
   return source;
 }

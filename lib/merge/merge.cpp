@@ -75,6 +75,10 @@ std::optional<RunInfo> joined_base(const std::vector<Part<Verdict>>& parts) {
       fail("{} is a {} verdict and {} a {} one. Give every shard the same flags.", name,
            name_of(verdict.mode), first.name, name_of(first.document.mode));
     }
+    if (verdict.base.has_value() != first.document.base.has_value()) {
+      fail("{} was judged against a base, and {} against none. Give every shard the same --base.",
+           verdict.base ? name : first.name, verdict.base ? first.name : name);
+    }
     if (!verdict.base) continue;
     bases.push_back(&*verdict.base);
     if (verdict.base->source.commit != bases.front()->source.commit ||

@@ -19,7 +19,11 @@ void require_one_run(const ShardRun& a, const ShardRun& b) {
   const RunInfo& x = *a.info;
   const RunInfo& y = *b.info;
   require_same(a, b, "commit", x.source.commit, y.source.commit);
+  const auto state_of = [](const Source& source) {
+    return std::string(source.dirty ? "modified" : "clean") + (source.experiment ? ", with --head-env" : "");
+  };
   require_same(a, b, "suite", x.suite.digest, y.suite.digest);
+  require_same(a, b, "state of the tree", state_of(x.source), state_of(y.source));
   require_same(a, b, "number of shards", std::to_string(x.selection.shard->count),
                std::to_string(y.selection.shard->count));
   require_same(a, b, "selection of cases", x.selection.shard->of, y.selection.shard->of);

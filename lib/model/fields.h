@@ -206,6 +206,7 @@ void list_fields(Fields& f, Source& v) {
   f("branch", v.branch);
   f("pull_request", v.pull_request);
   f("dirty", v.dirty);
+  f("experiment", v.experiment);
 }
 
 template <class Fields>

@@ -44,6 +44,7 @@ struct Source {
   std::string branch;
   std::string pull_request;  ///< its number, where the run is for one
   bool dirty = false;        ///< tracked files differed from the commit
+  bool experiment = false;   ///< it ran under variables of its own, from --head-env or --base-env
   bool operator==(const Source&) const = default;
 };
 

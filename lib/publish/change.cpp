@@ -1,8 +1,10 @@
 #include "publish/change.h"
 
 #include "publish/json_path.h"
+#include "publish/stamp.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "support/queue_branch.h"
 #include "support/text.h"
 
 namespace opgate::publish {
@@ -13,11 +15,9 @@ bool is_commit_id(std::string_view text) {
          text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
 }
 
-/// A queue's branch is "gh-readonly-queue/BASE/pr-NUMBER-SHA".
 void read_queue(Change& change, const std::string& branch) {
   change.queued = true;
-  const std::vector<std::string> words = split(branch.substr(branch.rfind('/') + 1), '-');
-  if (words.size() == 3 && words[0] == "pr") change.pull_request = parse_integer(words[1]);
+  change.pull_request = queued_pull_request(branch);
 }
 
 /// The second workflow of the recipe for forks. GitHub lists no pull request there for a fork's commit.
@@ -43,6 +43,7 @@ Change with_flags(Change change, const Settings& settings, std::string_view repo
     change = {.repository = change.repository};
   }
   if (settings.head_commit && lowercase(*settings.head_commit) != change.commit) change.pipeline.clear();
+  if (settings.head_commit) change.checked_out.clear();
   change.repository = settings.repository.value_or(change.repository);
   change.commit = lowercase(settings.head_commit.value_or(change.commit));
   if (settings.pull_request) change.pull_request = settings.pull_request;
@@ -72,6 +73,8 @@ Change change_in_actions(const Settings& settings) {
   } else if (!settings.pull_request) {
     change.commit = first_variable({"GITHUB_SHA"}).value_or("");
   }
+  if (!event.contains("workflow_run"))
+    change.checked_out = first_variable({"GITHUB_SHA"}).value_or(change.commit);
   return with_flags(std::move(change), settings, "GITHUB_REPOSITORY");
 }
 
@@ -84,6 +87,7 @@ Change change_in_gitlab(const Settings& settings) {
       first_variable({"CI_PROJECT_ID"}) == change.repository) {
     change.pipeline = first_variable({"CI_PIPELINE_ID"}).value_or("");
   }
+  change.checked_out = first_variable({"CI_COMMIT_SHA"}).value_or("");
   return with_flags(std::move(change), settings, "CI_PROJECT_ID");
 }
 
@@ -98,6 +102,12 @@ std::string commit_to_mark(const Change& change, const Verdict& verdict) {
         source.commit);
   }
   return source.commit;
+}
+
+bool is_of_other_commit(const Change& change, const Verdict& verdict) {
+  const std::string& measured = verdict.head.source.commit;
+  return !change.checked_out.empty() && !change.commit.empty() && is_commit_id(measured) &&
+         !same_commit(measured, change.commit) && !same_commit(measured, change.checked_out);
 }
 
 }  // namespace opgate::publish

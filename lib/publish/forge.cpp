@@ -63,6 +63,11 @@ class ForgeTarget : public Target {
   /// The status blocks a merge, so it is tried even where the comment fails, with a time limit of its own.
   void send(const Verdict& verdict, const Log& log) const override {
     const ForgePost post = prepare(verdict);
+    if (is_of_other_commit(forge_.change, verdict)) {
+      log(fmt::format("warning: the verdict is of {}, and this job is for {}. Is the file an earlier job's?",
+                      report::short_commit(verdict.head.source.commit),
+                      report::short_commit(post.stamp.commit)));
+    }
     std::vector<std::string> errors;
     try {
       const Stamp kept = comment(post, log);
@@ -85,10 +90,14 @@ class ForgeTarget : public Target {
     const std::string run = run_url(settings_);
     const Stamp stamp{sha256(name).substr(0, 16), commit_to_mark(forge_.change, verdict),
                       moment_measured(verdict)};
+    const std::string elsewhere =
+        is_of_other_commit(forge_.change, verdict)
+            ? ", measured at " + report::markdown_code(report::short_commit(verdict.head.source.commit))
+            : "";
     const std::string footer =
-        fmt::format("<sub>{} for {}{}{}</sub>\n\n{}", report::markdown_code(name),
+        fmt::format("<sub>{} for {}{}{}{}</sub>\n\n{}", report::markdown_code(name),
                     report::markdown_code(report::short_commit(stamp.commit)),
-                    forge_.change.queued ? " in the merge queue" : "",
+                    forge_.change.queued ? " in the merge queue" : "", elsewhere,
                     run.empty() || run.size() > 1000 ? "" : " · [the run](" + run + ")", stamp.line());
     return {stamp,
             report::markdown(verdict, forge_.comment_bytes - footer.size()) + footer,

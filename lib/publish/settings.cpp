@@ -10,13 +10,6 @@
 
 namespace opgate::publish {
 
-std::optional<std::string> first_variable(std::initializer_list<const char*> names) {
-  for (const char* name : names) {
-    if (const auto value = variable(name); value && !trim(*value).empty()) return std::string(trim(*value));
-  }
-  return std::nullopt;
-}
-
 std::string require_secret(const Settings& settings, std::initializer_list<const char*> names,
                            std::string_view hint) {
   for (const char* name : names) {

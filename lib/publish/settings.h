@@ -9,6 +9,8 @@
 #include <string>
 #include <string_view>
 
+#include "support/environment.h"
+
 namespace opgate::publish {
 
 /// The flags. Each overrides what the CI's variables say.
@@ -27,8 +29,6 @@ struct Settings {
 /// Takes a line of progress.
 using Log = std::function<void(std::string_view)>;
 
-/// The first of these variables that is set, without the blanks that pasting leaves round it.
-std::optional<std::string> first_variable(std::initializer_list<const char*> names);
 /// Like first_variable, for what goes into a header or an address. A dry run does without it.
 std::string require_secret(const Settings& settings, std::initializer_list<const char*> names,
                            std::string_view hint);

@@ -40,6 +40,17 @@ std::string selection_label(Selection selection) {
   return label;
 }
 
+/// Nor must the pass of a run that was never held against the change's base.
+std::string comparison_label(const Verdict& verdict) {
+  if (verdict.mode == Mode::limits) return "/limits";
+  if (!verdict.base || verdict.head.paired_with.empty()) return "";
+  const Source& base = verdict.base->source;
+  const Source& head = verdict.head.source;
+  const bool same_code =
+      base.commit == head.commit && verdict.base->suite.digest == verdict.head.suite.digest;
+  return same_code && (base.experiment || head.experiment) ? "/experiment" : "";
+}
+
 }  // namespace
 
 std::string report_name(const Verdict& verdict, const Settings& settings) {
@@ -48,7 +59,7 @@ std::string report_name(const Verdict& verdict, const Settings& settings) {
   const std::string device =
       verdict.mode == Mode::audit ? "audit" : name_part(device_slug(verdict.head.environment.device));
   return "opgate/" + (suite.empty() || suite == "opgate" ? "" : suite + "/") + device +
-         selection_label(verdict.head.selection);
+         comparison_label(verdict) + selection_label(verdict.head.selection);
 }
 
 }  // namespace opgate::publish

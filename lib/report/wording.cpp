@@ -5,6 +5,7 @@
 #include <set>
 
 #include "judge/accept.h"
+#include "report/figures.h"
 #include "report/kernels.h"
 #include "report/units.h"
 #include "support/text.h"
@@ -78,9 +79,17 @@ Headline passing_headline(const Digest& digest) {
   mention(digest.environmental.size(), "finding", " that the base shares");
   mention(digest.undecided.size(), "case", " undecided");
   mention(digest.above_peak.size(), "broken measurement", "");
+  const std::vector<CaseVerdict>& cases = digest.verdict.cases;
+  const auto slower_unchecked = [](const CaseVerdict& one) {
+    return one.head && !head_rules(one).checks.speed && one.speed.verdict == SpeedVerdict::slower;
+  };
+  mention(static_cast<std::size_t>(std::ranges::count_if(cases, slower_unchecked)), "case",
+          " slower with the speed check off");
   if (!caveats.empty()) return {"", join(caveats, ", ")};
   if (digest.verdict.mode == Mode::audit) return {"", "no limit, check or baseline was weakened"};
   if (digest.verdict.mode == Mode::limits) return {"", "every case that ran is within its limits"};
+  if (std::ranges::none_of(cases, [](const CaseVerdict& one) { return one.base && one.head; }))
+    return {"", "every case is new and within its limits; nothing was compared"};
   if (digest.improvements.empty()) return {"", "nothing got worse"};
   return {"", "nothing got worse, " + format_count(digest.improvements.size(), "improvement")};
 }

@@ -1,4 +1,4 @@
-// Choosing among a suite's cases, and following their renames.
+// Choosing among a suite's cases, the time that they get, and following their renames.
 #include <algorithm>
 #include <set>
 
@@ -52,6 +52,12 @@ std::vector<Case> select(std::vector<Case> cases, const Selection& selection) {
     fail("no case both matches the filter and has the tag {}. See the ids with: opgate list",
          join(tags, " or "));
   return cases;
+}
+
+double budget_of(const Suite& suite, std::size_t cases) {
+  constexpr double least_s = 30;
+  constexpr double each_s = 0.25;
+  return suite.budget_s.value_or(std::max(least_s, each_s * static_cast<double>(cases)));
 }
 
 std::string current_id(const std::map<std::string, std::string>& renamed, std::string id) {

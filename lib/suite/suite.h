@@ -57,6 +57,9 @@ std::vector<Case> select(std::vector<Case> cases, const Selection& selection);
 /// The line that gives the case its value of a key such as "tolerance.rel_l2"; else the line of its table.
 int line_of(const Suite& suite, const Case& c, std::string_view key);
 
+/// The suite's own budget, or the default for this many cases.
+double budget_of(const Suite& suite, std::size_t cases);
+
 /// The id after all of [renamed] that apply to it.
 std::string current_id(const std::map<std::string, std::string>& renamed, std::string id);
 

@@ -14,6 +14,13 @@ std::optional<std::string> variable(const std::string& name) {
   return value != nullptr && *value != '\0' ? std::optional<std::string>(value) : std::nullopt;
 }
 
+std::optional<std::string> first_variable(std::initializer_list<const char*> names) {
+  for (const char* name : names) {
+    if (const auto value = variable(name); value && !trim(*value).empty()) return std::string(trim(*value));
+  }
+  return std::nullopt;
+}
+
 Variables all_variables() {
   Variables variables;
   for (char** entry = environ; *entry != nullptr; ++entry) {

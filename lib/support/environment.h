@@ -12,6 +12,8 @@ using Variables = std::map<std::string, std::string>;
 
 /// The variable's value; nothing where it is unset or empty.
 std::optional<std::string> variable(const std::string& name);
+/// The first of these variables that is set, without the blanks that pasting leaves round it.
+std::optional<std::string> first_variable(std::initializer_list<const char*> names);
 Variables all_variables();
 
 /// Whether a variable of this name is taken to hold a token or a secret address.

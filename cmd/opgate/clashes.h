@@ -1,0 +1,18 @@
+// No command writes over a file that it reads, or writes two things to one file.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace opgate::cli {
+
+struct NamedFile {
+  std::string flag;  ///< or the name of the positional argument
+  std::string path;
+  bool written = false;
+};
+
+/// An Error where a written file is another of `files`, the suite, or its history.
+void refuse_clashes(std::vector<NamedFile> files);
+
+}  // namespace opgate::cli
