@@ -32,7 +32,10 @@ def test_the_log_gives_who_when_why_and_the_error_on_record(project, opgate, val
     wanted = {"commit": loosened, "author": "Ä", "date": "2026-02-01T09:00:00Z", "reason": "New image."}
     assert looser.items() >= (wanted | {"case": CASE, "before": 1e-5, "after": 1e-2, "error": 1e-7}).items()
     assert moves(opgate, "--since", "15 Feb 2026") == moves(opgate, "--since", loosened) == [tighter]
-    assert moves(opgate, "--filter", "gemm/*") == []
+    assert moves(opgate, "--since", "HEAD", "--filter", CASE) == []
+    assert "matches no case" in opgate("audit", "--log", "--filter", "gemm/*", expect=2).stderr
+    assert "matches no case" in opgate("audit", "--creep", loosened, "--filter", "gemm/*", expect=2).stderr
+    assert "names no commit" in opgate("audit", "--log", "--since", "v1.0", expect=2).stderr
 
 
 def test_the_log_follows_a_rename_and_goes_past_a_broken_commit(project, opgate):

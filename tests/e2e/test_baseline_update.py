@@ -39,6 +39,14 @@ def test_it_shows_what_it_is_about_to_change(project, validate):
     assert list(stored(project)) == [CASE, "sum/mine/f32/n=7"]
 
 
+def test_another_suites_result_is_refused(project):
+    before = stored(project)
+    assert (
+        "another suite's result" in update(project, result(measured("gemm/other/f32/m=1")), expect=2).stderr
+    )
+    assert stored(project) == before
+
+
 def test_chosen_cases_alone(project):
     update(project, result(measured(time_ns=2e6), measured(OTHER, time_ns=2e6)), "--filter", "*n=5")
     assert [one["time_ns"]["value"] for one in stored(project).values()] == [1e6, 2e6]

@@ -101,3 +101,10 @@ def test_backfill_records_verdicts_steps_over_broken_commits_and_resumes(opgate,
         {"kind": "over-tolerance"}
     ]
     assert "holds no commit" in opgate("history", "backfill", f"HEAD..{commits[0]}", expect=2).stderr
+    assert "'v0'" in opgate("history", "backfill", "v0..HEAD", expect=2).stderr
+
+
+def test_backfill_does_not_measure_again_a_commit_whose_case_gave_no_time(opgate, commit):
+    flags = ("history", "backfill", commit(factor="undefined_name"), *ON_CPU, "--samples", "5")
+    assert "Recorded 1 commit; 0 already there" in opgate(*flags).stdout
+    assert "Recorded 0 commits; 1 already there" in opgate(*flags).stdout

@@ -50,6 +50,30 @@ def test_a_commit_is_built_once_under_whatever_name(opgate, tmp_path_factory):
     assert builds.read_text().split() == ["one", "two", "one+mode"]
 
 
+def test_another_compiler_or_other_flags_build_the_commit_again(opgate, tmp_path_factory):
+    tools = tmp_path_factory.mktemp("tools")
+    commit(opgate, "one", {"mine": "add"}, build=f"echo built >> {tools}/builds && {BUILD_COMMAND}")
+
+    def builds_after(**env):
+        opgate(*PAIRED, "--base", "one", env={"PATH": f"{tools}:{opgate.env['PATH']}"} | env)
+        return len((tools / "builds").read_text().split())
+
+    assert [builds_after(), builds_after(JOB_ID="2"), builds_after(CXXFLAGS="-O0")] == [1, 1, 2]
+    (tools / "nvcc").write_text("another release")
+    assert builds_after() == 3
+
+
+@pytest.mark.parametrize("suite", ["bench/opgate.toml", "gate.toml"])
+def test_a_change_that_moves_the_suite_is_still_held_against_its_base(opgate, suite):
+    commit(opgate, "old", {"mine": "add kernel:old", "other": "add"})
+    opgate.git("rm", "-q", "opgate.toml")
+    folder = project((opgate.folder / suite).parent, {"mine": "add kernel:new"})
+    (folder / "opgate.toml").rename(opgate.folder / suite)
+    commit(opgate, "new")
+    kinds = findings(opgate.json(*PAIRED, "--suite", suite, "--base", "old", expect=1))
+    assert kinds["mine"] == {"kernel-changed"} and kinds["other"] == {"case-removed"}
+
+
 def test_a_base_that_does_not_build_is_an_error_with_its_log_and_is_not_cached(opgate):
     build = f"echo compiling; test -e {opgate.folder}/compiler || {{ echo no compiler >&2; exit 7; }}; "
     commit(opgate, "old", {"mine": "add"}, build=build + BUILD_COMMAND)
@@ -117,6 +141,16 @@ def test_harness_from_measures_a_commit_from_before_the_case_existed(opgate):
     verdict = opgate.json(*PAIRED, "--base", "old", "--harness-from", "new")
     assert "now new_library; it was old_library" in message(verdict, "mine", "kernel-changed")
     assert "has no opgate.toml" in opgate(*PAIRED, "--base", "new", "--harness-from", "old", expect=2).stderr
+
+
+def test_harness_from_names_the_files_whose_change_it_hides(opgate):
+    commit(opgate, "old", {"mine": "add kernel:old"}, top="harness = ['kernels.txt']")
+    commit(opgate, "new", {"mine": "add kernel:new"}, top="harness = ['kernels.txt']")
+    assert (
+        "--harness-from replaced kernels.txt"
+        in opgate(*PAIRED, "--base", "old", "--harness-from", "new").stdout
+    )
+    assert "replaced" not in opgate(*PAIRED, "--base", "new", "--harness-from", "new").stdout
 
 
 def test_a_ref_whose_build_links_to_the_heads_code_is_an_error(opgate):

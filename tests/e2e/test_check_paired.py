@@ -105,7 +105,34 @@ def test_a_case_that_the_head_dropped_fails(check):
 def test_a_base_without_a_suite_makes_every_case_new(opgate):
     (opgate.folder / "base").mkdir()
     head = project(opgate.folder / "head", {"mine": "add"})
+    assert "empty folder" in opgate(*PAIRED, "--base", "../base", cwd=head, expect=2).stderr
+    (opgate.folder / "base/README.md").touch()
     assert findings(opgate.json(*PAIRED, "--base", "../base", cwd=head)) == {"mine": {"new"}}
+    assert "nothing was compared" in opgate(*PAIRED, "--base", "../base", cwd=head).stdout
+
+
+def test_a_suite_that_has_moved_is_found_in_the_base(opgate):
+    project(opgate.folder / "base/bench", {"mine": "add kernel:old"})
+    head = project(opgate.folder / "head", {"mine": "add kernel:new"})
+    assert findings(opgate.json(*PAIRED, "--base", "../base", cwd=head)) == {"mine": {"kernel-changed"}}
+
+
+def test_a_slowdown_with_the_speed_check_off_is_not_called_nothing(opgate):
+    project(opgate.folder / "base", {"mine": "add"})
+    head = project(opgate.folder / "head", {"mine": "add spin:500"})
+    report = opgate(*PAIRED, "--base", "../base", "--samples", 100, cwd=head).stdout
+    assert "1 case slower with the speed check off" in report and "nothing got worse" not in report
+
+
+def test_a_run_under_other_variables_stays_off_the_main_line(opgate):
+    project(opgate.folder, {"mine": "add"})
+    opgate(*PAIRED, "--base", ".", "--head-env", "MODE=fast", "--samples", 5)
+    opgate("run", "--device", "cpu", "--samples", 5)
+    for _ in range(2):
+        rows = opgate.json("history", "sql", "SELECT experiment, main_line FROM runs ORDER BY 1")["rows"]
+        assert rows == [{"experiment": 0, "main_line": 1}, {"experiment": 1, "main_line": 0}]
+        opgate("history", "rebuild")
+    assert "experiment" in opgate("history").stdout
 
 
 def test_a_base_that_is_not_built_is_an_error_that_gives_the_command(opgate):

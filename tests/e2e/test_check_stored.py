@@ -1,6 +1,7 @@
 """`opgate check` against a stored baseline."""
 
 import json
+import os
 
 import pytest
 from e2e.scripted import by_name, case_id, findings, message, project, read_json, record_baseline
@@ -93,3 +94,32 @@ def test_a_slowdown_is_confirmed_in_a_fresh_process_and_fails(opgate):
 def quieten(result):
     for run in result["cases"][0]["runs"]:
         run.pop("disturbance", None)
+
+
+def test_a_source_that_is_newer_than_its_build_is_named(opgate):
+    project(opgate.folder, {"one": "add"}, top="harness = ['src/*']")
+    (opgate.folder / "src").mkdir()
+    source, built = opgate.folder / "src/kernel.cu", (opgate.folder / "build/libscripted.so").stat().st_mtime
+    source.touch()
+    os.utime(source, (built - 10, built - 10))
+    record_baseline(opgate)
+    assert "old code" not in opgate(*CHECK).stdout
+    os.utime(source, (built + 10, built + 10))
+    assert "src/kernel.cu is newer than build/libscripted.so" in " ".join(opgate(*CHECK).stdout.split())
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ("-o", "opgate.toml"),
+        ("--result", ".opgate/history.db"),
+        ("-o", "same.json", "--result", "./same.json"),
+        ("--baseline", "BASELINE", "-o", "BASELINE"),
+    ],
+)
+def test_an_output_never_writes_over_an_input_or_another_output(opgate, baseline, flags):
+    before = {file: file.read_bytes() for file in (baseline, opgate.folder / "opgate.toml")}
+    flags = [baseline if flag == "BASELINE" else flag for flag in flags]
+    assert "would write over" in opgate(*CHECK, *flags, expect=2).stderr
+    assert before == {file: file.read_bytes() for file in before}
+    opgate(*CHECK, "-o", "/dev/null", "--result", "/dev/null")

@@ -121,6 +121,11 @@ def test_prune_needs_a_rule_and_takes_no_filter(past):
     assert run_ids(past) == ids_of(RUNS)
 
 
+@pytest.mark.parametrize("words", [("show", "latest"), ("sql", "SELECT 1"), ("rebuild",), ("sync",)])
+def test_a_filter_of_the_list_is_never_ignored(past, words):
+    assert "none of the list's filters" in past("history", "--verdict", "fail", *words, expect=2).stderr
+
+
 def test_a_query_makes_no_history(opgate):
     for command in (["history"], ["trend"], ["report"], ["history", "prune", "--keep", "1"]):
         assert "there is no history" in opgate(*command, expect=2).stderr

@@ -63,6 +63,13 @@ def test_runs_that_share_a_dictionary_travel_and_are_mended(runner):
     assert run_ids(second) == ids_of(runs)
 
 
+def test_a_branch_that_does_not_exist_is_named(runner):
+    job = runner("job")
+    assert "does not exist yet" in job("history", "sync", "--branch", "opgate-histroy").stderr
+    record(job, [result(0, 1000)])
+    assert "does not exist" not in job("history", "sync").stderr
+
+
 def test_a_damaged_file_is_never_pushed(runner):
     job, fresh = runner("job"), runner("fresh")
     record(job, [result(0, 1000), result(1, 1000)])

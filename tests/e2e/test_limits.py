@@ -99,3 +99,8 @@ def test_many_reruns_of_one_commit_stay_under_the_caps(opgate, caps):
     (opgate.folder / "data.js").write_text("window.DATA = " + json.dumps({"entries": {"suite": entries}}))
     (case,) = opgate.json("compare", "data.js", "data.js", **caps)["cases"]
     assert len(case["head"]["runs"]) == 3000
+
+
+@pytest.mark.parametrize("command", [("run",), ("baseline", "update")])
+def test_more_runs_than_the_limit_are_refused(opgate, command):
+    assert "at most 1000" in opgate(*command, "--runs", 1001, expect=2).stderr

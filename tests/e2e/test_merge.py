@@ -83,6 +83,16 @@ def test_a_shard_that_paired_for_its_runners_environment_merges_with_stored_ones
     assert json.loads(merge(shards, "--format", "json").stdout)["mode"] == "stored"
 
 
+def test_shards_of_uncommitted_code_that_ran_other_files_get_a_note(merge):
+    shards = shard_verdicts()
+    for shard, digest in zip(shards, "aab", strict=True):
+        shard["head"]["suite"]["providers"] = {"mine": digest}
+    assert "not the same file" not in merge(shards).stdout
+    for shard in shards:
+        shard["head"]["source"]["dirty"] = True
+    assert "'mine' is not the same file" in merge(shards).stdout
+
+
 def test_an_interrupted_shard_keeps_the_whole_from_passing(merge):
     shards = shard_verdicts()
     shards[0]["head"]["complete"] = False
@@ -100,6 +110,9 @@ def test_an_interrupted_shard_keeps_the_whole_from_passing(merge):
         (lambda s: s[1]["head"]["environment"]["device"].update(model="A100"), "another device model"),
         (lambda s: s[1]["head"]["selection"]["shard"].update(count=4), "another number of shards"),
         (lambda s: s[1]["base"]["source"].update(commit="e" * 40), "another base"),
+        (lambda s: s[1].pop("base"), "the same --base"),
+        (lambda s: s[1]["head"]["source"].update(dirty=True), "another state of the tree"),
+        (lambda s: s[1]["head"]["source"].update(experiment=True), "with --head-env"),
         (lambda s: s[1].update(mode="stored"), "the same flags"),
         (lambda s: s[1]["head"].pop("selection"), "not a shard"),
         (lambda s: s[0]["cases"].pop(), "some are missing"),

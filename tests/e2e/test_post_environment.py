@@ -43,6 +43,25 @@ def test_a_push_gets_a_status_alone(github, post_event):
     assert github.comments == []
 
 
+def test_a_verdict_that_an_earlier_job_left_is_marked(github, opgate, tmp_path):
+    for commit, marked in ((HEAD, False), (MERGE, False), (OLDER, True)):
+        file = save(tmp_path, passing(commit=commit))
+        done = opgate("post", file, "--to", "github", env=github.environment(tmp_path, None))
+        assert ("an earlier job's" in done.stderr) == marked
+        assert (f"measured at `{OLDER[:7]}" in github.comments[-1]["body"]) == marked
+
+
+def test_a_pass_that_was_never_held_against_the_base_has_a_status_of_its_own(github, post_event):
+    limits, experiment = passing() | {"mode": "limits"}, passing()
+    experiment["base"]["source"]["commit"] = HEAD
+    experiment["head"]["paired_with"] = "the-base"
+    experiment["head"]["source"]["experiment"] = True
+    for verdict in (failing(), limits, experiment):
+        post_event(None, verdict)
+    whole, *others = [status["context"] for status in github.statuses]
+    assert others == [f"{whole}/limits", f"{whole}/experiment"]
+
+
 def test_a_forks_verdict_goes_where_the_event_says_and_not_where_it_says_itself(github, post_event):
     def pull(number, sha, source):
         return {"number": number, "head": {"sha": sha, "repo": {"full_name": source}}}

@@ -62,6 +62,25 @@ TEST(Threshold, IsLearnedFromHistoryUnlessTheSuiteSetsOne) {
   EXPECT_EQ(threshold_for({.stored_threshold = 0.2}, context), 0.2);
 }
 
+TEST(Stored, AVeryNoisyHistoryDoesNotPassAGrossSlowdown) {
+  SpeedContext context = gpu_context(Mode::stored);
+  context.learned_thresholds["sum/mine/f32/n=8"] = 2;
+  EXPECT_EQ(verdict_on({1e5}, {1.4e5}, context), SpeedVerdict::same);
+  EXPECT_EQ(verdict_on({1e5}, {2e5}, context), SpeedVerdict::undecided);
+  EXPECT_EQ(verdict_on({1e5}, {4e5}, context), SpeedVerdict::slower);
+}
+
+TEST(Stored, TheLoadOfAHostDoesNotFailTheBaselinesOwnCode) {
+  SpeedContext context = gpu_context(Mode::stored);
+  context.code_is_baselines = true;
+  EXPECT_EQ(verdict_on({1e5}, {1.3e5}, context), SpeedVerdict::slower);
+  context.device = DeviceKind::cpu;
+  EXPECT_EQ(verdict_on({1e5}, {1.3e5}, context), SpeedVerdict::undecided);
+  EXPECT_EQ(verdict_on({1e5}, {2e5}, context), SpeedVerdict::slower);
+  context.code_is_baselines = false;
+  EXPECT_EQ(verdict_on({1e5}, {1.3e5}, context), SpeedVerdict::slower);
+}
+
 TEST(Paired, GivesEachVerdict) {
   const SpeedContext context = gpu_context(Mode::paired);
   EXPECT_EQ(verdict_on({1e5}, {1.005e5}, context), SpeedVerdict::same);

@@ -12,6 +12,16 @@ Result two_cases() {
   return result;
 }
 
+TEST(Verdict, ACaseThatAnInterruptedRunDidNotReachIsUndecidedAndNotMissing) {
+  const Result base = on_gpu({timed_case({1e5}), timed_case({1e5}, "sum/mine/f32/n=9")});
+  Result head = on_gpu({timed_case({1e5})});
+  head.info.complete = false;
+  const Verdict verdict = judge(&base, head, {});
+  EXPECT_EQ(verdict.outcome, Outcome::undecided);
+  EXPECT_THAT(kinds_of(verdict.findings), testing::Not(testing::Contains(FindingKind::missing)));
+  EXPECT_THAT(verdict.cases.at(1).speed.note, HasSubstr("interrupted"));
+}
+
 TEST(Missing, FailsUnlessTheSelectionLeftTheCaseOut) {
   const Result base = two_cases();
   const auto outcome = [&](const Selection& selection, const Policy& policy = {}) {
