@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "audit/render.h"
 #include "audit/review.h"
 #include "deliver.h"
