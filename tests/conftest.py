@@ -1,5 +1,6 @@
 """What every Python test shares: the built program, and the marker for tests that need a GPU."""
 
+import fcntl
 import json
 import os
 import shutil
@@ -100,3 +101,13 @@ def pytest_collection_modifyitems(items):
         for item in items:
             if item.get_closest_marker("gpu"):
                 item.add_marker(pytest.mark.skip(reason="needs an NVIDIA GPU"))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """Planted faults get the card alone: several runs of them at once can leave a driver without its card."""
+    if not item.get_closest_marker("gpu"):
+        return (yield)
+    with open(__file__) as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX if item.path.parent.name == "faults" else fcntl.LOCK_SH)
+        return (yield)
