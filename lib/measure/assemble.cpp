@@ -52,10 +52,11 @@ std::vector<std::string> fallback_notes(const Session::State& state, Timer timer
   const Refusals& refusals = state.refusals;
   std::vector<std::string> notes = state.notes;
   if (timer == Timer::events) {
-    notes.push_back(fmt::format(
-        "CUPTI cannot be used ({}), so CUDA events give the times: they read 2 to 3 µs high, "
-        "take in the launch, name no kernels, see no allocations, and are never compared with CUPTI's.",
-        refusals.cupti.value_or("")));
+    notes.push_back(
+        fmt::format("CUPTI cannot be used ({}), so CUDA events give the times: they read 2 to 3 µs high, "
+                    "take in the launch, name no kernels, see no allocations, miss work under 40 µs on a "
+                    "stream that the call does not wait for, and are never compared with CUPTI's.",
+                    refusals.cupti.value_or("")));
   }
   if (refusals.processes) {
     notes.push_back(fmt::format(
