@@ -27,6 +27,7 @@ class Row:
     settings: str = ""  # besides those of its change
     findings: list = ()
     speed: dict = None
+    verdict: str = ""
 
     @property
     def id(self):
@@ -52,11 +53,9 @@ class Row:
             return "caught" if named else "CAUSE NOT NAMED"
         if self.needs == "faster" and not found and (self.speed or {}).get("high", 1) < 1:
             return "undecided"  # quicker, but time ran out before that was certain
-        if (
-            self.speed
-            and self.speed["verdict"] == "undecided"
-            and (found or self.needs in ("slower", "faster"))
-        ):
+        # The call time alone can leave a case undecided.
+        is_open = "undecided" in (self.verdict, (self.speed or {}).get("verdict"))
+        if is_open and (found or self.needs in ("slower", "faster")):
             return "undecided"
         return "passes" if found and self.speed else "MISSED"
 
@@ -104,10 +103,11 @@ def gate(program, libraries, device, rows, folder, stored=False, flags=(), env=N
     verdict = json.loads(
         opgate("check", "--head-env", "PLANT_CHANGES=1", "--format", "json", *flags, expect=(0, 1, 3))
     )
-    speeds = {case["id"]: case.get("speed") for case in verdict["cases"]}
+    cases = {case["id"]: case for case in verdict["cases"]}
     for row in rows:
         row.findings = [f for f in verdict["findings"] if f.get("case") == row.id and not f["accepted"]]
-        row.speed = speeds.get(row.id)
+        case = cases.get(row.id, {})
+        row.speed, row.verdict = case.get("speed"), case.get("verdict", "")
     return verdict
 
 

@@ -1,3 +1,5 @@
+#include <random>
+
 #include "samples.h"
 
 namespace opgate::judge {
@@ -176,6 +178,23 @@ TEST(CallTime, FailsInPairedRunsAloneAndOnlyOverEightMicroseconds) {
   const Verdict verdict = judged(25'000, Mode::paired);
   ASSERT_EQ(kinds_of(verdict.findings), Kinds{FindingKind::slower});
   EXPECT_EQ(verdict.findings[0].metric, "call_ns");
+}
+
+TEST(CallTime, AddedHostWorkNeverPassesOnTheFewestBlocksOfANoisyHost) {
+  std::map<Outcome, int> outcomes;
+  for (unsigned seed = 0; seed < 2000; ++seed) {
+    std::mt19937 random(seed);
+    std::lognormal_distribution<double> call_ns(std::log(5000), 0.3);
+    const auto side = [&](double added_ns) {
+      CaseResult measured{.id = "sum/mine/f32/n=8", .runs = {steady_run(0, 5000, 6)}};
+      for (Block& block : measured.runs[0].blocks) block.call_ns = call_ns(random) + added_ns;
+      return measured;
+    };
+    const CaseResult base = side(0);
+    ++outcomes[judge_one(base, side(20'000), {.mode = Mode::paired}).outcome];
+  }
+  EXPECT_EQ(outcomes[Outcome::pass], 0);
+  EXPECT_GT(outcomes[Outcome::fail], 0);
 }
 
 }  // namespace
