@@ -1,7 +1,8 @@
 #include <algorithm>
-#include <set>
 
 #include "audit/baseline_update.h"
+#include "gate/baseline_run.h"
+#include "gate/stored_baseline.h"
 #include "judge/judge.h"
 #include "keep.h"
 #include "measure_flags.h"
@@ -9,9 +10,7 @@
 #include "output.h"
 #include "report/report.h"
 #include "report/units.h"
-#include "stored_baseline.h"
 #include "support/error.h"
-#include "support/interrupt.h"
 #include "support/text.h"
 
 namespace opgate::cli {
@@ -31,58 +30,15 @@ Result baseline_measure(const BaselineFlags& flags) {
   options.runs = static_cast<int>(flags.runs.value_or(5));
   options.most_runs = flags.runs ? options.runs : 25;
   measure::Session session(measure::open_checkout(flags.shared.location()), std::nullopt, options);
-  refuse_to_replace_newer(session.head().location.baseline(session.environment().device));
-  measure::Work work = flags.measure.work(session.cases(), flags.shared, nullptr);
-  Result result = session.measure(work).head;
-  constexpr int most_retries = 2;
-  for (int retry = 0; retry < most_retries && !flags.allow_disturbed && !interrupt_requested(); ++retry) {
-    const auto disturbed = audit::disturbed_cases(result);
-    if (disturbed.empty()) break;
-    tell(fmt::format("measuring {} again: {}", report::format_count(disturbed.size(), "case"),
-                     disturbed.begin()->second));
-    std::erase_if(work.cases, [&](const Case& c) { return !disturbed.contains(c.id); });
-    audit::add_runs(result, session.measure(work).head);
-  }
-  throw_if_interrupted();
-  return result;
+  return gate::measure_for_baseline(session, flags.measure.selection(flags.shared), flags.allow_disturbed,
+                                    tell);
 }
 
-/// The chosen cases of a result that another machine made.
-Result baseline_take(const BaselineFlags& flags) {
+Result baseline_take(const BaselineFlags& flags, const suite::Suite& suite) {
   if (flags.runs || flags.measure.samples || flags.measure.budget_s || flags.measure.dump)
     fail("--from measures nothing, so it takes no --runs, --samples, --budget or --dump.");
-  Result result = load_result(*flags.from);
-  const Device& device = result.info.environment.device;
-  if (!result.info.complete) fail("{} is from a run that was interrupted. Use a whole one.", *flags.from);
-  if (flags.shared.device_choice().kind.value_or(device.kind) != device.kind)
-    fail("{} was measured on the {} device, which is not what --device asks for.", *flags.from,
-         name_of(device.kind));
-  const Selection wanted{flags.shared.filters, flags.measure.tags};
-  if (wanted == Selection{}) return result;
-  std::vector<Case> listed;
-  listed.reserve(result.cases.size());
-  for (const CaseResult& measured : result.cases)
-    listed.push_back({.id = measured.id, .tags = measured.tags});
-  std::set<std::string> chosen;
-  for (Case& c : suite::select(std::move(listed), wanted)) chosen.insert(std::move(c.id));
-  std::erase_if(result.cases, [&](const CaseResult& measured) { return !chosen.contains(measured.id); });
-  // The run may have left out cases that pass the filters, so it speaks for its own ids alone.
-  result.info.selection = {{chosen.begin(), chosen.end()}};
-  return result;
-}
-
-/// Nothing is built for --from, so the ids' shapes are not known: an operator and its implementation tell.
-void baseline_refuse_foreign(const Result& run, const suite::Suite& suite, const std::string& file) {
-  std::set<std::pair<std::string, std::string>> own;
-  for (const Case& c : suite::expand_leniently(suite, {.complete = false}, run.info.environment.device.kind))
-    own.emplace(c.problem.op, c.impl);
-  const auto is_own = [&](const CaseResult& measured) {
-    const CaseIdParts parts = split_case_id(suite::current_id(suite.renamed, measured.id));
-    return own.contains({parts.op, parts.impl});
-  };
-  if (run.info.suite.digest != suite.digest && !run.cases.empty() && std::ranges::none_of(run.cases, is_own))
-    fail("{} has no case of {}, so it is another suite's result. Check the file, or --suite.", file,
-         suite.display_name);
+  return gate::take_for_baseline(*flags.from, suite, flags.shared.device_choice().kind,
+                                 flags.measure.selection(flags.shared));
 }
 
 /// A damaged baseline can be replaced whole, though not in part.
@@ -96,16 +52,6 @@ std::optional<Result> baseline_present(const fs::path& path, const Result& run) 
     tell(fmt::format("the old baseline cannot be read, and is replaced: {}", error.what()));
     return std::nullopt;
   }
-}
-
-void baseline_refuse_disturbed(const Result& run) {
-  const auto disturbed = audit::disturbed_cases(run);
-  if (disturbed.empty()) return;
-  fail(
-      "the run was disturbed in {}, so the baseline is left as it was. {}: {}. Try again when the machine is "
-      "quiet, or "
-      "give --allow-disturbed.",
-      report::format_count(disturbed.size(), "case"), disturbed.begin()->first, disturbed.begin()->second);
 }
 
 void baseline_advise(const std::vector<audit::CaseUpdate>& updates) {
@@ -131,8 +77,7 @@ ExitCode baseline_update(const BaselineFlags& flags) {
   const SharedFlags& shared = flags.shared;
   const suite::Location location = shared.location();
   const suite::Suite suite = suite::load(location);
-  Result run = flags.from ? baseline_take(flags) : baseline_measure(flags);
-  if (flags.from) baseline_refuse_foreign(run, suite, *flags.from);
+  Result run = flags.from ? baseline_take(flags, suite) : baseline_measure(flags);
   const Verdict verdict =
       judge::judge(nullptr, run, {.mode = Mode::limits, .command = command_line("run", shared)});
   if (verdict.outcome != Outcome::pass) {
@@ -140,7 +85,7 @@ ExitCode baseline_update(const BaselineFlags& flags) {
     tell("the run did not pass, so the baseline is left as it was");
     return exit_code_of(verdict.outcome);
   }
-  if (!flags.allow_disturbed) baseline_refuse_disturbed(run);
+  if (!flags.allow_disturbed) gate::refuse_disturbed(run);
 
   const fs::path path = location.baseline(run.info.environment.device);
   const std::optional<Result> old = baseline_present(path, run);
@@ -157,20 +102,24 @@ ExitCode baseline_update(const BaselineFlags& flags) {
   return ExitCode::pass;
 }
 
+Result baseline_of_device(const BaselineFlags& flags) {
+  const suite::Location location = flags.shared.location();
+  const bool has_gpu = measure::built_with_cuda() && measure::visible_gpus() > 0;
+  if (flags.shared.device_choice().kind == DeviceKind::cuda && !has_gpu)
+    return gate::only_gpu_baseline(location);
+  // The device alone is asked for, so the user's providers need not be built.
+  const measure::Session session({.location = location, .top = location.folder}, std::nullopt,
+                                 flags.measure.options(flags.shared));
+  return gate::load_baseline(location, session.environment().device);
+}
+
 ExitCode baseline_show(const BaselineFlags& flags) {
   const SharedFlags& shared = flags.shared;
-  std::optional<Result> baseline = only_baseline_of_absent_gpu(shared);
-  if (!baseline) {
-    // The device alone is asked for, so the user's providers need not be built.
-    const suite::Location location = shared.location();
-    const measure::Session session({.location = location, .top = location.folder}, std::nullopt,
-                                   flags.measure.options(shared));
-    baseline = load_baseline(location, session.environment().device);
-  }
-  std::erase_if(baseline->cases, [&](const CaseResult& c) { return !passes_filters(shared.filters, c.id); });
-  if (baseline->cases.empty() && !shared.filters.empty()) fail("the filter matches no case of the baseline.");
-  const Verdict verdict = judge::judge(nullptr, *baseline, {.mode = Mode::limits});
-  print(shared.format == "json" ? result_text(*baseline)
+  Result baseline = baseline_of_device(flags);
+  std::erase_if(baseline.cases, [&](const CaseResult& c) { return !passes_filters(shared.filters, c.id); });
+  if (baseline.cases.empty() && !shared.filters.empty()) fail("the filter matches no case of the baseline.");
+  const Verdict verdict = judge::judge(nullptr, baseline, {.mode = Mode::limits});
+  print(shared.format == "json" ? result_text(baseline)
                                 : report::render(verdict, shared.format, use_colour(), terminal_width()));
   return ExitCode::pass;
 }

@@ -1,10 +1,60 @@
-#include "gate.h"
+#include "deliver.h"
+#include "gate/gate.h"
 #include "keep.h"
+#include "measure_flags.h"
+#include "output.h"
 #include "support/error.h"
 #include "support/interrupt.h"
+#include "support/text.h"
 
 namespace opgate::cli {
 namespace {
+
+struct CheckFlags {
+  SharedFlags shared;
+  MeasureFlags measure;
+  PostFlags post;
+  std::optional<std::string> base;
+  bool paired = false;
+  std::vector<std::string> base_env;
+  std::vector<std::string> head_env;
+  std::optional<std::string> harness_from;
+  std::optional<std::string> baseline;
+  std::optional<std::string> result;
+};
+
+std::string check_command_line(const CheckFlags& flags, const std::optional<std::string>& found_base) {
+  std::string line = command_line("check", flags.shared);
+  const auto add = [&](std::string_view flag, const std::string& value) {
+    line += fmt::format(" {} {}", flag, shell_quote(value));
+  };
+  // A base that came from CI's variables has to be named on another machine.
+  if (flags.base || found_base) add("--base", flags.base ? *flags.base : found_base->substr(0, 12));
+  if (flags.paired) line += " --paired";
+  if (flags.harness_from) add("--harness-from", *flags.harness_from);
+  if (flags.baseline) add("--baseline", *flags.baseline);
+  for (const std::string& assignment : flags.base_env) add("--base-env", assignment);
+  for (const std::string& assignment : flags.head_env) add("--head-env", assignment);
+  return redact_secrets(line);
+}
+
+gate::Request check_request(const CheckFlags& flags) {
+  const SharedFlags& shared = flags.shared;
+  gate::Request request;
+  request.selection = flags.measure.selection(shared);
+  request.options = flags.measure.options(shared);
+  request.head = measure::open_checkout(shared.location(), parse_variables(flags.head_env, "--head-env"));
+  request.base = flags.base;
+  request.paired = flags.paired;
+  request.base_variables = parse_variables(flags.base_env, "--base-env");
+  request.harness_from = flags.harness_from;
+  request.baseline = flags.baseline;
+  request.database = shared.database();
+  if (flags.post.pull_request) request.pull_request = std::to_string(*flags.post.pull_request);
+  request.command = [&flags](const auto& found_base) { return check_command_line(flags, found_base); };
+  request.tell = tell;
+  return request;
+}
 
 ExitCode check_suite(const CheckFlags& flags) {
   const SharedFlags& shared = flags.shared;
@@ -13,7 +63,7 @@ ExitCode check_suite(const CheckFlags& flags) {
   if (flags.paired && flags.baseline) fail("--paired measures the base, so it takes no --baseline.");
   flags.post.validate();
   check_destinations(shared, flags.result);
-  Gate gate(flags);  // its workers' session defers interrupts until the run is kept
+  gate::Gate gate(check_request(flags));  // its workers' session defers interrupts until the run is kept
   const auto [result, verdict] = gate.run();
   const bool kept = keep_run(result, verdict, shared, flags.result);
   return final_exit_code(deliver(verdict, shared, interrupt_requested() ? PostFlags() : flags.post), kept);

@@ -43,7 +43,7 @@ ExitCode list_cases(const ListFlags& flags) {
     catalog = measure::catalog_of(checkout, device);
   }
   const std::vector<Case> all = suite::expand(checkout.suite, catalog, device);
-  const std::vector<Case> cases = flags.measure.work(all, shared, nullptr).cases;
+  const std::vector<Case> cases = suite::select(all, flags.measure.selection(shared));
   if (all.empty()) tell(fmt::format("the suite has no [[case]] for the device {}", name_of(device)));
   if (shared.output) save_document(*shared.output, list_as_json(cases, device));
   report::Table table({{"case", report::Column::name}, {"tags"}, {"skipped"}});

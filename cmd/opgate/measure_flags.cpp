@@ -29,23 +29,14 @@ void MeasureFlags::add_sampling(const Command& command) {
 measure::Options MeasureFlags::options(const SharedFlags& shared) const {
   constexpr std::int64_t most_samples = 1'000'000;
   if (samples > most_samples) fail("--samples is over the limit of {}.", most_samples);
-  if (shard) suite::parse_shard(*shard);  // a mistake in it should not wait for the workers
   measure::Options options{target_of(shared), samples, budget_s};
   if (dump) options.dump = *dump;
   options.progress = progress_on_stderr();
   return options;
 }
 
-measure::Work MeasureFlags::work(std::vector<Case> cases, const SharedFlags& shared,
-                                 const Result* baseline) const {
-  measure::Work work;
-  work.selection = {shared.filters, tags};
-  work.cases = suite::select(std::move(cases), work.selection);
-  if (shard) {
-    work.cases = suite::take_shard(std::move(work.cases),
-                                   work.selection.shard.emplace(suite::parse_shard(*shard)), baseline);
-  }
-  return work;
+Selection MeasureFlags::selection(const SharedFlags& shared) const {
+  return {shared.filters, tags, shard ? std::optional(suite::parse_shard(*shard)) : std::nullopt};
 }
 
 measure::Target target_of(const SharedFlags& shared) {

@@ -21,9 +21,7 @@ struct MeasureFlags {
 
   /// With progress on stderr.
   [[nodiscard]] measure::Options options(const SharedFlags& shared) const;
-  /// The cases and the selection that the flags ask for. Shards are balanced by the costs in `baseline`.
-  [[nodiscard]] measure::Work work(std::vector<Case> cases, const SharedFlags& shared,
-                                   const Result* baseline) const;
+  [[nodiscard]] Selection selection(const SharedFlags& shared) const;
 };
 
 measure::Target target_of(const SharedFlags& shared);

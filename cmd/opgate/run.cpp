@@ -18,14 +18,15 @@ ExitCode run_suite(const RunFlags& flags) {
   const SharedFlags& shared = flags.shared;
   measure::Options options = flags.measure.options(shared);
   options.runs = static_cast<int>(flags.runs.value_or(1));
+  const Selection selection = flags.measure.selection(shared);
   check_destinations(shared, shared.output);
   measure::Session session(measure::open_checkout(shared.location()), std::nullopt, options);
 
   std::optional<Result> costs;
   const fs::path baseline = session.head().location.baseline(session.environment().device);
-  if (flags.measure.shard && fs::exists(baseline)) costs = load_result(baseline);
+  if (selection.shard && fs::exists(baseline)) costs = load_result(baseline);
   const Result result =
-      session.measure(flags.measure.work(session.cases(), shared, costs ? &*costs : nullptr)).head;
+      session.measure(measure::choose_work(session.cases(), selection, costs ? &*costs : nullptr)).head;
 
   const Verdict verdict =
       judge::judge(nullptr, result, {.mode = Mode::limits, .command = command_line("run", shared)});

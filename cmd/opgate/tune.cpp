@@ -92,7 +92,7 @@ ExitCode tune_suite(const TuneFlags& flags) {
     tell("the table is for other library versions, so the libraries' own choices are the present ones");
   }
   constexpr double default_margin = 0.02;
-  const std::vector<Case> cases = flags.measure.work(session.cases(), flags.shared, nullptr).cases;
+  const std::vector<Case> cases = suite::select(session.cases(), flags.measure.selection(flags.shared));
   const std::vector<tune::Race> races =
       tune::run_races(session, cases, tuning, flags.margin.value_or(default_margin));
   if (races.empty())

@@ -4,6 +4,7 @@
 #include "measure/catalog.h"
 #include "measure/tuned.h"
 #include "measure/visit.h"
+#include "suite/shard.h"
 
 namespace opgate::measure {
 namespace {
@@ -183,6 +184,12 @@ std::vector<std::string> Session::candidates(const Case& spec) {
     return {};  // measuring the implementation meets the same cause, and reports it
   }
   return configs;
+}
+
+Work choose_work(std::vector<Case> cases, Selection selection, const Result* baseline) {
+  cases = suite::select(std::move(cases), selection);
+  if (selection.shard) cases = suite::take_shard(std::move(cases), *selection.shard, baseline);
+  return {.cases = std::move(cases), .selection = std::move(selection)};
 }
 
 Measured measure_suite(Checkout head, std::optional<Checkout> base, const Selection& selection,

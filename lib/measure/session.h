@@ -37,6 +37,9 @@ struct Work {
   judge::Policy policy;  ///< for its thresholds
 };
 
+/// The cases that `selection` asks for. Shards are balanced by the costs in `baseline`, which may be null.
+Work choose_work(std::vector<Case> cases, Selection selection, const Result* baseline = nullptr);
+
 struct Measured {
   Result head;
   std::optional<Result> base;

@@ -1,13 +1,12 @@
-#include "stored_baseline.h"
+#include "gate/stored_baseline.h"
 
 #include <algorithm>
 
-#include "measure/target.h"
 #include "model/documents.h"
 #include "support/error.h"
 #include "support/text.h"
 
-namespace opgate::cli {
+namespace opgate::gate {
 namespace {
 
 /// Without `.json`, sorted.
@@ -34,11 +33,8 @@ Result load_baseline(const suite::Location& location, const Device& device) {
        name_of(device.kind));
 }
 
-std::optional<Result> only_baseline_of_absent_gpu(const SharedFlags& shared) {
-  const bool has_gpu = measure::built_with_cuda() && measure::visible_gpus() > 0;
-  if (shared.device_choice().kind != DeviceKind::cuda || has_gpu) return std::nullopt;
-  const suite::Location location = shared.location();
-  std::optional<Result> found;
+Result only_gpu_baseline(const suite::Location& location) {
+  Result found;
   std::vector<std::string> names;
   for (const std::string& name : stored_baseline_names(location)) {
     Result baseline = load_result(location.baselines_folder() / (name + ".json"));
@@ -54,4 +50,4 @@ std::optional<Result> only_baseline_of_absent_gpu(const SharedFlags& shared) {
        join(names, ", "));
 }
 
-}  // namespace opgate::cli
+}  // namespace opgate::gate

@@ -1,15 +1,31 @@
-// One run of the gate, from the flags of `check` to a verdict. The base's rules judge the change.
+// One run of the gate, from a checkout to a verdict. The base's rules judge the change.
 #pragma once
 
 #include "audit/review.h"
-#include "check_flags.h"
+#include "measure/session.h"
 
-namespace opgate::cli {
+namespace opgate::gate {
+
+struct Request {
+  measure::Checkout head;
+  std::optional<std::string> base;  ///< a git ref or a folder; by default the pull request's base
+  bool paired = false;
+  Variables base_variables;
+  std::optional<std::string> harness_from;
+  std::optional<fs::path> baseline;  ///< in place of the device's own
+  Selection selection;
+  measure::Options options;
+  fs::path database;
+  std::optional<std::string> pull_request;  ///< in place of the one that CI's variables name
+  /// The command that repeats the run, given the commit of a base that CI's variables chose, if any.
+  std::function<std::string(const std::optional<std::string>&)> command;
+  std::function<void(const std::string&)> tell;
+};
 
 class Gate {
  public:
   /// Finds the base, starts the workers and reads both sides' rules. It measures nothing yet.
-  explicit Gate(const CheckFlags& flags);
+  explicit Gate(Request request);
 
   struct Outcome {
     Result head;
@@ -26,10 +42,7 @@ class Gate {
   measure::Measured measure();
   Verdict judge(const measure::Measured& measured);
 
-  const CheckFlags& flags_;
-  measure::Options options_;
-  measure::Checkout head_;
-  Variables base_variables_;
+  Request request_;
   bool base_is_head_ = false;  ///< the sides differ in their variables alone
   std::optional<audit::Base> base_;
   bool paired_ = false;
@@ -40,4 +53,4 @@ class Gate {
   std::vector<std::string> notes_;
 };
 
-}  // namespace opgate::cli
+}  // namespace opgate::gate

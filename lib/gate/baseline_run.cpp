@@ -1,0 +1,83 @@
+#include "gate/baseline_run.h"
+
+#include <algorithm>
+#include <set>
+
+#include "audit/baseline_update.h"
+#include "model/documents.h"
+#include "report/units.h"
+#include "support/error.h"
+#include "support/interrupt.h"
+
+namespace opgate::gate {
+namespace {
+
+void keep_wanted(Result& result, const Selection& wanted) {
+  std::vector<Case> listed;
+  listed.reserve(result.cases.size());
+  for (const CaseResult& measured : result.cases)
+    listed.push_back({.id = measured.id, .tags = measured.tags});
+  std::set<std::string> chosen;
+  for (Case& c : suite::select(std::move(listed), wanted)) chosen.insert(std::move(c.id));
+  std::erase_if(result.cases, [&](const CaseResult& measured) { return !chosen.contains(measured.id); });
+  // The run may have left out cases that pass the filters, so it speaks for its own ids alone.
+  result.info.selection = {{chosen.begin(), chosen.end()}};
+}
+
+/// Nothing is built for --from, so the ids' shapes are not known: an operator and its implementation tell.
+void refuse_foreign(const Result& run, const suite::Suite& suite, const std::string& file) {
+  std::set<std::pair<std::string, std::string>> own;
+  for (const Case& c : suite::expand_leniently(suite, {.complete = false}, run.info.environment.device.kind))
+    own.emplace(c.problem.op, c.impl);
+  const auto is_own = [&](const CaseResult& measured) {
+    const CaseIdParts parts = split_case_id(suite::current_id(suite.renamed, measured.id));
+    return own.contains({parts.op, parts.impl});
+  };
+  if (run.info.suite.digest != suite.digest && !run.cases.empty() && std::ranges::none_of(run.cases, is_own))
+    fail("{} has no case of {}, so it is another suite's result. Check the file, or --suite.", file,
+         suite.display_name);
+}
+
+}  // namespace
+
+Result measure_for_baseline(measure::Session& session, const Selection& selection, bool allow_disturbed,
+                            const std::function<void(const std::string&)>& tell) {
+  refuse_to_replace_newer(session.head().location.baseline(session.environment().device));
+  measure::Work work = measure::choose_work(session.cases(), selection);
+  Result result = session.measure(work).head;
+  constexpr int most_retries = 2;
+  for (int retry = 0; retry < most_retries && !allow_disturbed && !interrupt_requested(); ++retry) {
+    const auto disturbed = audit::disturbed_cases(result);
+    if (disturbed.empty()) break;
+    tell(fmt::format("measuring {} again: {}", report::format_count(disturbed.size(), "case"),
+                     disturbed.begin()->second));
+    std::erase_if(work.cases, [&](const Case& c) { return !disturbed.contains(c.id); });
+    audit::add_runs(result, session.measure(work).head);
+  }
+  throw_if_interrupted();
+  return result;
+}
+
+Result take_for_baseline(const std::string& file, const suite::Suite& suite, std::optional<DeviceKind> device,
+                         const Selection& wanted) {
+  Result result = load_result(file);
+  const DeviceKind measured_on = result.info.environment.device.kind;
+  if (!result.info.complete) fail("{} is from a run that was interrupted. Use a whole one.", file);
+  if (device.value_or(measured_on) != measured_on)
+    fail("{} was measured on the {} device, which is not what --device asks for.", file,
+         name_of(measured_on));
+  if (wanted != Selection{}) keep_wanted(result, wanted);
+  refuse_foreign(result, suite, file);
+  return result;
+}
+
+void refuse_disturbed(const Result& run) {
+  const auto disturbed = audit::disturbed_cases(run);
+  if (disturbed.empty()) return;
+  fail(
+      "the run was disturbed in {}, so the baseline is left as it was. {}: {}. Try again when the machine is "
+      "quiet, or give --allow-disturbed.",
+      report::format_count(disturbed.size(), "case"), disturbed.begin()->first, disturbed.begin()->second);
+}
+
+}  // namespace opgate::gate
