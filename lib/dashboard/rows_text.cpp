@@ -1,15 +1,12 @@
-#include "dashboard/runs.h"
-
+// Rows of a query, and the list of runs.
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "dashboard/runs.h"
 #include "model/documents.h"
-#include "report/escape.h"
-#include "report/figures.h"
 #include "report/table.h"
 #include "report/units.h"
-#include "report/wording.h"
 #include "support/json.h"
 #include "support/text.h"
 
@@ -43,79 +40,6 @@ std::string rows_json(const history::Rows& rows, std::string_view name) {
     text.append(text.back() == '[' ? "\n" : ",\n").append(compact_json(object));
   }
   return text + "]}\n";
-}
-
-report::Table facts_table(const history::Entry& entry) {
-  const RunInfo& info = entry.result.info;
-  report::Table table({{"run"}, {info.id}});
-  const auto add = [&](const std::string& name, const std::string& value) {
-    if (!value.empty()) table.add({name, value});
-  };
-  add("date", info.date);
-  add("commit", info.source.commit + (info.source.dirty ? " with uncommitted changes" : ""));
-  add("branch", info.source.branch);
-  add("pull request", info.source.pull_request);
-  add("complete", info.complete ? "" : "no");
-  add("harness", info.harness);
-  add("suite", info.suite.name);
-  add("device", device_slug(info.environment.device));
-  add("card", info.environment.device.uuid);
-  add("timer", std::string(name_of(info.environment.timer)));
-  for (const auto& [name, version] : info.environment.versions) add(name, version);
-  for (const auto& [name, value] : info.environment.variables) add(name, value);
-  for (const std::string& disturbance : info.environment.disturbances) add("disturbance", disturbance);
-  for (const std::string& note : info.notes) add("note", note);
-  if (entry.judgement) {
-    add("verdict", fmt::format("{} ({})", name_of(entry.judgement->outcome), name_of(entry.judgement->mode)));
-    add("base", entry.judgement->base_commit);
-    for (const std::string& note : entry.judgement->notes) add("note", note);
-  }
-  return table;
-}
-
-report::Table findings_table(const history::Entry& entry) {
-  report::Table table({{"finding"}, {"case", report::Column::name}, {"what"}, {"accepted because"}});
-  if (!entry.judgement) return table;
-  for (const Finding& finding : entry.judgement->findings) {
-    table.add(
-        {{std::string(name_of(finding.kind)), finding.fails() ? report::Tone::bad : report::Tone::normal},
-         report::subject_of(finding),
-         report::describe(finding),
-         finding.reason});
-  }
-  return table;
-}
-
-report::Table cases_table(const Result& result, bool for_programs) {
-  using report::Column;
-  const char* unit = for_programs ? "_ns" : "";
-  report::Table table({{"case", Column::name},
-                       {"status"},
-                       {fmt::format("time{}", unit), Column::figure},
-                       {fmt::format("call{}", unit), Column::figure},
-                       {"rel_l2", Column::figure},
-                       {"peak_memory", Column::figure},
-                       {"kernel", Column::name},
-                       {"message"}});
-  for (const CaseResult& measured : result.cases) {
-    const auto time = [&](const std::optional<Estimate>& ns) {
-      if (!ns) return std::string();
-      return for_programs ? fmt::format("{}", ns->value) : report::format_time(*ns);
-    };
-    std::string error;
-    if (const OutputError* worst = measured.accuracy ? measured.accuracy->worst() : nullptr)
-      error =
-          for_programs ? fmt::format("{}", worst->rel_l2.value) : report::format_error(worst->rel_l2.value);
-    std::string memory;
-    if (measured.peak_memory)
-      memory = for_programs ? std::to_string(*measured.peak_memory)
-                            : report::format_bytes(static_cast<double>(*measured.peak_memory));
-    table.add({measured.id, std::string(name_of(measured.status)), time(measured.time_ns),
-               time(measured.call_ns), error, memory,
-               for_programs ? measured.main_kernel() : report::short_kernel(measured.main_kernel()),
-               measured.message});
-  }
-  return table;
 }
 
 }  // namespace
@@ -172,17 +96,6 @@ std::string run_list_text(const history::Rows& runs, std::string_view format, bo
                join(reasons, ", ")});
   }
   return table.render(format, colour);
-}
-
-std::string run_text(const history::Entry& entry, std::string_view format, bool colour) {
-  if (format == "json") return history::pretty_entry_text(entry);
-  if (format == "csv") return cases_table(entry.result, true).csv();
-  std::vector<std::string> parts;
-  for (const report::Table& table :
-       {facts_table(entry), findings_table(entry), cases_table(entry.result, false)}) {
-    if (!table.empty()) parts.push_back(table.render(format, colour));
-  }
-  return join(parts, "\n");
 }
 
 }  // namespace opgate::dashboard
