@@ -1,13 +1,8 @@
-#include <algorithm>
-
 #include "measure/tuned.h"
 #include "measure_flags.h"
 #include "model/documents.h"
 #include "output.h"
-#include "report/table.h"
-#include "report/units.h"
-#include "support/json_fields.h"
-#include "tune/race.h"
+#include "tune/race_text.h"
 
 namespace opgate::cli {
 namespace {
@@ -18,68 +13,6 @@ struct TuneFlags {
   bool check = false;
   std::optional<double> margin;
 };
-
-std::string tune_label(const TuningChoice& choice) {
-  return choice.impl + (choice.config.empty() ? "" : " " + choice.config);
-}
-
-bool tune_all_skipped(const tune::Race& race) {
-  return std::all_of(race.candidates.begin(), race.candidates.end(),
-                     [](const tune::Candidate& one) { return one.skipped; });
-}
-
-report::Cell tune_outcome(const tune::Race& race, bool check) {
-  const tune::Candidate& present = race.candidates[race.present];
-  if (tune_all_skipped(race)) return {present.rejected, report::Tone::faint};
-  if (!race.winner) return {"no candidate is right; " + present.rejected, report::Tone::bad};
-  if (!race.changes()) return {check ? "still the best" : "kept"};
-  const std::string why = race.ratio ? fmt::format("takes {:.1f}% longer", 100 / race.ratio->value - 100)
-                                     : "is out, " + present.rejected;
-  return {fmt::format("{}: {} {}", check ? "stale" : "new", tune_label(present.choice), why),
-          check ? report::Tone::bad : report::Tone::good};
-}
-
-std::string tune_as_table(const std::vector<tune::Race>& races, const TuneFlags& flags) {
-  using report::Column;
-  report::Table table({{"problem", Column::name},
-                       {"best", Column::name},
-                       {"time", Column::figure},
-                       {"library", Column::figure},
-                       {"candidates", Column::figure},
-                       {"rejected", Column::figure},
-                       {"outcome"}});
-  const auto time = [](std::optional<double> ns) { return ns ? report::format_time(*ns) : ""; };
-  for (const tune::Race& race : races) {
-    const TuningChoice best = race.winner ? race.candidates[*race.winner].choice : TuningChoice();
-    const auto wrong =
-        std::count_if(race.candidates.begin(), race.candidates.end(),
-                      [](const tune::Candidate& one) { return !one.rejected.empty() && !one.skipped; });
-    table.add({race.spec.id, tune_label(best), time(best.time_ns), time(best.default_ns),
-               std::to_string(race.candidates.size()), wrong > 0 ? std::to_string(wrong) : "",
-               tune_outcome(race, flags.check)});
-  }
-  return table.render(flags.shared.format, use_colour());
-}
-
-std::string tune_as_json(const std::vector<tune::Race>& races) {
-  Json problems = Json::array();
-  for (const tune::Race& race : races) {
-    Json candidates = Json::array();
-    for (const tune::Candidate& one : race.candidates) {
-      candidates.push_back({{"impl", one.choice.impl},
-                            {"config", one.choice.config},
-                            {"time_ns", json_of(one.choice.time_ns)},
-                            {"rejected", one.rejected}});
-    }
-    problems.push_back({{"id", race.spec.id},
-                        {"changed", race.winner && race.changes()},
-                        {"present", candidates[race.present]},
-                        {"best", race.winner ? candidates[*race.winner] : Json()},
-                        {"ratio", race.ratio ? Json(race.ratio->value) : Json()},
-                        {"candidates", candidates}});
-  }
-  return pretty_json({{"schema_version", schema_version}, {"kind", "races"}, {"problems", problems}});
-}
 
 ExitCode tune_suite(const TuneFlags& flags) {
   const measure::Checkout checkout = measure::open_checkout(flags.shared.location());
@@ -103,12 +36,11 @@ ExitCode tune_suite(const TuneFlags& flags) {
     save_document(path, tuning_text(tuning));
     tell("wrote " + display_path(path));
   }
-  if (flags.shared.output) save_document(*flags.shared.output, tune_as_json(races));
-  print(flags.shared.format == "json" ? tune_as_json(races) : tune_as_table(races, flags));
-  const bool amiss = std::any_of(races.begin(), races.end(), [&](const tune::Race& race) {
-    return race.winner ? flags.check && race.changes() : !tune_all_skipped(race);
-  });
-  return amiss ? ExitCode::fail : ExitCode::pass;
+  if (flags.shared.output) save_document(*flags.shared.output, tune::races_json(races));
+  const std::string& format = flags.shared.format;
+  print(format == "json" ? tune::races_json(races)
+                         : tune::races_table(races, flags.check, format, use_colour()));
+  return exit_code_of(tune::outcome_of(races, flags.check));
 }
 
 void define_tune(const Command& command) {

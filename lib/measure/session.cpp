@@ -171,19 +171,23 @@ Measured Session::measure(const Work& work) {
   return measured;
 }
 
-std::vector<std::string> Session::candidates(const Case& spec) {
+Offer Session::candidates(const Case& spec) {
   Crew& crew = state_->pair ? *state_->pair : *state_->head_alone;
   Runner runner(spec);
   std::vector<Runner*> runners(crew.size());
   runners.back() = &runner;
   Visit visit(crew, runners);
-  std::vector<std::string> configs;
+  // Where the case cannot be staged, measuring the implementation meets the same cause, and reports it.
   try {
-    if (visit.stage()) configs = visit.candidates(*visit.seats().back());
+    if (!visit.stage()) return {};
   } catch (const VisitOver&) {
-    return {};  // measuring the implementation meets the same cause, and reports it
+    return {};
+  } catch (const RefereeUnfit&) {
+    return {};
   }
-  return configs;
+  Offer offer{visit.candidates(*visit.seats().back())};
+  if (!runner.running() && runner.result.status != CaseStatus::skipped) offer.failure = runner.result.message;
+  return offer;
 }
 
 Work choose_work(std::vector<Case> cases, Selection selection, const Result* baseline) {

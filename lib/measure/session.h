@@ -48,6 +48,11 @@ struct Measured {
   Mode mode = Mode::limits;
 };
 
+struct Offer {
+  std::vector<std::string> configs;
+  std::string failure;  ///< why the implementation could not list them
+};
+
 /// Starts the workers at once, since they alone know the device and the operators.
 class Session {
  public:
@@ -65,8 +70,8 @@ class Session {
   /// After Ctrl-C this returns the finished cases in results marked incomplete. Keep a DeferInterrupts alive
   /// until they are saved. The workers are killed at the end; another call starts fresh ones.
   Measured measure(const Work& work);
-  /// The configurations that a case's implementation offers to `opgate tune`.
-  std::vector<std::string> candidates(const Case& spec);
+  /// What a case's implementation offers to `opgate tune`.
+  Offer candidates(const Case& spec);
 
   struct State;
 

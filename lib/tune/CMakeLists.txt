@@ -1,1 +1,1 @@
-opgate_library(tune PUBLIC opgate_measure)
+opgate_library(tune PUBLIC opgate_measure PRIVATE opgate_report)

@@ -1,5 +1,7 @@
 #include "tune/race.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "judge/changes.h"
@@ -53,11 +55,18 @@ void enter_candidates(measure::Session& session, const Tuning& tuning, Race& rac
   };
   for (const ImplementationInfo* info :
        measure::implementations_for(race.spec.problem, session.catalog(), device)) {
-    for (const std::string& config : session.candidates(case_for(race, enter(info->name, ""))))
-      enter(info->name, config);
+    const measure::Offer offer = session.candidates(case_for(race, enter(info->name, "")));
+    for (const std::string& config : offer.configs) enter(info->name, config);
+    if (!offer.failure.empty())
+      race.failure = fmt::format("{} cannot list its candidates: {}", info->name, offer.failure);
   }
   const TuningChoice present = measure::present_choice(race.spec.problem, tuning, session.catalog(), device);
   race.present = enter(present.impl, present.config);
+  if (const TuningTable* table = tuning.table_for(session.catalog().libraries)) {
+    const auto chosen = table->choices.find(race.spec.id);
+    if (chosen != table->choices.end() && chosen->second.impl != present.impl)
+      race.lost = chosen->second.impl;
+  }
 }
 
 std::string objection_to(const CaseResult& measured, const CaseResult& library) {
@@ -101,7 +110,7 @@ void run_finals(measure::Session& session, std::vector<Race>& races, double marg
   std::vector<Race*> finals;
   for (Race& race : races) {
     const Candidate& present = race.candidates[race.present];
-    if (!race.winner || !race.changes() || !present.rejected.empty()) continue;
+    if (!race.winner || race.winner == race.present || !present.rejected.empty()) continue;
     if (*race.candidates[*race.winner].choice.time_ns > *present.choice.time_ns * (1 - margin / 2)) {
       race.winner = race.present;
       continue;
@@ -140,11 +149,24 @@ std::vector<Race> run_races(measure::Session& session, const std::vector<Case>& 
   std::vector<Race> races = distinct_problems(cases);
   for (Race& race : races) enter_candidates(session, tuning, race);
   std::erase_if(races, [](const Race& race) {
-    return race.candidates.size() < 2 && race.spec.impl != tuned_implementation;
+    return race.candidates.size() < 2 && race.spec.impl != tuned_implementation && race.lost.empty() &&
+           race.failure.empty();
   });
   run_heats(session, races);
   run_finals(session, races, margin);
   return races;
+}
+
+bool Race::all_skipped() const {
+  return std::ranges::all_of(candidates, &Candidate::skipped);
+}
+
+Outcome outcome_of(const std::vector<Race>& races, bool check) {
+  const auto is_amiss = [&](const Race& race) {
+    return !race.failure.empty() || (race.winner ? check && race.changes() : !race.all_skipped());
+  };
+  if (std::ranges::any_of(races, is_amiss)) return Outcome::fail;
+  return std::ranges::all_of(races, &Race::all_skipped) ? Outcome::undecided : Outcome::pass;
 }
 
 void record_winners(const std::vector<Race>& races, const std::map<std::string, std::string>& libraries,

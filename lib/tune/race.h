@@ -4,6 +4,7 @@
 
 #include "measure/session.h"
 #include "model/tuning.h"
+#include "model/verdict.h"
 
 namespace opgate::tune {
 
@@ -21,14 +22,20 @@ struct Race {
   std::optional<std::size_t> winner;
   /// The winner's time over the present choice's, where it replaces one that works.
   std::optional<Estimate> ratio;
+  std::string lost;     ///< the table's implementation, where no provider offers it any more
+  std::string failure;  ///< why some candidates could not be listed
 
-  [[nodiscard]] bool changes() const { return winner != present; }
+  [[nodiscard]] bool changes() const { return winner != present || !lost.empty(); }
+  [[nodiscard]] bool all_skipped() const;
 };
 
 /// One race for each distinct problem of `cases` that has a choice of candidates or a `tuned` case. The
 /// session's base must be its head. A challenger must be quicker by `margin`, a share. Throws Interrupted.
 std::vector<Race> run_races(measure::Session& session, const std::vector<Case>& cases, const Tuning& tuning,
                             double margin);
+
+/// With `check`, a choice that is no longer the best fails too. Undecided where no problem could run.
+Outcome outcome_of(const std::vector<Race>& races, bool check);
 
 /// Puts the winners into the table for these library versions. Other tables and other problems stay.
 void record_winners(const std::vector<Race>& races, const std::map<std::string, std::string>& libraries,

@@ -98,3 +98,23 @@ def test_a_table_for_other_library_versions_is_not_used_and_not_lost(project):
 
 def test_check_without_a_table_names_the_command(project):
     assert "opgate tune" in project("tune", "--check", "--device", "cpu", env=delays(), expect=2).stderr
+
+
+def test_a_problem_too_large_for_the_device_is_skipped_and_alone_decides_nothing(project):
+    write(project.folder, {"opgate.toml": suite(case("double", "tuned", "n = [64, 100_000_000_000]"))})
+    races = tune(project)
+    assert races[64]["best"] and races[100_000_000_000]["best"] is None
+    tune(project, "--check", "--filter", "*n=100000000000", expect=3)
+
+
+def test_a_choice_whose_implementation_is_gone_is_stale_and_replaced(project):
+    tune(project)
+    write(project.folder, {"kernels.py": KERNELS[: KERNELS.index("@opgate.setup")]})
+    assert tune(project, "--check", expect=1)[128]["changed"]
+    tune(project)
+    assert "tiled" not in table_file(project).read_text()
+
+
+def test_candidates_that_cannot_be_listed_fail(project):
+    write(project.folder, {"kernels.py": KERNELS.replace('["small", "wrong"]', "lambda *_, **__: 1 / 0")})
+    assert "ZeroDivisionError" in tune(project, expect=1)[64]["error"]
