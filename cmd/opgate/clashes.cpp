@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "history/archive.h"
 #include "suite/location.h"
 #include "support/error.h"
 
@@ -16,6 +17,14 @@ bool is_same_file(const fs::path& a, const fs::path& b) {
   return !unreadable && place == fs::weakly_canonical(fs::absolute(b), unreadable);
 }
 
+bool is_among_results(const fs::path& file, const NamedFile& database) {
+  if (database.flag != "--db" && database.flag != "the history") return false;
+  std::error_code unreadable;
+  const fs::path folder = fs::weakly_canonical(history::Archive(database.path).folder(), unreadable);
+  return !unreadable &&
+         fs::weakly_canonical(fs::absolute(file), unreadable).native().starts_with(folder.native() + "/");
+}
+
 }  // namespace
 
 void refuse_clashes(std::vector<NamedFile> files) {
@@ -28,6 +37,8 @@ void refuse_clashes(std::vector<NamedFile> files) {
   files.push_back({"the history", location.default_database()});
   for (const NamedFile& output : files) {
     for (const NamedFile& other : files) {
+      if (output.written && is_among_results(output.path, other))
+        fail("{} {} lies among the history's result files. Name another file.", output.flag, output.path);
       if (output.written && &other != &output && is_same_file(output.path, other.path))
         fail("{} {} would write over {}. Name another file.", output.flag, output.path,
              other.flag.starts_with("the ") ? other.flag : "the file of " + other.flag);

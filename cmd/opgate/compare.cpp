@@ -24,7 +24,7 @@ struct CompareFlags {
 
 Result compare_read_side(const std::string& path, const CompareFlags& flags) {
   formats::ReadOptions options = flags.format.options(flags.shared);
-  options.split_by_date = false;
+  options.last_sitting_only = true;
   Result result = formats::latest_as_one(formats::read_results(path, options), display_path(path));
   std::erase_if(result.cases,
                 [&](const CaseResult& one) { return !passes_filters(flags.shared.filters, one.id); });
@@ -50,18 +50,40 @@ void compare_settle_device(Device& unnamed, const Device& other) {
   if (unnamed.model.empty() && !other.model.empty()) unnamed.kind = other.kind;
 }
 
+/// Against a base without figures every case would be new, and pass.
+void compare_check_figures(const Result& base, const Result& head, const std::string& base_name) {
+  const auto is_skipped = [](const CaseResult& one) { return one.status == CaseStatus::skipped; };
+  if (!base.cases.empty() && std::ranges::all_of(base.cases, is_skipped)) {
+    fail("{} has no time to compare with: every case is skipped, {} since {}.", base_name,
+         base.cases.front().id, base.cases.front().message);
+  }
+  const auto is_rate = [](const CaseResult& one) { return formats::time_is_per(one) != "call"; };
+  if (std::ranges::none_of(base.cases, is_rate) && std::ranges::none_of(head.cases, is_rate)) return;
+  const auto in_base = index_by_id(base);
+  for (const CaseResult& measured : head.cases) {
+    const auto match = in_base.find(measured.id);
+    if (match != in_base.end() && match->second->time_ns && measured.time_ns)
+      formats::require_like_times(*match->second, measured);
+  }
+}
+
 ExitCode compare_files(const CompareFlags& flags) {
   flags.post.validate();
   Result base = compare_read_side(flags.base, flags);
   Result head = compare_read_side(flags.head, flags);
   compare_check_filters(flags.shared.filters, base, head);
+  compare_check_figures(base, head, flags.base);
   if (!flags.shared.device_choice().kind) {
     compare_settle_device(base.info.environment.device, head.info.environment.device);
     compare_settle_device(head.info.environment.device, base.info.environment.device);
   }
   judge::Policy policy{.mode = flags.paired ? Mode::paired : Mode::stored};
   if (flags.shared.suite) policy.acceptances = suite::load(flags.shared.location()).acceptances;
-  return deliver(judge::judge(&base, head, policy), flags.shared, flags.post);
+  Verdict verdict = judge::judge(&base, head, policy);
+  for (const std::string& note : base.info.notes) {
+    if (std::ranges::count(head.info.notes, note) == 0) verdict.notes.push_back("Base: " + note);
+  }
+  return deliver(verdict, flags.shared, flags.post);
 }
 
 void define_compare(const Command& command) {

@@ -156,6 +156,7 @@ void define_history_sync(const Command& command, HistoryFlags& flags) {
     flags.refuse_filters("sync");
     const history::Branch branch(Git::require(flags.shared.location().folder, "history sync"),
                                  remote.value_or("origin"), flags.branch.value_or("opgate-history"));
+    if (!flags.shared.db) flags.shared.location().make_state_folder();
     const history::Synced synced = history::sync(flags.shared.database(), branch, !pull_only);
     print(
         fmt::format("Pulled {} and pushed {}.\n", report::format_count(synced.pulled, "run"), synced.pushed));

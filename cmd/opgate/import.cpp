@@ -8,6 +8,7 @@
 #include "support/error.h"
 #include "support/git.h"
 #include "support/parse_moment.h"
+#include "support/text.h"
 
 namespace opgate::cli {
 namespace {
@@ -29,9 +30,21 @@ RunInfo import_defaults(const ImportFlags& flags) {
       .source = {flags.commit.value_or(""), flags.branch.value_or(""), flags.pull_request.value_or("")}};
   defaults.environment.device.model = flags.model.value_or("");
   if (flags.date) defaults.date = format_moment(require_moment(*flags.date, "--date"));
-  if (const std::optional<Git> git = flags.commit ? Git::find(flags.shared.location().folder) : std::nullopt)
-    defaults.source.commit = git->find_commit(*flags.commit).value_or(*flags.commit);
+  if (const std::optional<Git> git =
+          flags.commit ? Git::find(flags.shared.location().folder) : std::nullopt) {
+    // A commit's id may be one that this clone lacks, but a name that git does not know is a slip.
+    const bool is_id = lowercase(*flags.commit).find_first_not_of("0123456789abcdef") == std::string::npos;
+    defaults.source.commit =
+        is_id ? git->find_commit(*flags.commit).value_or(*flags.commit) : git->commit(*flags.commit);
+  }
   return defaults;
+}
+
+formats::ReadOptions import_options(const ImportFlags& flags) {
+  formats::ReadOptions options = flags.formats.options(flags.shared);
+  if (!options.device && lowercase(flags.model.value_or("")).starts_with("nvidia"))
+    options.device = DeviceKind::cuda;
+  return options;
 }
 
 void import_fill_gaps(RunInfo& info, const RunInfo& defaults) {
@@ -55,7 +68,7 @@ ExitCode run_import(const ImportFlags& flags) {
   std::vector<Result> results;  // all files are read first, so that a bad one leaves the history as it was
   for (const std::string& file : flags.files) {
     std::set<std::string> told;
-    for (Result& result : formats::read_results(file, flags.formats.options(flags.shared))) {
+    for (Result& result : formats::read_results(file, import_options(flags))) {
       for (const std::string& note : result.info.notes) {
         if (told.insert(note).second) tell(fmt::format("{}: {}", file, note));
       }
@@ -64,6 +77,7 @@ ExitCode run_import(const ImportFlags& flags) {
     }
   }
   const std::size_t total = results.size();
+  if (!flags.shared.db) flags.shared.location().make_state_folder();
   const std::size_t added = history::record_all(db, std::move(results));
   tell(fmt::format("recorded {} in {}{}", report::format_count(added, "run"), display_path(db),
                    added < total ? fmt::format("; {} already there", total - added) : ""));

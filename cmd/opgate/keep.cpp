@@ -1,7 +1,6 @@
 #include "keep.h"
 
 #include "history/record.h"
-#include "measure/checkout.h"
 #include "model/documents.h"
 #include "output.h"
 #include "support/error.h"
@@ -25,7 +24,7 @@ bool keep_run(const Result& result, const Verdict& verdict, const SharedFlags& s
                                            if (result_file) save_document(*result_file, text);
                                          },
                                          [&] {
-                                           measure::make_state_folder(location);
+                                           location.make_state_folder();
                                            save_document(location.state_folder() / "result.json", text);
                                            save_document(location.state_folder() / "verdict.json",
                                                          verdict_text(verdict));

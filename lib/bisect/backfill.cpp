@@ -57,8 +57,9 @@ std::set<std::string> commits_with(const std::vector<Case>& cases, const Device&
   return commits;
 }
 
-/// Only a built commit can say which cases it has. Its neighbours most likely have the same, so `known` is
-/// set from it, and they need no build to be passed over. Nothing where the commit itself is known.
+/// Only a built commit can say which cases it has. Those with the same suite most likely have the same, so
+/// `known` is set from it, and they need no build to be passed over. Nothing where the commit itself is
+/// known.
 std::optional<Result> measure_unless_known(const Request& request, const std::string& commit,
                                            const fs::path& db, std::optional<std::set<std::string>>& known) {
   measure::Session session(build_commit(request, commit), std::nullopt, request.options);
@@ -79,12 +80,15 @@ std::optional<Result> measure_unless_known(const Request& request, const std::st
 Backfilled backfill(const Request& request, const BackfillPlan& plan, const fs::path& db) {
   history::check_database(db);
   const std::vector<std::string> commits = commits_to_fill(request.git, plan);
-  std::optional<std::set<std::string>> known;
-  if (plan.again) known.emplace();
+  const std::string suite_file = request.git.relative(request.project.location.file);
+  std::map<std::string, std::optional<std::set<std::string>>> known_by_suite;
   Backfilled done;
   for (const std::string& commit : commits) {
     const std::string name = fmt::format("{}/{} {}", done.recorded + done.known + done.failed + 1,
                                          commits.size(), describe_commit(request.git, commit));
+    std::optional<std::set<std::string>>& known =
+        known_by_suite[request.git.file_at(request.harness_from.value_or(commit), suite_file).value_or("")];
+    if (plan.again) known.emplace();
     std::optional<Result> result;
     try {
       if (!known || !known->contains(commit)) result = measure_unless_known(request, commit, db, known);

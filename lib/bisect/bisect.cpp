@@ -7,6 +7,7 @@
 #include "report/wording.h"
 #include "support/error.h"
 #include "support/interrupt.h"
+#include "support/text.h"
 
 namespace opgate::bisect {
 namespace {
@@ -20,6 +21,13 @@ Verdict judge_pair(const Request& request, const measure::Checkout& good, const 
 
 Symptom require_symptom(const Verdict& verdict, Concern concern) {
   if (std::optional<Symptom> symptom = symptom_of(verdict, concern)) return std::move(*symptom);
+  const auto gone = std::ranges::find(verdict.findings, FindingKind::missing, &Finding::kind);
+  if (gone != verdict.findings.end() && concern == Concern::any) {
+    fail(
+        "BAD no longer runs {}, and is no worse than GOOD in the rest. A bisection follows a case that runs "
+        "at both. To see which commit took this one away: opgate audit --log --filter {}",
+        gone->case_id, shell_quote(gone->case_id));
+  }
   std::string measured;
   for (const CaseVerdict& judged : verdict.cases) {
     const bool ran = judged.base && judged.head && judged.speed.ratio;

@@ -21,8 +21,7 @@ std::string describe_commit(const Git& git, const std::string& commit) {
 }
 
 std::string first_line(std::string_view message) {
-  message = message.substr(0, message.find('\n'));
-  return std::string(message.substr(0, message.rfind(", and ends:")));
+  return std::string(message.substr(0, message.find('\n')));
 }
 
 }  // namespace opgate::bisect

@@ -59,7 +59,9 @@ void add_benches(const Json& json, const std::string& prefix, ResultBuilder& res
     if (choice.rank == 0 || bench.unit != choice.unit) {
       builder.measured().counters[bench.unit] = bench.value;
     } else if (rank_of(bench) == choice.rank) {
-      builder.add_time(time_unit(bench.unit)->to_ns(bench.value));
+      const TimeUnit unit = time_unit(bench.unit).value();
+      builder.take_unit(unit, input);
+      builder.add_time(unit.to_ns(bench.value));
     }
   }
 }

@@ -7,6 +7,7 @@
 
 #include "stats/summary.h"
 #include "support/digest.h"
+#include "support/error.h"
 
 namespace opgate::formats {
 namespace {
@@ -56,12 +57,34 @@ std::string id_from_content(const Result& result) {
     const Estimate time = measured.time_ns.value_or(Estimate{});
     fmt::format_to(std::back_inserter(content), "{} {} {:.8g} {:.8g}\n", measured.id,
                    name_of(measured.status), time.value, time.high.value_or(0));
+    for (const Fault& fault : measured.faults) content += fault.message + "\n";
+    for (const auto& [name, value] : measured.counters)
+      fmt::format_to(std::back_inserter(content), "{} {:.8g}\n", name, value);
   }
   constexpr std::size_t id_length = 32;
   return sha256(content).substr(0, id_length);
 }
 
+/// Starts the name of the counter that marks a time of so much work.
+constexpr std::string_view per_mark = "time_per_";
+
 }  // namespace
+
+std::string_view time_is_per(const CaseResult& measured) {
+  for (const auto& [name, value] : measured.counters) {
+    if (name.starts_with(per_mark)) return std::string_view(name).substr(per_mark.size());
+  }
+  return "call";
+}
+
+void CaseBuilder::take_unit(const TimeUnit& unit, const Input& input) {
+  const std::string_view per = unit.per.empty() ? "call" : unit.per;
+  if (!has_times() && !unit.per.empty()) measured_.counters[fmt::format("{}{}", per_mark, per)] = 1;
+  if (has_times() && per != time_is_per(measured_)) {
+    fail("{}: {} has figures both for a {} and for a {}, which do not compare. Keep one kind.", input.name,
+         measured_.id, time_is_per(measured_), per);
+  }
+}
 
 void CaseBuilder::add_time(double time_ns, std::int64_t run, std::optional<std::int64_t> block) {
   // Beyond these, a ratio of two times could overflow.

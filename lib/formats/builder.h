@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "formats/harnesses.h"
+#include "formats/time_unit.h"
 
 namespace opgate::formats {
 
@@ -14,6 +15,8 @@ class CaseBuilder {
 
   /// Without a block, the sample is one of its own. A time that is not above zero is counted and left out.
   void add_time(double time_ns, std::int64_t run = 0, std::optional<std::int64_t> block = std::nullopt);
+  /// Call it before add_time for a figure in this unit. An Error where the case's others time something else.
+  void take_unit(const TimeUnit& unit, const Input& input);
   /// Samples in the order taken. A long series is thinned to a thousand, evenly over its length.
   void add_series(const std::vector<double>& times_ns);
   /// One error fails the case, whatever its other rows say.

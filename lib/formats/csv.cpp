@@ -90,7 +90,8 @@ bool CsvTable::split_row() {
     if (cells_.size() == most_columns)
       fail("{}: the row is over the limit of {} columns.", place(), most_columns);
     cells_.push_back(cell);
-    more = length < rest_.size() && rest_[length] == separator_;
+    line_ended_ = length < rest_.size();
+    more = line_ended_ && rest_[length] == separator_;
     rest_.remove_prefix(std::min(length + 1, rest_.size()));
   }
   return true;
@@ -113,10 +114,16 @@ bool CsvTable::next_row() {
     if (cells_.size() > header_.size()) {
       fail(
           "{}: the row has {} cells and the header {}. Put quotes round a cell that holds '{}', such as a "
-          "case's "
-          "name or a number with a decimal comma.",
+          "case's name or a number with a decimal comma.",
           place(), cells_.size(), header_.size(), separator_);
     }
+    const bool is_short = cells_.size() < header_.size();
+    if (is_short && !line_ended_ && had_whole_row_ && !had_short_row_ && !is_summary_label(cells_.front())) {
+      fail(
+          "{}: the file is cut short, after {} of the row's {} cells. Check that the harness ran to its end.",
+          place(), cells_.size(), header_.size());
+    }
+    (is_short ? had_short_row_ : had_whole_row_) = true;
     return true;
   }
   return false;

@@ -22,7 +22,8 @@ class CsvTable {
   [[nodiscard]] const std::vector<std::string>& header() const { return header_; }
   [[nodiscard]] char separator() const { return separator_; }
 
-  /// Passes over empty rows, comments and repeats of the header. A row wider than the header is an Error.
+  /// Passes over empty rows, comments and repeats of the header. A row wider than the header is an Error,
+  /// and so is a last one that breaks off where all others are whole.
   bool next_row();
   /// Without quotes and outer spaces. It lasts until the next row. A short row ends in empty cells.
   [[nodiscard]] std::string_view cell(std::size_t column) const {
@@ -45,6 +46,9 @@ class CsvTable {
   char separator_;
   std::size_t line_;  ///< of the current row
   std::size_t next_line_;
+  bool line_ended_ = true;
+  bool had_whole_row_ = false;
+  bool had_short_row_ = false;
   std::vector<std::string> header_;
   Cells cells_;
   std::deque<std::string> unescaped_;  ///< the current row's cells that held doubled quotes

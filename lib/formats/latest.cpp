@@ -3,16 +3,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
+#include "formats/read.h"
 #include "stats/summary.h"
+#include "support/error.h"
 
 namespace opgate::formats {
 namespace {
 
 /// By date where every result has one, else the last in the file.
-std::string newest_commit(const std::vector<Result>& results) {
-  const bool dated =
-      std::none_of(results.begin(), results.end(), [](const Result& r) { return r.info.date.empty(); });
+std::string newest_commit(const std::vector<Result>& results, bool dated) {
   const Result* newest = &results.front();
   for (const Result& result : results) {
     if (!dated || result.info.date >= newest->info.date) newest = &result;
@@ -20,7 +21,17 @@ std::string newest_commit(const std::vector<Result>& results) {
   return newest->info.source.commit;
 }
 
+std::set<std::string> suites_without(const std::string& commit, const std::vector<Result>& results) {
+  std::set<std::string> suites;
+  for (const Result& result : results) suites.insert(result.info.suite.name);
+  for (const Result& result : results) {
+    if (result.info.source.commit == commit) suites.erase(result.info.suite.name);
+  }
+  return suites;
+}
+
 void add_rerun(CaseResult& kept, CaseResult rerun) {
+  if (kept.time_ns && rerun.time_ns) require_like_times(kept, rerun);
   if (kept.status == CaseStatus::skipped || rerun.status == CaseStatus::crashed) {
     kept = std::move(rerun);
   } else if (kept.status == CaseStatus::ok) {
@@ -37,6 +48,9 @@ Result join_results(std::vector<Result> results, bool by_device) {
   for (std::size_t i = 0; i < results.size(); ++i) {
     if (by_device && i > 0)
       joined.info.environment.device.model += " and " + results[i].info.environment.device.model;
+    for (const std::string& note : results[i].info.notes) {
+      if (std::ranges::count(joined.info.notes, note) == 0) joined.info.notes.push_back(note);
+    }
     for (CaseResult& measured : results[i].cases) {
       if (by_device) measured.id += fmt::format("/device={}", i);
       const auto [place, is_new] = places.try_emplace(measured.id, joined.cases.size());
@@ -54,8 +68,19 @@ Result join_results(std::vector<Result> results, bool by_device) {
 
 }  // namespace
 
+void require_like_times(const CaseResult& one, const CaseResult& other) {
+  if (time_is_per(one) == time_is_per(other)) return;
+  fail(
+      "{} is timed once for a {} and once for a {}, which do not compare. Give both as times, or both as "
+      "one kind of rate.",
+      one.id, time_is_per(one), time_is_per(other));
+}
+
 Result latest_as_one(std::vector<Result> results, std::string_view name) {
-  const std::string commit = newest_commit(results);
+  const bool dated =
+      std::none_of(results.begin(), results.end(), [](const Result& r) { return r.info.date.empty(); });
+  const std::string commit = newest_commit(results, dated);
+  const std::set<std::string> idle_suites = suites_without(commit, results);
   const auto older =
       std::erase_if(results, [&](const Result& result) { return result.info.source.commit != commit; });
   // Only a file that names its devices can hold several, and such a file holds each once.
@@ -63,8 +88,12 @@ Result latest_as_one(std::vector<Result> results, std::string_view name) {
   Result latest =
       results.size() == 1 ? std::move(results.front()) : join_results(std::move(results), by_device);
   if (older > 0) {
+    latest.info.notes.push_back(fmt::format("{} holds several commits, and {}, {}, is compared.", name,
+                                            dated ? "its newest" : "for want of dates its last", commit));
+  }
+  for (const std::string& suite : idle_suites) {
     latest.info.notes.push_back(
-        fmt::format("{} holds several commits, and its newest, {}, is compared.", name, commit));
+        fmt::format("The suite '{}' of {} has no run at that commit, and is left out.", suite, name));
   }
   return latest;
 }

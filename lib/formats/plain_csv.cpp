@@ -1,6 +1,7 @@
 // Plain CSV, for any other harness: one row a sample.
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "formats/builder.h"
 #include "formats/csv_columns.h"
@@ -32,7 +33,10 @@ std::int64_t index_of_label(std::string_view label) {
 
 /// A column called error may as well hold the size of one.
 bool reports_error(std::string_view cell) {
-  if (cell.empty() || parse_decimal(cell, '.') || parse_decimal(cell, ',')) return false;
+  if (cell.empty()) return false;
+  const auto [figure, unit] = figure_and_unit(cell.starts_with("\u00b1") ? trim(cell.substr(2)) : cell);
+  const bool is_number = parse_decimal(figure, '.') || parse_decimal(figure, ',');
+  if (is_number && (unit.empty() || unit == "%" || time_unit(unit))) return false;
   const std::string word = lowercase(cell);
   return word != "false" && word != "no" && word != "none" && word != "null" && word != "ok" && word != "-" &&
          word != "n/a";
@@ -48,7 +52,21 @@ class PlainCsv {
         mark_(input.options.decimal) {}
 
   std::vector<Result> read() && {
-    while (table_.next_row()) add_row();
+    const bool drops_older = input_.options.last_sitting_only && columns_.date && !columns_.commit;
+    const std::optional<Moment> start = drops_older ? start_of_last_sitting() : std::nullopt;
+    std::size_t older = 0;
+    while (table_.next_row()) {
+      if (start && moment_of(table_).value_or(*start) < *start) {
+        ++older;
+      } else {
+        add_row();
+      }
+    }
+    if (older > 0 && !results_.empty()) {
+      results_.front().info.notes.push_back(
+          fmt::format("{} holds several dates. Rows from before {} are left out: {}.", input_.name,
+                      format_moment(*start), older));
+    }
     return finish_all(std::move(results_));
   }
 
@@ -64,7 +82,9 @@ class PlainCsv {
     if (columns_.block && table_.cell(*columns_.block).empty()) {
       fail("{}: the block is empty. Give every row one, or leave the column out.", table_.place());
     }
-    const double time_ns = time_of_row();
+    const auto [figure, unit] = figure_of_row();
+    const double time_ns = unit.to_ns(figure);
+    builder.take_unit(unit, input_);
     sum_ns_ += time_ns;
     ++samples_;
     has_repeats_ = has_repeats_ || builder.has_times();
@@ -77,7 +97,8 @@ class PlainCsv {
   /// its figure is the sum or mean of all rows above, and those hold several samples of a case.
   bool sums_up_rows_above(std::string_view id) {
     if (!is_summary_label(id) || has_case_like_summary_ || row_is_error()) return false;
-    const auto is_about = [time_ns = time_of_row()](double expected) {
+    const auto [figure, unit] = figure_of_row();
+    const auto is_about = [time_ns = unit.to_ns(figure)](double expected) {
       return std::abs(time_ns / expected - 1) < 1e-3;
     };
     const bool sums_up =
@@ -101,7 +122,7 @@ class PlainCsv {
     return id_;
   }
 
-  double time_of_row() {
+  std::pair<double, TimeUnit> figure_of_row() {
     const std::string_view cell = table_.cell(columns_.time);
     if (cell.empty()) {
       fail("{}: the row has nothing in the column {}. Fill that cell in, or delete the row.", table_.place(),
@@ -114,14 +135,23 @@ class PlainCsv {
       fail("{}: '{}' in the column {} is no time. Write a number above zero, or delete the row.",
            table_.place(), cell, table_.header()[columns_.time]);
     }
-    const std::string_view unit = own_unit.empty() && columns_.unit ? table_.cell(*columns_.unit) : own_unit;
-    if (!unit.empty() && (!own_unit.empty() || !columns_.time_unit))
-      return require_time_unit(unit, table_.place()).to_ns(*value);
+    return {*value, own_unit.empty() ? unit_of_row() : require_time_unit(own_unit, table_.place())};
+  }
+
+  [[nodiscard]] TimeUnit unit_of_row() const {
+    const std::string_view cell = columns_.unit ? table_.cell(*columns_.unit) : "";
+    if (!cell.empty() && !columns_.time_unit) return require_time_unit(cell, table_.place());
     if (!columns_.time_unit) {
       fail("{}: the column '{}' has no unit, and none is guessed. Give it with --unit, such as --unit ms.",
            table_.place(), table_.header()[columns_.time]);
     }
-    return columns_.time_unit->to_ns(*value);
+    // A unit of another sort belongs to another column.
+    const std::optional<TimeUnit> named = cell.empty() ? std::nullopt : time_unit(cell);
+    if (named && named->is_rate == columns_.time_unit->is_rate && named != columns_.time_unit) {
+      fail("{}: the row's unit is {}, but the header '{}' or --unit names another. Keep one of the two.",
+           table_.place(), cell, table_.header()[columns_.time]);
+    }
+    return *columns_.time_unit;
   }
 
   /// For a cell that reads two ways, the column's other cells decide.
@@ -141,9 +171,10 @@ class PlainCsv {
     return *mark_;
   }
 
-  std::string date_of_row() {
-    const std::string_view cell = columns_.date ? table_.cell(*columns_.date) : "";
-    if (cell.empty()) return {};
+  std::optional<Moment> moment_of(const CsvTable& row) {
+    const std::string_view cell = columns_.date ? row.cell(*columns_.date) : "";
+    if (cell.empty()) return std::nullopt;
+    if (cell == last_date_.first) return last_date_.second;
     if (!day_order_) {
       day_order_ = DayOrder::unknown;
       for (CsvTable rows = start_; day_order_ == DayOrder::unknown && rows.next_row();) {
@@ -151,11 +182,31 @@ class PlainCsv {
           day_order_ = day_order_of(rows.cell(*columns_.date));
       }
     }
-    return format_moment(require_moment(cell, table_.place(), *day_order_));
+    last_date_ = {std::string(cell), require_moment(cell, row.place(), *day_order_)};
+    return last_date_.second;
+  }
+
+  std::string date_of_row() {
+    const std::optional<Moment> moment = moment_of(table_);
+    return moment ? format_moment(*moment) : "";
+  }
+
+  /// A harness may stamp every sample, so dates that follow each other closely are of one sitting.
+  std::optional<Moment> start_of_last_sitting() {
+    constexpr std::chrono::minutes longest_pause(10);
+    std::set<Moment, std::greater<>> moments;
+    for (CsvTable rows = start_; rows.next_row();) {
+      if (const std::optional<Moment> moment = moment_of(rows)) moments.insert(*moment);
+    }
+    if (moments.empty()) return std::nullopt;
+    const auto pause = std::adjacent_find(moments.begin(), moments.end(), [&](Moment later, Moment earlier) {
+      return later - earlier > longest_pause;
+    });
+    return pause != moments.end() ? *pause : *moments.rbegin();
   }
 
   ResultBuilder& result_of_row() {
-    const bool by_date = !columns_.commit && columns_.date && input_.options.split_by_date;
+    const bool by_date = !columns_.commit && columns_.date && !input_.options.last_sitting_only;
     if (!columns_.commit && !by_date && !results_.empty()) return results_.front();
     const std::string commit(columns_.commit ? table_.cell(*columns_.commit) : "");
     const auto [place, is_new] = places_.try_emplace(by_date ? date_of_row() : commit, results_.size());
@@ -171,6 +222,7 @@ class PlainCsv {
   Columns columns_;
   std::optional<char> mark_;
   std::optional<DayOrder> day_order_;
+  std::pair<std::string, Moment> last_date_;  ///< rows of one date mostly follow each other
   std::string id_;
   double sum_ns_ = 0;
   double samples_ = 0;

@@ -12,10 +12,14 @@ struct ReadOptions {
   std::map<std::string, std::string> columns;
   std::string unit;  ///< of times, for files that do not say: ns, us, ms, s, or a rate such as ops/s
   std::optional<char> decimal;  ///< the decimal mark, for a CSV whose numbers could be read two ways
-  bool split_by_date = true;    ///< in a CSV without commits, each date is a result of its own
+  /// In a CSV without commits, each date is a result of its own. With this, the last sitting is the only one.
+  bool last_sitting_only = false;
 };
 
 std::vector<std::string> column_roles();
+
+/// What a case's time is for: "call", or "GB" or "GFLOP" where it was read as a rate of that.
+std::string_view time_is_per(const CaseResult& measured);
 
 /// One Result for each commit, device or entry, in file order; never none. A file that names no commit or
 /// date leaves them empty. RunInfo::id follows from the result's content, so reading it twice gives the same

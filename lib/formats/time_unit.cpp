@@ -79,7 +79,11 @@ double TimeUnit::to_ns(double figure) const {
 }
 
 std::optional<TimeUnit> time_unit(std::string_view name) {
-  std::string lower = replace_all(lowercase(trim(name)), " per ", "/");
+  constexpr double bits_in_byte = 8;
+  name = trim(name);
+  const bool of_bits = name.size() > 2 && name.substr(1).starts_with("b/") &&
+                       std::string_view("KMGT").find(name.front()) != std::string_view::npos;
+  std::string lower = replace_all(lowercase(name), " per ", "/");
   if (lower == "hz" || lower == "ops") lower = "op/s";
   if (lower.ends_with("flops")) lower += "/s";
   const std::vector<std::string> parts = split(lower, '/');
@@ -92,7 +96,9 @@ std::optional<TimeUnit> time_unit(std::string_view name) {
   const std::optional<double> amount = calls_in(first) ? calls_in(first) : work_in(first);
   const std::optional<double> period = nanoseconds_in(last);
   if (!amount || !period) return std::nullopt;
-  return TimeUnit{*period / *amount, true};
+  if (calls_in(first)) return TimeUnit{*period / *amount, true};
+  return TimeUnit{*period / *amount * (of_bits ? bits_in_byte : 1), true,
+                  first.find("flop") != std::string_view::npos ? "GFLOP" : "GB"};
 }
 
 TimeUnit require_time_unit(std::string_view name, std::string_view where) {

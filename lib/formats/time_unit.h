@@ -9,6 +9,7 @@ namespace opgate::formats {
 struct TimeUnit {
   double nanoseconds = 1;  ///< for a figure of 1
   bool is_rate = false;
+  std::string_view per;  ///< "GB" or "GFLOP" where the time is of that much work, and not of a call
 
   [[nodiscard]] double to_ns(double figure) const;
   bool operator==(const TimeUnit&) const = default;

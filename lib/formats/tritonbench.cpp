@@ -29,10 +29,13 @@ void add_triton_cell(const TritonCell& cell, CaseBuilder& builder) {
   const std::string_view text = trim(std::string_view(cell.text).substr(0, cell.text.find(" (\u00b1")));
   if (text.empty() || text == "None") return;
   // tritonbench never groups digits, so a lone comma or point is the decimal mark.
-  const std::optional<double> value =
-      parse_decimal(text, text.find(',') == std::string_view::npos ? '.' : ',');
+  std::optional<double> value = parse_decimal(text, text.find(',') == std::string_view::npos ? '.' : ',');
+  if (const std::string word = lowercase(text); word == "true" || word == "false") {
+    if (cell.metric == "accuracy") value = word == "true" ? 1 : 0;
+  }
   if (!value) {
-    if (gives_speed(cell.metric) || cell.metric == "error_msg") builder.crash(std::string(text));
+    if (gives_speed(cell.metric) || cell.metric == "accuracy" || cell.metric == "error_msg")
+      builder.crash(std::string(text));
   } else if (cell.metric == "latency") {
     builder.add_time(in_milliseconds.to_ns(*value));
   } else {
@@ -78,7 +81,12 @@ std::vector<Result> triton_results(const std::vector<TritonCell>& cells, const I
     add_triton_cell(cell, result[id]);
     ids.insert(id);
   }
-  for (const std::string& id : ids) use_triton_rates(result[id]);
+  for (const std::string& id : ids) {
+    CaseBuilder& builder = result[id];
+    use_triton_rates(builder);
+    if (builder.measured().id != id && ids.contains(builder.measured().id))
+      fail("{}: two cases would both be called {}. Rename one input.", input.name, builder.measured().id);
+  }
   return finish_all(std::move(results));
 }
 

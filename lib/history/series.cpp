@@ -91,7 +91,7 @@ std::vector<SeriesKey> Reader::keys(const Renames& renames) {
   return found;
 }
 
-std::vector<Point> Reader::points(const SeriesKey& key, Metric metric) {
+std::vector<Point> Reader::points(const SeriesKey& key, Metric metric, std::vector<Point>* broken) {
   std::vector<Point> found;
   explain_failures(state_->db, [&] {
     SQLite::Statement query(state_->index, points_query(metric) + state_->only_runs);
@@ -103,8 +103,11 @@ std::vector<Point> Reader::points(const SeriesKey& key, Metric metric) {
         const auto run = state_->position_of_run.find(query.getColumn(0).getInt64());
         const std::optional<double> value = optional_number(query.getColumn(2));
         const std::int64_t setup_key = query.getColumn(1).getInt64();
-        if (run != state_->position_of_run.end() && is_usable(value, metric) &&
-            setup(setup_key).status == CaseStatus::ok)
+        if (run == state_->position_of_run.end()) continue;
+        const CaseStatus status = setup(setup_key).status;
+        if (broken != nullptr && (status == CaseStatus::crashed || status == CaseStatus::timed_out))
+          broken->push_back({.run = run->second, .setup = setup_key});
+        if (status == CaseStatus::ok && is_usable(value, metric))
           found.push_back({*value, bound(3), bound(4), run->second, 1, setup_key});
       }
     }

@@ -63,7 +63,9 @@ class Reader {
   [[nodiscard]] std::vector<PastRun> runs(const RunChoice& choice = {});
   [[nodiscard]] std::vector<SeriesKey> keys(const Renames& renames);
   /// A point for each of runs() that has the figure, in that order. Throughput is calls a second.
-  [[nodiscard]] std::vector<Point> points(const SeriesKey& key, Metric metric);
+  /// The runs in which the case did not get to its end are added to `broken`, without a figure.
+  [[nodiscard]] std::vector<Point> points(const SeriesKey& key, Metric metric,
+                                          std::vector<Point>* broken = nullptr);
   /// The positions in runs() of those that have the case, whatever came of it.
   [[nodiscard]] std::vector<std::uint32_t> runs_with(const SeriesKey& key);
 

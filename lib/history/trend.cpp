@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <future>
+#include <set>
 
 #include "history/causes.h"
 #include "history/events.h"
@@ -118,6 +119,35 @@ void sort_worst_first(Trend& trend) {
                    [&](const Series& a, const Series& b) { return badness(a) > badness(b); });
 }
 
+/// Whether the case broke down after its last figure. Both lists are in the main line's order.
+bool ends_broken(const std::vector<Point>& points, const std::vector<Point>& broken,
+                 const Timeline& timeline) {
+  const auto place = [&](const Point& point) {
+    return std::pair(timeline.places[point.run].order, point.run);
+  };
+  return std::ranges::any_of(
+      broken, [&](const Point& point) { return points.empty() || place(point) > place(points.back()); });
+}
+
+void note_broken(Trend& trend, std::vector<std::string> ids) {
+  constexpr std::size_t most_named = 5;
+  if (ids.empty()) return;
+  const std::size_t count = ids.size();
+  ids.resize(std::min(count, most_named));
+  trend.notes.push_back(fmt::format(
+      "Cases that crashed or timed out in their newest run, so that any figure is older: {}{}.",
+      join(ids, ", "), count > most_named ? fmt::format(" and {} more", count - most_named) : ""));
+}
+
+void require_device(const std::string& wanted, const std::vector<SeriesKey>& keys) {
+  std::set<std::string> models;
+  for (const SeriesKey& key : keys) models.insert(key.device);
+  const auto matches = [&](const std::string& model) { return model.find(wanted) != std::string::npos; };
+  if (wanted.empty() || enum_named<DeviceKind>(wanted) || std::ranges::any_of(models, matches)) return;
+  fail("no device in the history matches --device {}. It has: {}.", wanted,
+       join(std::vector(models.begin(), models.end()), ", "));
+}
+
 void note_order(Trend& trend, const std::vector<bool>& left_out) {
   if (const auto count = std::count(left_out.begin(), left_out.end(), true)) {
     trend.notes.push_back(
@@ -145,21 +175,26 @@ Trend trend_of(const fs::path& db, const TrendQuery& query) {
   Reader reader(db);
   Trend trend{query.metric, reader.runs({query.device})};
   std::vector<SeriesKey> keys = reader.keys(query.renames);
+  require_device(query.device, keys);
   trend.notes = reader.notes();
   trend.timeline = timeline_of(trend.runs, ancestry.get(), query.since);
   const std::string date = since_date(query, trend.timeline);
   std::vector<bool> left_out(trend.runs.size());
   std::vector<std::string> ids;
+  std::vector<std::string> now_broken;
   bool matched = query.filters.empty();
   for (SeriesKey& key : keys) {
     ids.push_back(key.id);
     const auto passes = [&](const std::string& id) { return passes_filters(query.filters, id); };
     if (!passes(key.id) && std::none_of(key.former_ids.begin(), key.former_ids.end(), passes)) continue;
     matched = true;
-    std::vector<Point> points = reader.points(key, query.metric);
+    std::vector<Point> broken;
+    std::vector<Point> points = reader.points(key, query.metric, &broken);
     for (const Point& point : points) left_out[point.run] = true;
     points = on_main_line(std::move(points), trend.timeline);
     for (const Point& point : points) left_out[point.run] = false;
+    if (ends_broken(points, on_main_line(std::move(broken), trend.timeline), trend.timeline))
+      now_broken.push_back(key.id);
     if (points.empty()) continue;
     Series series{std::move(key), apply_unit(points, query.metric, reader)};
     series.points = join_reruns(std::move(points), trend);
@@ -171,6 +206,7 @@ Trend trend_of(const fs::path& db, const TrendQuery& query) {
   if (!matched)
     fail("no case in the history matches --filter {}.{}", join(query.filters, ", "),
          suggestion(query.filters.front(), ids));
+  note_broken(trend, std::move(now_broken));
   note_order(trend, left_out);
   sort_worst_first(trend);
   trend.events = events_of(trend);

@@ -110,9 +110,4 @@ bool borrows_built_in(const Checkout& checkout, DeviceKind device) {
   return own && !fs::exists(*own);
 }
 
-void make_state_folder(const suite::Location& location) {
-  const fs::path ignore = location.state_folder() / ".gitignore";
-  if (!fs::exists(ignore)) write_atomically(ignore, "*\n");
-}
-
 }  // namespace opgate::measure

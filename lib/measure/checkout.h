@@ -41,7 +41,4 @@ void refuse_head_code(const Checkout& checkout, const fs::path& file);
 /// How that Error starts. Python workers use the same words.
 inline constexpr std::string_view head_code_complaint = "the base would load code from the head's tree";
 
-/// Makes .opgate/, which git is to ignore.
-void make_state_folder(const suite::Location& location);
-
 }  // namespace opgate::measure

@@ -125,10 +125,9 @@ void build_checkout(const suite::Location& location, const CacheEntry& entry, co
   write_atomically(entry.with(".log"), log);
   if (built.exit_code == 0) return;
   constexpr std::size_t shown = 4000;
-  throw BuildFailure(
-      fmt::format("{} does not build: `{}` exited with status {}. The log is {}, and ends:\n{}", request.ref,
-                  command, built.exit_code, display_path(entry.with(".log")),
-                  trim(log.substr(log.size() - std::min(log.size(), shown)))));
+  fail("{} does not build: `{}` exited with status {}. The log is {}.\nIt ends:\n{}", request.ref, command,
+       built.exit_code, display_path(entry.with(".log")),
+       trim(log.substr(log.size() - std::min(log.size(), shown))));
 }
 
 }  // namespace
@@ -150,7 +149,7 @@ std::optional<Checkout> check_out(const Checkout& project, const CommitRequest& 
   std::string recipe = fmt::format("{}\n{}\n{}\n{}", harness, suite_path, git.root().string(),
                                    describe_toolchain(build_variables(request)));
   for (const auto& [name, value] : request.variables) recipe += fmt::format("\n{}={}", name, value);
-  make_state_folder(project.location);
+  project.location.make_state_folder();
   const fs::path cache = project.location.state_folder() / "checkouts";
   fs::create_directories(cache);
   const CacheEntry entry{cache / fmt::format("{}-{}", commit.substr(0, 16), sha256(recipe).substr(0, 8))};

@@ -9,12 +9,6 @@
 
 namespace opgate::measure {
 
-/// The commit's `build` command failed. The message ends with its log.
-class BuildFailure : public Error {
- public:
-  using Error::Error;
-};
-
 struct CommitRequest {
   std::string ref;
   /// Lays this ref's suite, providers and `harness` files over the commit.

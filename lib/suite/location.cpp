@@ -5,6 +5,11 @@
 
 namespace opgate::suite {
 
+void Location::make_state_folder() const {
+  const fs::path ignore = state_folder() / ".gitignore";
+  if (!fs::exists(ignore)) write_atomically(ignore, "*\n");
+}
+
 Location locate(const std::optional<std::string>& named) {
   if (named) {
     fs::path file = fs::weakly_canonical(fs::absolute(*named));

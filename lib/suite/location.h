@@ -21,6 +21,8 @@ struct Location {
   }
   [[nodiscard]] fs::path state_folder() const { return folder / ".opgate"; }
   [[nodiscard]] fs::path default_database() const { return state_folder() / "history.db"; }
+  /// With a .gitignore of its own, so that git shows nothing of it.
+  void make_state_folder() const;
 };
 
 /// The named file or folder, else the nearest opgate.toml from the current folder up, else the built-in

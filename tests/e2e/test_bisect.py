@@ -108,3 +108,20 @@ def test_backfill_does_not_measure_again_a_commit_whose_case_gave_no_time(opgate
     flags = ("history", "backfill", commit(factor="undefined_name"), *ON_CPU, "--samples", "5")
     assert "Recorded 1 commit; 0 already there" in opgate(*flags).stdout
     assert "Recorded 0 commits; 1 already there" in opgate(*flags).stdout
+
+
+def test_backfill_measures_a_case_that_a_later_commit_adds(opgate, commit):
+    first = commit()
+    commit()
+    (opgate.folder / "opgate.toml").write_text(SUITE.replace("n = 1000", "n = [1000, 2000]"))
+    commit(suite=False)
+    flags = ("history", "backfill", f"{first}..", "--device", "cpu", "--samples", "5")
+    assert "Recorded 2 commits" in opgate(*flags, "--filter", "*n=1000").stdout
+    assert "Recorded 1 commit; 1 already there" in opgate(*flags).stdout
+
+
+def test_a_case_that_the_bad_commit_lacks_is_named(opgate, commit):
+    good = commit()
+    (opgate.folder / "opgate.toml").write_text(SUITE.replace("n = 1000", "n = 2000"))
+    flags = ("bisect", good, commit(suite=False), *ON_CPU, "--samples", "5")
+    assert "no longer runs sum/mine/f32/n=1000" in opgate(*flags, expect=2).stderr

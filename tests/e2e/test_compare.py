@@ -98,6 +98,20 @@ def test_exit_status(opgate, head, flags, status):
     opgate("compare", *write_sides(opgate, steady(1e5), head), *flags, expect=status)
 
 
+def test_a_base_without_times_is_refused_and_its_left_out_rows_are_told(opgate):
+    files = write_sides(opgate, steady(0), steady(1e5))
+    assert "base.csv has no time" in opgate("compare", *files, expect=2).stderr
+    files = write_sides(opgate, steady(1e5) + steady(0, "b"), steady(1e5))
+    assert "Base: Rows left out" in opgate("compare", *files).stdout
+
+
+def test_a_time_is_not_compared_with_a_rate_of_work(opgate):
+    for name, figure in (("time", "5 ms"), ("rate", "200 GB/s"), ("half", "100000 MB/s")):
+        (opgate.folder / f"{name}.csv").write_text(f"case,time\na,{figure}\n")
+    assert "do not compare" in opgate("compare", "time.csv", "rate.csv", expect=2).stderr
+    assert opgate.json("compare", "rate.csv", "half.csv", expect=1)["cases"][0]["speed"]["ratio"] == 2
+
+
 def test_the_lines_that_a_failure_offers_make_it_pass(opgate):
     files = write_sides(opgate, steady(1e5), steady(1.5e5))
     lines = re.search(

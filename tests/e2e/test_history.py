@@ -167,3 +167,21 @@ def test_a_suite_that_runs_often_shares_a_dictionary_that_zstd_reads(opgate):
     assert opgate.json("history", "show", "latest")["id"] == runs[-1]["id"]
     opgate("history", "prune", "--before", "2030-01-01")
     assert not dictionary.parent.exists()
+
+
+def test_import_in_a_repository_checks_its_ref_and_leaves_git_clean(opgate):
+    (opgate.folder / "times.csv").write_text("case,time_ns\na,1\n")
+    opgate.git("init", "-q", "-b", "main")
+    opgate.git("add", "times.csv")
+    opgate.git("commit", "-q", "-m", "Start")
+    assert "'mian'" in opgate("import", "times.csv", "--commit", "mian", expect=2).stderr
+    opgate("import", "times.csv", "--commit", "0123abc", "--model", "NVIDIA H100")
+    assert len(run_ids(opgate, "--device", "cuda")) == 1
+    assert opgate.git("status", "--porcelain") == ""
+
+
+def test_no_output_is_written_over_a_result_file(past):
+    kept = result_files(past.folder)[0]
+    before = kept.read_bytes()
+    assert "result files" in past("report", "-o", kept, expect=2).stderr
+    assert kept.read_bytes() == before

@@ -198,3 +198,18 @@ def test_since_keeps_a_step_just_after_it(opgate, trend):
         assert len(series["points"]) == 7 and series["changes"][0]["point"] == 1
     assert only_series(trend("--since", "2026-01-08"))["changes"] == []
     assert "neither a known commit" in opgate("trend", "--since", "lately", expect=2).stderr
+
+
+def test_a_case_that_crashes_since_its_last_figure_is_named(opgate, trend):
+    crash = [{"id": CASE, "status": "crashed", "message": "signal 11"}]
+    record(opgate, [result(0, 1000), result(1, crash), result(2, 1000)])
+    assert trend()["notes"] == []
+    record(opgate, [result(3, crash)])
+    (note,) = trend()["notes"]
+    assert "crashed" in note and CASE in note
+
+
+def test_a_device_that_the_history_lacks_is_refused(opgate):
+    record(opgate, [result(0, 1000)])
+    for command in ("trend", "report"):
+        assert "It has: nvidia-h100" in opgate(command, "--device", "h200", expect=2).stderr

@@ -61,7 +61,10 @@ TEST(PlainCsv, RefusesWhatIsWrongOrAmbiguousWithItsLine) {
       {"case,time_ns\na,1\n\na,fast\n", "times.csv:4: 'fast'"},
       {"case,time_ns\na,-5\n", "times.csv:2: '-5'"},
       {"case,time_ns\na,NaN\n", "times.csv:2: 'NaN'"},
-      {"case,block,time_ns\na,0,1\na,1", "times.csv:3: the row has nothing in the column time_ns"},
+      {"case,block,time_ns\na,0,1\na,1\n", "times.csv:3: the row has nothing in the column time_ns"},
+      {"case,time_ns,run\na,1000,0\na,10", "times.csv:3: the file is cut short"},
+      {"case,time_ms,unit\na,1,us\n", "times.csv:2: the row's unit is us"},
+      {"case,time\na,1 ms\na,5 GB/s\n", "both for a call and for a GB"},
       {"case,time_ns\na,1,5\n", "times.csv:2: the row has 3 cells"},
       {"case,time_ns\n\"a,1\n", "times.csv:2: a quote is not closed"},
       {"case,time_ns\n,1\n", "times.csv:2: the row names no case"},
@@ -86,6 +89,29 @@ TEST(PlainCsv, KeepsZerosOutAndTurnsErrorsIntoFailures) {
   EXPECT_EQ(result.cases.at(1).status, CaseStatus::skipped);
   EXPECT_EQ(result.cases.at(2).status, CaseStatus::crashed);
   EXPECT_THAT(result.info.notes.at(0), HasSubstr("no time above zero: 2"));
+}
+
+TEST(PlainCsv, TakesTheSizeOfAnErrorForNoFailure) {
+  for (const std::string size : {"1.5%", "0.2 ms", "± 3", "1e-7"})
+    EXPECT_EQ(first_time("case,time_ns,error\na,100," + size + "\n"), 100) << size;
+  EXPECT_EQ(csv_results("case,time_ns,error\na,100,2 faults\n").at(0).cases.at(0).status,
+            CaseStatus::crashed);
+}
+
+TEST(PlainCsv, GivesItsLastSittingAloneForAComparison) {
+  const auto last = [](const std::string& rows) {
+    return csv_results("date,case,time_ns\n" + rows, {.last_sitting_only = true}).at(0);
+  };
+  const Result of_days = last("2026-03-02,a,300\n2026-03-01,a,100\n2026-03-01,a,100\n");
+  EXPECT_EQ(of_days.cases.at(0).time_ns, Estimate{300});
+  EXPECT_THAT(of_days.info.notes.at(0), HasSubstr("before 2026-03-02T00:00:00Z are left out: 2"));
+  const Result stamped = last("2026-03-01 23:00,a,1\n2026-03-01 23:55,b,1\n2026-03-02 00:04,c,1\n");
+  EXPECT_EQ(stamped.cases.size(), 2U);
+}
+
+TEST(PlainCsv, WithoutDatesDoesNotCallItsLastCommitTheNewest) {
+  const Result last = latest_as_one(csv_results("commit,case,time_ns\nbb,a,1\naa,a,2\n"), "times.csv");
+  EXPECT_THAT(last.info.notes.at(0), HasSubstr("its last, aa,"));
 }
 
 TEST(PlainCsv, GivesAResultForEachCommitWhoseIdOutlastsNewRows) {

@@ -98,6 +98,25 @@ TEST(ActionBenchmark, ConvertsRatesAndKeepsOtherFiguresApart) {
               is_refused_with("'widgets'"));
 }
 
+TEST(ActionBenchmark, NamesASuiteThatItsNewestCommitLacks) {
+  const char* text = R"({"entries": {
+      "weekly": [{"commit": {"id": "a"}, "date": 1774449000000, "benches": [{"name": "x", "value": 1, "unit": "ms"}]}],
+      "daily": [{"commit": {"id": "b"}, "date": 1774450000000, "benches": [{"name": "y", "value": 1, "unit": "ms"}]}]}})";
+  EXPECT_THAT(latest_as_one(parse_results(text, "data.js", {}), "data.js").info.notes,
+              testing::Contains(testing::HasSubstr("'weekly'")));
+}
+
+TEST(Tritonbench, FailsAnyAccuracyThatIsNoPass) {
+  const auto read = [](const std::string& accuracy) {
+    return parse_results("n;mine-latency;mine-accuracy\n8;2;" + accuracy + "\n", "x.csv", {}).at(0);
+  };
+  EXPECT_EQ(read("True"), read("1"));
+  EXPECT_EQ(read("FALSE"), read("0"));
+  EXPECT_EQ(read("False").cases.at(0).faults.size(), 1U);
+  EXPECT_NE(read("0").info.id, read("1").info.id);
+  EXPECT_EQ(read("CUDA OOM").cases.at(0).status, CaseStatus::crashed);
+}
+
 TEST(Tritonbench, GivesTheSameFromCsvAndJson) {
   const Result result = sample_file("tritonbench.csv").at(0);
   EXPECT_EQ(summary_of(result), (Summary{"aten/(8, 8) ok 4000 1", "mine/(8, 8) ok 5000 1",
@@ -112,6 +131,8 @@ TEST(Tritonbench, TakesItsTableAsASpreadsheetLeavesIt) {
   EXPECT_EQ(read("n;aten-latency;aten-tflops\n8;;4\n"), Summary{"aten/8/per-GFLOP ok 250000 1"});
   EXPECT_THAT([&] { read("n;aten-latency\n;ms\n8;2\n"); },
               is_refused_with("x.csv:2: the row names no input"));
+  EXPECT_THAT([&] { read("n;aten-latency;aten-tflops\n8;;4\n8/per-GFLOP;2;\n"); },
+              is_refused_with("two cases"));
 }
 
 TEST(Json, WithAnAmbiguousDateSaysSo) {

@@ -74,6 +74,7 @@ TEST(Units, ConvertAndAreNeverGuessed) {
   EXPECT_EQ(time_unit("ns/op")->to_ns(7), 7);
   EXPECT_EQ(time_unit("iter/sec")->to_ns(4), 2.5e8);
   EXPECT_EQ(time_unit("GB/s")->to_ns(2), time_unit("MB/s")->to_ns(2000));
+  EXPECT_EQ(time_unit("GB/s")->to_ns(2), time_unit("Gb/s")->to_ns(16));
   for (const char* name : {"", "m", "B/op", "allocs/op", "cycles", "%", "ms/km", "ss"})
     EXPECT_FALSE(time_unit(name)) << name;
 }
