@@ -1,6 +1,7 @@
 #include "bisect/bisect.h"
 
 #include <algorithm>
+#include <set>
 
 #include "judge/judge.h"
 #include "report/units.h"
@@ -19,14 +20,28 @@ Verdict judge_pair(const Request& request, const measure::Checkout& good, const 
   return judge::judge(&measured.base.value(), measured.head, {.mode = measured.mode});
 }
 
-Symptom require_symptom(const Verdict& verdict, Concern concern) {
+/// A selected case of GOOD's suite that BAD's lacks. Such a case is not measured, so no verdict shows it.
+std::optional<std::string> dropped_case(const Request& request, const Bisection& bisection) {
+  const measure::Session session(build_commit(request, bisection.bad), build_commit(request, bisection.good),
+                                 request.options);
+  std::vector<Case> cases = session.cases();
+  std::set<std::string> kept;
+  for (const Case& spec : cases) kept.insert(spec.id);
+  std::ranges::move(session.base_cases(), std::back_inserter(cases));
+  for (const Case& spec : suite::select(std::move(cases), request.selection)) {
+    if (!kept.contains(suite::current_id(session.head().suite.renamed, spec.id))) return spec.id;
+  }
+  return std::nullopt;
+}
+
+Symptom require_symptom(const Request& request, const Bisection& bisection, const Verdict& verdict,
+                        Concern concern) {
   if (std::optional<Symptom> symptom = symptom_of(verdict, concern)) return std::move(*symptom);
-  const auto gone = std::ranges::find(verdict.findings, FindingKind::missing, &Finding::kind);
-  if (gone != verdict.findings.end() && concern == Concern::any) {
+  if (const auto dropped = concern == Concern::any ? dropped_case(request, bisection) : std::nullopt) {
     fail(
         "BAD no longer runs {}, and is no worse than GOOD in the rest. A bisection follows a case that runs "
         "at both. To see which commit took this one away: opgate audit --log --filter {}",
-        gone->case_id, shell_quote(gone->case_id));
+        *dropped, shell_quote(*dropped));
   }
   std::string measured;
   for (const CaseVerdict& judged : verdict.cases) {
@@ -79,7 +94,7 @@ Bisection find_first_bad(const Request& request, const std::string& good, const 
         good, bad);
   const Verdict ends =
       judge_pair(request, build_commit(request, bisection.good), bisection.bad, request.selection);
-  bisection.symptom = require_symptom(ends, concern);
+  bisection.symptom = require_symptom(request, bisection, ends, concern);
   for (const std::string& note : ends.head.notes) request.tell(note);
   const Finding& finding = bisection.symptom.finding;
   request.tell(fmt::format("following {}: {}", finding.case_id, report::describe(finding)));

@@ -1,5 +1,7 @@
 """`opgate bisect` and `history backfill` on a small Python library with planted regressions."""
 
+import shlex
+
 import pytest
 
 SUITE = """version = 1
@@ -123,5 +125,8 @@ def test_backfill_measures_a_case_that_a_later_commit_adds(opgate, commit):
 def test_a_case_that_the_bad_commit_lacks_is_named(opgate, commit):
     good = commit()
     (opgate.folder / "opgate.toml").write_text(SUITE.replace("n = 1000", "n = 2000"))
-    flags = ("bisect", good, commit(suite=False), *ON_CPU, "--samples", "5")
-    assert "no longer runs sum/mine/f32/n=1000" in opgate(*flags, expect=2).stderr
+    bad = commit(suite=False)
+    error = opgate("bisect", good, bad, *ON_CPU, "--samples", "5", expect=2).stderr
+    assert "no longer runs sum/mine/f32/n=1000" in error
+    advice = shlex.split(error.rpartition("away: opgate ")[2])
+    assert bad[:7] in opgate(*advice).stdout

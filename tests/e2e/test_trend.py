@@ -112,7 +112,9 @@ def test_only_the_main_line_counts(opgate, trend):
     record(opgate, [result(day, 1000, commit) for day, commit in enumerate(commits)] + strays)
     document = trend()
     assert [(point["value"], point["runs"]) for point in only_series(document)["points"]] == [(1000, 1)] * 4
-    assert all(": 3." in note for note in document["notes"]) and len(document["notes"]) == 2
+    (crashed,) = (note for note in document["notes"] if "crashed or timed out" in note)
+    assert only_series(document)["id"] in crashed
+    assert [": 3." in note for note in document["notes"] if note != crashed] == [True, True]
     assert commits_of(only_series(trend("--branch", side))["points"]) == [*commits[:2], side]
 
 
