@@ -55,6 +55,7 @@ Variables parse_variables(const std::vector<std::string>& assignments, std::stri
     if (equals == 0 || equals == std::string::npos) fail("{} takes NAME=VALUE, not '{}'.", flag, assignment);
     variables[assignment.substr(0, equals)] = assignment.substr(equals + 1);
   }
+  for (const auto& [name, value] : variables) note_child_variable(name, value);
   return variables;
 }
 

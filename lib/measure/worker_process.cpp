@@ -75,7 +75,7 @@ void WorkerProcess::abandon(std::string cause, bool timed_out) {
   child_->finish();
   read_printed();
   if (!trim(printed_).empty()) cause += fmt::format("\nIt printed last:\n{}", trim(printed_));
-  throw WorkerFailure(protocol::Status::broken, cause, timed_out);
+  throw WorkerFailure(protocol::Status::broken, redact_secrets(cause), timed_out);
 }
 
 protocol::Frame WorkerProcess::next_frame(Patience patience) {
@@ -124,7 +124,7 @@ std::string WorkerProcess::receive(Patience patience) {
   if (!status) abandon("the worker's reply makes no sense", false);
   if (status == protocol::Status::broken) abandon(reply.body, false);
   if (awaited_.empty()) printed_.clear();  // otherwise it may belong to a request that is still open
-  if (status != protocol::Status::ok) throw WorkerFailure(*status, reply.body);
+  if (status != protocol::Status::ok) throw WorkerFailure(*status, redact_secrets(reply.body));
   return std::move(reply.body);
 }
 

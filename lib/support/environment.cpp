@@ -8,6 +8,28 @@
 #include "support/text.h"
 
 namespace opgate {
+namespace {
+
+/// Keeps the longest first, since one secret may hold another.
+void add_if_secret(std::vector<std::string>& secrets, std::string_view name, std::string_view value) {
+  // Short values and numbers are settings, such as "true" or a count of tokens. Blanking them would garble
+  // ids.
+  constexpr std::size_t shortest_secret = 6;
+  if (!is_secret_name(name) || trim(value).size() < shortest_secret || parse_integer(value)) return;
+  secrets.emplace_back(trim(value));
+  std::ranges::sort(secrets, std::greater(), &std::string::size);
+}
+
+std::vector<std::string>& known_secrets() {
+  static std::vector<std::string> secrets = [] {
+    std::vector<std::string> values;
+    for (const auto& [name, value] : all_variables()) add_if_secret(values, name, value);
+    return values;
+  }();
+  return secrets;
+}
+
+}  // namespace
 
 std::optional<std::string> variable(const std::string& name) {
   const char* value = std::getenv(name.c_str());
@@ -46,21 +68,12 @@ Variables variables_without_secrets() {
 }
 
 std::string redact_secrets(std::string text) {
-  // Short values and numbers are settings, such as "true" or a count of tokens. Blanking them would garble
-  // ids.
-  constexpr std::size_t shortest_secret = 6;
-  static const std::vector<std::string> secrets = [] {
-    std::vector<std::string> values;
-    for (const auto& [name, value] : all_variables()) {
-      if (is_secret_name(name) && trim(value).size() >= shortest_secret && !parse_integer(value)) {
-        values.emplace_back(trim(value));
-      }
-    }
-    std::sort(values.begin(), values.end(), [](const auto& a, const auto& b) { return a.size() > b.size(); });
-    return values;
-  }();
-  for (const std::string& secret : secrets) text = replace_all(std::move(text), secret, "***");
+  for (const std::string& secret : known_secrets()) text = replace_all(std::move(text), secret, "***");
   return text;
+}
+
+void note_child_variable(std::string_view name, std::string_view value) {
+  add_if_secret(known_secrets(), name, value);
 }
 
 }  // namespace opgate

@@ -22,5 +22,8 @@ bool is_secret_name(std::string_view name);
 Variables variables_without_secrets();
 /// The text with the value of every secret variable blanked out.
 std::string redact_secrets(std::string text);
+/// Has redact_secrets treat a variable that only a child gets like opgate's own. Call it before threads
+/// start.
+void note_child_variable(std::string_view name, std::string_view value);
 
 }  // namespace opgate

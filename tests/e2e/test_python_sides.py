@@ -107,3 +107,19 @@ def test_a_case_that_only_the_head_cannot_run_is_missing(opgate, setting):
     for side, settings in (("base", ""), ("head", setting)):
         write(opgate.folder / side, {"opgate.toml": cases, "kernels.py": add.format(settings)})
     assert paired_findings(opgate, expect=1) == {("vector_add/mine/f32/n=1000", "missing")}
+
+
+def test_a_secret_that_a_flag_hands_over_is_written_nowhere(opgate):
+    source = """
+        import os
+        import opgate
+
+        @opgate.implementation("sum", name="mine", device="cpu", arrays="numpy")
+        def total(x, out):
+            raise RuntimeError("401 for " + os.environ["HUB_TOKEN"])
+    """
+    write(opgate.folder, {"kernels.py": source, "opgate.toml": suite(case("sum", "mine"))})
+    done = opgate("check", "--device", "cpu", "--paired", "--head-env", "HUB_TOKEN=hunter22", expect=1)
+    written = [path.read_text() for path in opgate.folder.glob(".opgate/*.json")]
+    assert len(written) == 2 and all("401 for ***" in text for text in written)
+    assert not any("hunter22" in text for text in (*written, done.stdout, done.stderr))
