@@ -25,10 +25,11 @@ std::string common_start(const Group& group) {
   return slash == std::string_view::npos ? "" : std::string(common.substr(0, slash));
 }
 
-std::string group_heading(const Group& group) {
+std::string group_heading(const Group& group, std::size_t shown) {
   const std::string common = group.size() > 1 ? name(common_start(group)) : "";
-  return fmt::format("#### {}: {}{}\n\n", title_of(group.front()->worst().kind),
-                     format_count(group.size(), "case"), common.empty() ? "" : " of " + common);
+  return fmt::format("#### {}: {}{}{}\n\n", title_of(group.front()->worst().kind),
+                     format_count(group.size(), "case"), common.empty() ? "" : " of " + common,
+                     shown < group.size() ? fmt::format(", {} shown", shown) : "");
 }
 
 std::string explanation(const Digest& digest, const Failure& failure) {
@@ -87,7 +88,7 @@ std::string group_section(const Digest& digest, const Group& group) {
       (open.size() < open_rows ? open : more).push_back(failure->judged);
     }
   }
-  std::string out = group_heading(group) + comparison_table(open, open.size());
+  std::string out = comparison_table(open, open.size());
   if (group.front()->judged != nullptr) {
     out += (group.size() > 1 ? "The worst of them:\n" : "") + explanation(digest, *group.front()) +
            commands({open.front()});
@@ -111,10 +112,12 @@ std::string group_section(const Digest& digest, const Group& group) {
 std::string failure_sections(const Digest& digest, std::size_t most) {
   constexpr std::size_t open_groups = 6;
   const std::vector<Group> groups = group_by_cause(digest.failures, most);
+  const std::vector<Group> whole = group_by_cause(digest.failures, digest.failures.size());
   std::string open;
   std::string rest;
   for (std::size_t i = 0; i < groups.size(); ++i)
-    (i < open_groups ? open : rest) += group_section(digest, groups[i]);
+    (i < open_groups ? open : rest) +=
+        group_heading(whole[i], groups[i].size()) + group_section(digest, groups[i]);
   if (!rest.empty())
     open += folded(format_count(groups.size() - open_groups, "more cause") + " of failure", rest);
   return open + left_out(digest.failures.size(), most, "failing case");

@@ -131,6 +131,12 @@ def test_findings_with_one_cause_are_told_once(show):
     assert show(verdict, "table").count("The limit rose.") == 1
 
 
+def test_a_heading_counts_the_failures_that_found_no_room_too(show):
+    text = show(verdict_of([judged(gemm(n), 1.5) for n in range(3000)]), "markdown")
+    (heading,) = [line for line in text.splitlines() if line.startswith("#### ")]
+    assert "3000 cases" in heading and heading.endswith(" shown")
+
+
 def test_failures_crowd_out_passing_cases_and_not_the_reverse(show):
     text = show(verdict_of([judged(gemm(n), 1.5 if n >= 1950 else 1) for n in range(2000)]), "markdown")
     assert len(text.encode()) <= 65_536
