@@ -26,6 +26,10 @@ fs::path deliver_keep_unposted(const Verdict& verdict, const SharedFlags& shared
   }
 }
 
+ExitCode deliver_mishap_code(const Verdict& verdict) {
+  return verdict.outcome == Outcome::fail ? ExitCode::fail : ExitCode::error;
+}
+
 /// The flags of this post that the environment will not supply again.
 std::string deliver_place_flags(const PostFlags& post) {
   std::string flags;
@@ -36,6 +40,7 @@ std::string deliver_place_flags(const PostFlags& post) {
   if (post.pull_request) repeat("--pull-request", std::to_string(*post.pull_request));
   repeat("--head-commit", post.head_commit);
   repeat("--api-url", post.api_url);
+  repeat("--run-url", post.run_url);
   repeat("--report-name", post.report_name);
   repeat("--ca-file", post.ca_file);
   return flags;
@@ -76,7 +81,17 @@ std::optional<ExitCode> post_verdict(const Verdict& verdict, const PostFlags& po
     tell(fmt::format("to send it again: opgate post {} --to {}{}", shell_quote(display_path(saved)),
                      join(failed, ","), deliver_place_flags(post)));
   }
-  return verdict.outcome == Outcome::fail ? ExitCode::fail : ExitCode::error;
+  return deliver_mishap_code(verdict);
+}
+
+void preview_post(const Verdict& verdict, const PostFlags& post, std::string_view format) {
+  const std::string preview = publish::Publisher(post.targets, post).preview(verdict);
+  // Every format but the table is read by a program, which must get nothing else.
+  if (format.empty() || format == "table") {
+    print((format.empty() ? "" : "\n") + preview);
+  } else {
+    std::fputs(preview.c_str(), stderr);
+  }
 }
 
 ExitCode deliver(const Verdict& verdict, const SharedFlags& shared, const PostFlags& post) {
@@ -89,21 +104,23 @@ ExitCode deliver(const Verdict& verdict, const SharedFlags& shared, const PostFl
   }
   const bool sending = !post.targets.empty() && !post.dry_run;
   const fs::path unposted = sending && !shared.output ? deliver_keep_unposted(verdict, shared) : fs::path();
-  print(printed);
+  bool shown = true;
+  try {
+    print(printed);
+  } catch (const Error& error) {
+    if (!sending) throw;
+    tell(
+        fmt::format("error: {}", error.what()));  // a log on a full disk must not keep an old status standing
+    shown = false;
+  }
   if (sending) {
     if (const auto failure = post_verdict(verdict, post, shared.output ? fs::path(*shared.output) : unposted))
       return *failure;
     if (!unposted.empty()) fs::remove(unposted);
   } else if (!post.targets.empty()) {
-    // Every format but the table is read by a program, which must get nothing else.
-    const std::string preview = publish::Publisher(post.targets, post).preview(verdict);
-    if (shared.format == "table") {
-      print("\n" + preview);
-    } else {
-      std::fputs(preview.c_str(), stderr);
-    }
+    preview_post(verdict, post, shared.format);
   }
-  return exit_code_of(verdict.outcome);
+  return shown ? exit_code_of(verdict.outcome) : deliver_mishap_code(verdict);
 }
 
 }  // namespace opgate::cli

@@ -22,4 +22,7 @@ ExitCode deliver(const Verdict& verdict, const SharedFlags& shared, const PostFl
 /// exit status.
 std::optional<ExitCode> post_verdict(const Verdict& verdict, const PostFlags& post, const fs::path& saved);
 
+/// Shows what would be posted, after a verdict printed in `format`, which is empty where none was.
+void preview_post(const Verdict& verdict, const PostFlags& post, std::string_view format);
+
 }  // namespace opgate::cli

@@ -23,7 +23,7 @@ struct PostCommand {
     if (!format.empty()) print(report::render(verdict, format, use_colour(), terminal_width()));
     if (post.targets.empty()) return ExitCode::pass;
     if (!post.dry_run) return post_verdict(verdict, post, verdict_file).value_or(ExitCode::pass);
-    print(publish::Publisher(post.targets, post).preview(verdict));
+    preview_post(verdict, post, format);
     return ExitCode::pass;
   }
 };

@@ -4,6 +4,7 @@
 #include "publish/stamp.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "support/git.h"
 #include "support/queue_branch.h"
 #include "support/text.h"
 
@@ -55,6 +56,12 @@ Change with_flags(Change change, const Settings& settings, std::string_view repo
   return change;
 }
 
+/// A job may rebase or merge before it measures.
+bool is_checked_out_here(const std::string& commit) {
+  const std::optional<Git> git = Git::find(fs::current_path());
+  return git && same_commit(git->find_commit("HEAD").value_or(""), commit);
+}
+
 }  // namespace
 
 Change change_in_actions(const Settings& settings) {
@@ -92,8 +99,16 @@ Change change_in_gitlab(const Settings& settings) {
 }
 
 std::string commit_to_mark(const Change& change, const Verdict& verdict) {
-  if (!change.commit.empty()) return change.commit;
   const Source& source = verdict.head.source;
+  if (verdict.outcome == Outcome::pass && is_of_other_commit(change, verdict) &&
+      !is_checked_out_here(source.commit)) {
+    fail(
+        "the verdict is a pass of {}, and this job is for {}. If the file is an earlier job's, measure "
+        "again; "
+        "if it does stand for this commit, pass --head-commit.",
+        source.commit, change.commit);
+  }
+  if (!change.commit.empty()) return change.commit;
   if (!is_commit_id(source.commit)) fail("the verdict names no commit. Pass --head-commit.");
   if (source.dirty) {
     fail(

@@ -20,7 +20,7 @@ struct Change {
 Change change_in_actions(const Settings& settings);
 Change change_in_gitlab(const Settings& settings);
 
-/// The change's commit or, outside CI, the one that was measured.
+/// The change's commit or, outside CI, the one that was measured. An Error for the pass of another commit.
 std::string commit_to_mark(const Change& change, const Verdict& verdict);
 /// Whether the verdict is of neither the change's head nor its test merge, as a file left by an earlier job
 /// is.

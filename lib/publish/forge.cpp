@@ -63,10 +63,9 @@ class ForgeTarget : public Target {
   /// The status blocks a merge, so it is tried even where the comment fails, with a time limit of its own.
   void send(const Verdict& verdict, const Log& log) const override {
     const ForgePost post = prepare(verdict);
-    if (is_of_other_commit(forge_.change, verdict)) {
-      log(fmt::format("warning: the verdict is of {}, and this job is for {}. Is the file an earlier job's?",
-                      report::short_commit(verdict.head.source.commit),
-                      report::short_commit(post.stamp.commit)));
+    if (const std::string measured = measured_instead(verdict); !measured.empty()) {
+      log(fmt::format("warning: this job is for {}, and the verdict was measured {}",
+                      report::short_commit(post.stamp.commit), measured));
     }
     std::vector<std::string> errors;
     try {
@@ -85,15 +84,23 @@ class ForgeTarget : public Target {
   }
 
  private:
+  /// Empty where the verdict is of the very code that gets the status.
+  [[nodiscard]] std::string measured_instead(const Verdict& verdict) const {
+    const Source& source = verdict.head.source;
+    std::vector<std::string> words;
+    if (is_of_other_commit(forge_.change, verdict))
+      words.push_back("at " + report::markdown_code(report::short_commit(source.commit)));
+    if (source.dirty) words.emplace_back("with uncommitted changes");
+    return join(words, " ");
+  }
+
   [[nodiscard]] ForgePost prepare(const Verdict& verdict) const {
     const std::string name = report_name(verdict, settings_);
     const std::string run = run_url(settings_);
     const Stamp stamp{sha256(name).substr(0, 16), commit_to_mark(forge_.change, verdict),
                       moment_measured(verdict)};
-    const std::string elsewhere =
-        is_of_other_commit(forge_.change, verdict)
-            ? ", measured at " + report::markdown_code(report::short_commit(verdict.head.source.commit))
-            : "";
+    const std::string measured = measured_instead(verdict);
+    const std::string elsewhere = measured.empty() ? "" : ", measured " + measured;
     const std::string footer =
         fmt::format("<sub>{} for {}{}{}{}</sub>\n\n{}", report::markdown_code(name),
                     report::markdown_code(report::short_commit(stamp.commit)),

@@ -70,8 +70,10 @@ class CommentKeeper {
     if (body == &body_) {
       log_(fmt::format("updated the comment on pull request {}", session_.pull_request().value_or(0)));
     } else {
-      log_(fmt::format("left the comment alone: it has a newer verdict, of {}",
-                       report::short_commit(newest.commit)));
+      const bool outdated = head && !same_commit(stamp_.commit, *head);
+      log_(fmt::format("left the comment alone, with its verdict of {}: {}",
+                       report::short_commit(newest.commit),
+                       outdated ? "the pull request has a newer commit than this one" : "that one is newer"));
     }
     return newest;
   }

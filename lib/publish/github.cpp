@@ -59,7 +59,7 @@ std::unique_ptr<Target> github_target(const Settings& settings) {
                    "X-GitHub-Api-Version: 2022-11-28"};
   forge.manners.least_throttle_wait = Seconds(60);
   forge.usual_author = "github-actions[bot]";
-  forge.token_variable = "GITHUB_TOKEN";
+  forge.token_variable = first_variable({"GITHUB_TOKEN"}) ? "GITHUB_TOKEN" : "GH_TOKEN";
   const std::string forks =
       "; a fork's token is read-only, so see the recipe for forks in docs/pull-requests.md";
   forge.to_comment = "the permission `pull-requests: write`" + forks;
@@ -84,7 +84,7 @@ std::unique_ptr<Target> gitea_target(const Settings& settings) {
   forge.api = api_address(*api, settings.api_url ? "--api-url" : "GITEA_API_URL", "/api/v1");
   forge.headers = {"Authorization: Bearer " + token, "Accept: application/json"};
   forge.errs_on_unknown = true;
-  forge.token_variable = "GITEA_TOKEN";
+  forge.token_variable = first_variable({"GITEA_TOKEN"}) ? "GITEA_TOKEN" : "GITHUB_TOKEN";
   forge.to_comment = "the scope write:issue";
   forge.to_set_status = "the scope write:repository, and a user who may write to the repository";
   forge.to_identify = "the scopes read:user and read:repository";

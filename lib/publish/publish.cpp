@@ -57,6 +57,8 @@ Publisher::Publisher(const std::vector<std::string>& names, const Settings& sett
         "--api-url would send one forge's token to another. Give each its own variable: GITHUB_API_URL, "
         "CI_API_V4_URL, GITEA_API_URL.");
   }
+  if (settings.report_name && trim(*settings.report_name).empty())
+    fail("--report-name is empty. Give a name, or leave the flag out.");
   // Both fail on a bad flag, which is better known now than after the measurements.
   certificate_file(settings);
   run_url(settings);

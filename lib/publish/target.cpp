@@ -29,32 +29,33 @@ std::string suite_label(const SuiteInfo& suite) {
   return (path.filename() == "opgate.toml" ? path.parent_path() : path.parent_path() / path.stem()).string();
 }
 
+std::string shard_label(const std::optional<Shard>& shard) {
+  return shard && shard->count > 1 ? fmt::format("/shard-{}-of-{}", shard->index, shard->count) : "";
+}
+
 /// The pass of a part must not stand for the suite's. Filters are too long and odd for a name.
 std::string selection_label(Selection selection) {
   for (std::vector<std::string>* words : {&selection.tags, &selection.filters}) std::ranges::sort(*words);
   std::string label;
   if (!selection.tags.empty()) label += "/tag-" + name_part(join(selection.tags, "."));
   if (!selection.filters.empty()) label += "/filter-" + sha256(join(selection.filters, "\n")).substr(0, 6);
-  if (selection.shard && selection.shard->count > 1)
-    label += fmt::format("/shard-{}-of-{}", selection.shard->index, selection.shard->count);
-  return label;
+  return label + shard_label(selection.shard);
 }
 
-/// Nor must the pass of a run that was never held against the change's base.
+/// Nor must the pass of a run that was never held against the change's base, or had variables of its own.
 std::string comparison_label(const Verdict& verdict) {
   if (verdict.mode == Mode::limits) return "/limits";
-  if (!verdict.base || verdict.head.paired_with.empty()) return "";
-  const Source& base = verdict.base->source;
-  const Source& head = verdict.head.source;
-  const bool same_code =
-      base.commit == head.commit && verdict.base->suite.digest == verdict.head.suite.digest;
-  return same_code && (base.experiment || head.experiment) ? "/experiment" : "";
+  const bool base_varied =
+      verdict.base && !verdict.head.paired_with.empty() && verdict.base->source.experiment;
+  return base_varied || verdict.head.source.experiment ? "/experiment" : "";
 }
 
 }  // namespace
 
 std::string report_name(const Verdict& verdict, const Settings& settings) {
-  if (settings.report_name) return name_part(*settings.report_name);
+  // The shards of a job share one command line, so they cannot be given a name each.
+  if (settings.report_name)
+    return name_part(*settings.report_name) + shard_label(verdict.head.selection.shard);
   const std::string suite = name_part(suite_label(verdict.head.suite));
   const std::string device =
       verdict.mode == Mode::audit ? "audit" : name_part(device_slug(verdict.head.environment.device));

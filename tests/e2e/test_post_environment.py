@@ -38,28 +38,81 @@ def test_a_merge_queue_marks_its_commit_and_tells_the_pull_request(github, post_
 
 
 def test_a_push_gets_a_status_alone(github, post_event):
-    post_event({"ref": "refs/heads/main"}, passing())
+    post_event({"ref": "refs/heads/main"}, passing(commit=MERGE))
     assert [status["sha"] for status in github.statuses] == [MERGE]
     assert github.comments == []
 
 
-def test_a_verdict_that_an_earlier_job_left_is_marked(github, opgate, tmp_path):
+def test_a_pass_that_an_earlier_job_left_turns_nothing_green(github, opgate, tmp_path):
+    command = ("post", save(tmp_path, passing(commit=OLDER)), "--to", "github")
+    assert "an earlier job's" in opgate(*command, env=github.environment(tmp_path), expect=2).stderr
+    assert github.statuses == github.comments == []
+    opgate(*command, "--head-commit", HEAD, env=github.environment(tmp_path))
+    assert [(status["sha"], status["state"]) for status in github.statuses] == [(HEAD, "success")]
+
+
+def test_a_job_may_measure_a_commit_of_its_own_making(github, opgate, post_event):
+    opgate.git("init")
+    opgate.git("commit", "--allow-empty", "-m", "Rebased")
+    verdict = passing(commit=opgate.git("rev-parse", "HEAD"))
+    verdict["head"]["source"]["dirty"] = True
+    post_event(None, verdict)
+    assert [(status["sha"], status["state"]) for status in github.statuses] == [(HEAD, "success")]
+    assert "` with uncommitted changes" in github.comments[0]["body"]
+
+
+def test_a_failure_of_another_commit_is_marked(github, opgate, tmp_path):
     for commit, marked in ((HEAD, False), (MERGE, False), (OLDER, True)):
-        file = save(tmp_path, passing(commit=commit))
+        file = save(tmp_path, failing(commit=commit))
         done = opgate("post", file, "--to", "github", env=github.environment(tmp_path, None))
-        assert ("an earlier job's" in done.stderr) == marked
+        assert ("warning" in done.stderr) == marked
         assert (f"measured at `{OLDER[:7]}" in github.comments[-1]["body"]) == marked
 
 
 def test_a_pass_that_was_never_held_against_the_base_has_a_status_of_its_own(github, post_event):
     limits, experiment = passing() | {"mode": "limits"}, passing()
-    experiment["base"]["source"]["commit"] = HEAD
-    experiment["head"]["paired_with"] = "the-base"
     experiment["head"]["source"]["experiment"] = True
     for verdict in (failing(), limits, experiment):
         post_event(None, verdict)
     whole, *others = [status["context"] for status in github.statuses]
     assert others == [f"{whole}/limits", f"{whole}/experiment"]
+
+
+def test_a_filtered_comparison_has_a_status_of_its_own(github, opgate, tmp_path):
+    rows = [f"{name},{1000 + n % 3}" for name in ("a", "b") for n in range(30)]
+    (tmp_path / "times.csv").write_text("\n".join(["case,time_ns", *rows, ""]))
+    command = ("compare", "times.csv", "times.csv", "--post", "github", "--allow-undecided")
+    for flags in ((), ("--filter", "a")):
+        opgate(*command, *flags, env=github.environment(tmp_path))
+    whole, part = [status["context"] for status in github.statuses]
+    assert part.startswith(f"{whole}/filter-")
+
+
+def test_shards_that_share_a_given_name_keep_a_status_each(github, opgate, tmp_path):
+    verdict = passing()
+    verdict["head"]["selection"] = {"shard": {"index": 1, "count": 3}}
+    flags = ("--to", "github", "--report-name", "gate")
+    opgate("post", save(tmp_path, verdict), *flags, env=github.environment(tmp_path))
+    assert [status["context"] for status in github.statuses] == ["gate/shard-1-of-3"]
+
+
+def test_a_verdict_is_posted_though_it_cannot_be_printed(github, opgate, tmp_path):
+    (tmp_path / "times.csv").write_text("case,time_ns\n" + "a,1000\na,1001\n" * 20)
+    command = ("compare", "times.csv", "times.csv", "--post", "github", "--allow-undecided")
+    with open("/dev/full", "w") as full:
+        done = opgate(*command, env=github.environment(tmp_path), stdout=full, expect=2)
+    assert "standard output" in done.stderr and len(github.statuses) == 1
+
+
+def test_a_dry_run_leaves_printed_json_whole(github, opgate, tmp_path):
+    command = ("post", save(tmp_path, passing()), "--to", "github", "--dry-run")
+    assert opgate.json(*command, env=github.environment(tmp_path))["verdict"] == "pass"
+
+
+def test_a_refusal_names_the_variable_that_held_the_token(github, opgate, tmp_path):
+    env = github.environment(tmp_path) | {"GITHUB_TOKEN": "", "GH_TOKEN": "expired"}
+    done = opgate("post", save(tmp_path, passing()), "--to", "github", env=env, expect=2)
+    assert "The token in GH_TOKEN" in done.stderr
 
 
 def test_a_forks_verdict_goes_where_the_event_says_and_not_where_it_says_itself(github, post_event):
@@ -121,6 +174,7 @@ def test_default_addresses(opgate, tmp_path, target, address):
         (["--to", "github", "--repository", "a/b", "--api-url", "file:///tmp"], "https://"),
         (["--to", "github", "--repository", "a/b", "--api-url", "http://me:hunter22@127.0.0.1"], "password"),
         (["--to", "github,gitea", "--api-url", "http://127.0.0.1"], "one forge's token to another"),
+        (["--to", "slack", "--report-name", ""], "--report-name is empty"),
         (["--to", "gitea"], "GITEA_API_URL"),
         (["--to", "slack", "--ca-file", "absent.pem"], "absent.pem"),
     ],

@@ -44,7 +44,7 @@ def test_one_comment_and_one_status_follow_the_verdict(forge, post):
     assert first_lines(forge) == [f"### ❌ opgate: fail · `{verdicts.gemm(2)}` is 25.0% slower"]
     number = forge.comments[0]["id"]
     forge.head = "e" * 40
-    post(forge, passing())
+    post(forge, passing(commit=forge.head))
     assert first_lines(forge) == ["### ✅ opgate: pass · nothing got worse"]
     assert forge.comments[0]["id"] == number
     name = "opgate/kernels/nvidia-h100"
