@@ -102,6 +102,7 @@ class SiteMatcher {
     for (const Entry& entry : after_) {
       if (!entry.matched) weigh_newcomer(entry.site);
     }
+    add_changes_by_alias();
     return std::move(changes_);
   }
 
@@ -140,10 +141,29 @@ class SiteMatcher {
       Entry& twin = *twins->second.front();
       twins->second.pop_front();
       twin.matched = entry.matched = true;
-      // Where both read `atol=ATOL`, the change shows once, at ATOL.
-      const bool shows_elsewhere = !entry.site.alias.empty() && entry.site.alias == twin.site.alias;
-      if (!likeness.value && !shows_elsewhere)
-        changes_.push_back(site_change(&twin.site, entry.site, moved_message(twin.site, entry.site)));
+      if (likeness.value) continue;
+      Change change = site_change(&twin.site, entry.site, moved_message(twin.site, entry.site));
+      if (!entry.site.alias.empty() && entry.site.alias == twin.site.alias) {
+        by_alias_.emplace_back(entry.site.alias, std::move(change));
+      } else {
+        changes_.push_back(std::move(change));
+      }
+    }
+  }
+
+  /// Where both sides read `atol=ATOL`, the change shows once: at ATOL if it was seen there, else at its use.
+  void add_changes_by_alias() {
+    std::map<std::pair<std::string, Direction>, std::set<std::string>> shown;
+    for (const Change& change : changes_)
+      shown[{change.finding.file, change.direction}].insert(change.finding.metric);
+    for (auto& [alias, change] : by_alias_) {
+      std::set<std::string>& names = shown[{change.finding.file, change.direction}];
+      const auto is_used = [&text = alias](const std::string& name) {
+        return text.find(name) != std::string::npos;
+      };
+      const bool seen = std::ranges::any_of(names, is_used);
+      names.insert(seen ? change.finding.metric : alias);  // one name may be made from another
+      if (!seen) changes_.push_back(std::move(change));
     }
   }
 
@@ -191,6 +211,7 @@ class SiteMatcher {
   Loosest assignments_;  ///< of the base, by name and scope
   Loosest numbers_;      ///< the base's plain numbers, by name and statement
   Changes changes_;
+  std::vector<std::pair<std::string, Change>> by_alias_;
 };
 
 bool is_binary(std::string_view bytes) {

@@ -42,6 +42,7 @@ std::vector<KnownCall> known_calls() {
     calls.emplace_back(name, exactly("rtol"));
     calls.emplace_back(name, exactly("atol"));
   }
+  calls.emplace_back("assertEqual", exactly("delta"));
   for (const std::string prefix : {"EXPECT_", "ASSERT_"}) {
     calls.push_back({prefix + "NEAR", {"abs_error", 3}});
     for (const char* name : {"EQ", "FLOAT_EQ", "DOUBLE_EQ"})

@@ -22,6 +22,14 @@ bool is_error_name(const Token& token) {
   });
 }
 
+bool asserts_truth(Tokens statement) {
+  constexpr std::string_view names[] = {"assert", "assertTrue",  "EXPECT_TRUE",   "ASSERT_TRUE", "REQUIRE",
+                                        "CHECK",  "BOOST_CHECK", "BOOST_REQUIRE", "BOOST_TEST"};
+  const bool method = statement.size() > 2 && statement[0].is("self");
+  return std::ranges::any_of(names,
+                             [&](std::string_view name) { return statement[method ? 2 : 0].is(name); });
+}
+
 /// Finds the sites of one statement.
 class StatementScan {
  public:
@@ -162,8 +170,7 @@ class StatementScan {
       const Token& token = tokens_[at];
       Tokens measured;
       Tokens bound;
-      if ((token.is("<") || token.is("<=")) &&
-          (is(0, "assert") || is(0, "EXPECT_TRUE") || is(0, "REQUIRE"))) {
+      if ((token.is("<") || token.is("<=")) && asserts_truth(tokens_)) {
         measured = tokens_.first(at);
         bound = expression_at(tokens_, at + 1);
       } else if (is(at + 1, "(") &&
@@ -228,7 +235,11 @@ SourceScan scan_source(const std::string& file, std::string_view source, const P
     StatementScan one(statement.tokens, patterns, constants);
     std::vector<Site> sites = one.run();
     const bool calls = statement.tokens.back().is(")") && !statement.tokens.front().is("def");
-    if (sites.empty() && calls) scan.plain_calls.emplace(statement.scope, one.signature());
+    const bool plain = std::ranges::all_of(sites, [](const Site& site) {
+      return site.form == Site::Form::fallback || site.form == Site::Form::exact;
+    });
+    if (plain && (calls || asserts_truth(statement.tokens)))
+      scan.plain_calls.emplace(statement.scope, one.signature());
     for (Site& site : sites) {
       site.file = file;
       site.scope = statement.scope;

@@ -24,7 +24,7 @@ struct Site {
 
 struct SourceScan {
   std::vector<Site> sites;
-  /// The scope and statement of each call that has no tolerance.
+  /// The scope and statement of each call or assertion that is given no tolerance.
   std::set<std::pair<std::string, std::string>> plain_calls;
 };
 
