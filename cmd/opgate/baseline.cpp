@@ -88,7 +88,8 @@ ExitCode baseline_update(const BaselineFlags& flags) {
   if (!flags.allow_disturbed) gate::refuse_disturbed(run);
 
   const fs::path path = location.baseline(run.info.environment.device);
-  const std::optional<Result> old = baseline_present(path, run);
+  std::optional<Result> old = baseline_present(path, run);
+  if (old) old = audit::in_line_with(suite, std::move(*old), run);
   const Result next = audit::next_baseline(old ? &*old : nullptr, std::move(run), suite);
   const std::vector<audit::CaseUpdate> updates = audit::case_updates(old ? &*old : nullptr, next);
   print(audit::render(updates, display_path(path), shared.format, use_colour()));

@@ -1,9 +1,11 @@
 #include "audit/baseline_update.h"
 
 #include <algorithm>
+#include <set>
 
 #include "audit/acceptances.h"
 #include "audit/baseline_changes.h"
+#include "audit/comparison.h"
 #include "judge/comparison.h"
 #include "judge/environment.h"
 #include "stats/summary.h"
@@ -113,6 +115,28 @@ void add_runs(Result& run, const Result& again) {
     measured.time_ns = stats::summarise_time(measured.runs);
     measured.call_ns = stats::summarise_call_time(measured.runs);
   }
+}
+
+Result in_line_with(const suite::Suite& suite, Result old, const Result& run) {
+  const auto fresh = index_by_id(run);
+  std::set<std::string> ids;
+  for (const CaseResult& measured : old.cases) ids.insert(measured.id);
+  std::map<std::string, std::vector<std::string>> tags;
+  if (!run.info.selection.tags.empty()) {
+    const Snapshot snapshot{.suite = suite, .baselines = {{"", Record(old)}}};
+    for (Case& c : cases_of(snapshot, {.complete = false}, old.info.environment.device.kind))
+      tags.emplace(c.id, std::move(c.tags));
+  }
+  for (CaseResult& measured : old.cases) {
+    if (fresh.contains(measured.id)) continue;
+    const std::string id = suite::current_id(suite.renamed, measured.id);
+    if (fresh.contains(id) && ids.insert(id).second) {
+      measured.id = id;
+    } else if (tags.contains(id) && was_selected(measured, run.info.selection)) {
+      measured.tags = tags.at(id);
+    }
+  }
+  return old;
 }
 
 Result next_baseline(const Result* old, Result run, const suite::Suite& suite) {

@@ -11,6 +11,10 @@ std::map<std::string, std::string> disturbed_cases(const Result& run);
 /// Adds the runs of the same cases from fresh processes.
 void add_runs(Result& run, const Result& again);
 
+/// The old baseline with the suite's present ids for the cases of `run`, and its present tags for those that
+/// lost the tag that the run asked for.
+Result in_line_with(const suite::Suite& suite, Result old, const Result& run);
+
 /// A run of chosen cases replaces those alone. That is an Error where `old`, which may be null, comes from
 /// another environment. Disturbed runs are left out where a case has enough others.
 Result next_baseline(const Result* old, Result run, const suite::Suite& suite);

@@ -54,6 +54,26 @@ def test_chosen_cases_alone(project):
     assert [one["time_ns"]["value"] for one in stored(project).values()] == [3e6, 2e6]
 
 
+def test_a_renamed_case_takes_the_place_of_its_old_id(project):
+    project.edit('"mine"', '"ours"')
+    project.append('[renamed]\n"sum/mine" = "sum/ours"\n')
+    renamed = CASE.replace("mine", "ours")
+    done = update(project, result(measured(renamed, time_ns=2e6)), "--filter", renamed)
+    assert "1 case got worse" in done.stderr
+    assert list(stored(project)) == [renamed, OTHER]
+
+
+def test_a_case_that_lost_its_tag_stays_and_one_that_left_the_suite_goes(project):
+    project.edit("n = 1000", "n = [7, 1000]")
+    project.baseline(measured(tags=["quick"]), measured(OTHER, tags=["quick"]))
+    tagged = measured("sum/mine/f32/n=7", tags=["quick"])
+    update(project, result(tagged) | {"selection": {"tags": ["quick"]}})
+    assert {name: one.get("tags", []) for name, one in stored(project).items()} == {
+        CASE: [],
+        tagged["id"]: ["quick"],
+    }
+
+
 def disturbed(quiet_runs):
     case = measured()
     for run in case["runs"][quiet_runs:]:
