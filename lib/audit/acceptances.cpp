@@ -32,6 +32,12 @@ std::vector<Acceptance> naming_case(std::vector<Acceptance> acceptances,
   return acceptances;
 }
 
+/// A table's globs may overlap, and its size must count once.
+bool of_one_table(Acceptance one, const Acceptance& other) {
+  one.cases = other.cases;
+  return one == other;
+}
+
 /// Where a change refreshes a baseline in one commit and accepts that in the next, the acceptance is spent,
 /// though it is the newer.
 void spend_on_refresh(const Record& before, const Record& after, const std::string& id,
@@ -127,6 +133,8 @@ std::vector<Acceptance> newer_than_baseline(Checkout& checkout, const std::strin
   for (const CaseResult& measured : stored->second.result().cases) {
     std::vector<Acceptance> unseen = without_digests(
         naming_case(acceptances, {measured.id, present_id(measured.id)}), measured.acceptances);
+    const auto doubled = std::ranges::unique(unseen, of_one_table);
+    unseen.erase(doubled.begin(), doubled.end());
     if (!unseen.empty()) pending.emplace(measured.id, std::move(unseen));
   }
   if (!pending.empty() && !commit.empty() && checkout.objects() != nullptr)

@@ -29,9 +29,10 @@ GitObjects& Checkout::require_objects(std::string_view purpose) const {
   return *objects_;
 }
 
-std::string Checkout::current_folder() const {
-  return is_inside(fs::current_path(), root_) ? named_from(root_, fs::current_path())
-                                              : folder_of(suite_file_);
+std::string Checkout::from_top(const std::string& path) const {
+  if (fs::path(path).is_absolute()) return named_from(root_, path);
+  const bool inside = is_inside(fs::current_path(), root_);
+  return path_in(inside ? named_from(root_, fs::current_path()) : folder_of(suite_file_), path);
 }
 
 std::string Checkout::suite_file_at(const std::string& commit) {
@@ -45,22 +46,21 @@ std::vector<std::string> Checkout::commits_changing(const std::string& commit,
   return split(objects_->git().output(command), '\n');
 }
 
-Snapshot Checkout::at(const std::string& commit, const std::string& suite_file,
-                      std::vector<std::string>& problems) {
+void Checkout::read_last_sound(const std::string& commit, const std::string& file,
+                               const std::function<void(const Tree&)>& read,
+                               std::vector<std::string>& problems) {
   std::string problem;
   try {
-    return reader_.read(CommitTree(*objects_, commit), suite_file);
+    return read(CommitTree(*objects_, commit));
   } catch (const Error& error) {
     problem = error.what();
   }
-  for (const std::string& earlier :
-       commits_changing(commit, {suite_file, path_in(folder_of(suite_file), "baselines")})) {
+  for (const std::string& earlier : commits_changing(commit, {file})) {
     try {
       const CommitTree tree(*objects_, earlier);
-      Snapshot snapshot = reader_.read(tree, suite_file);
-      problems.push_back(
-          fmt::format("{} The version before it stands in: {}.", problem, tree.name_of(suite_file)));
-      return snapshot;
+      read(tree);
+      problems.push_back(fmt::format("{} The version before it stands in: {}.", problem, tree.name_of(file)));
+      return;
     } catch (const Error&) {
       continue;  // broken as well: the first problem is the one to report
     }
@@ -68,8 +68,24 @@ Snapshot Checkout::at(const std::string& commit, const std::string& suite_file,
   if (objects_->git().output({"rev-parse", "--is-shallow-repository"}) == "true")
     fail("{} This shallow clone has no earlier version. Fetch one with: git fetch --unshallow origin",
          problem);
-  problems.push_back(problem + " No earlier version parses either, so there are no rules to hold to.");
-  return {suite_file};
+  problems.push_back(problem + " No earlier version parses either, so it counts as absent.");
+}
+
+Snapshot Checkout::at(const std::string& commit, const std::string& suite_file,
+                      std::vector<std::string>& problems) {
+  Snapshot snapshot{suite_file};
+  read_last_sound(
+      commit, suite_file, [&](const Tree& tree) { snapshot.suite = reader_.read_suite(tree, suite_file); },
+      problems);
+  for (const auto& listed : SnapshotReader::list_baselines(CommitTree(*objects_, commit), snapshot)) {
+    const std::string file = snapshot.baseline_file(listed.first);
+    const auto read = [&](const Tree& tree) {
+      const std::string version = SnapshotReader::list_baselines(tree, snapshot)[listed.first];
+      snapshot.baselines.emplace(listed.first, reader_.read_baseline(tree, file, version));
+    };
+    read_last_sound(commit, file, read, problems);
+  }
+  return snapshot;
 }
 
 }  // namespace opgate::audit

@@ -40,7 +40,8 @@ std::vector<std::string> suite_paths(Checkout& checkout) {
       const std::string deleted =
           objects.git().output({"diff-tree", "-r", "-z", "--name-only", "--no-renames", "--diff-filter=D",
                                 ids[1], ids[0], "--", "*.toml"});
-      const auto former = suite::former_path(objects.git(), ids[1], zero_parted(deleted), paths[i]);
+      const auto former = suite::former_path(objects.git(), ids[1], zero_parted(deleted), paths[i],
+                                             objects.file(ids[0] + ":" + paths[i]).value_or(""));
       if (former && std::find(paths.begin(), paths.end(), *former) == paths.end()) paths.push_back(*former);
     }
   }

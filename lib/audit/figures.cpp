@@ -44,17 +44,29 @@ FigureBook::FigureBook(const Comparison& comparison) : catalog_(&comparison.cata
       if (model.*side == nullptr) continue;
       for (const CaseResult& measured : (model.*side)->result().cases) {
         if (measured.accuracy) by_problem_.emplace(problem_id(measured.id), &*measured.accuracy);
+        for (const Snapshot* snapshot : {&comparison.base, &comparison.head}) {
+          if (snapshot->suite.renamed.empty()) continue;
+          const std::string id = suite::current_id(snapshot->suite.renamed, measured.id);
+          if (id != measured.id) former_ids_.emplace(id, measured.id);
+        }
       }
     }
   }
+}
+
+const CaseResult* FigureBook::checked_under_any_id(const Record* record, const std::string& id) const {
+  const CaseResult* found = checked_case(record, id);
+  for (auto [former, end] = former_ids_.equal_range(id); found == nullptr && former != end; ++former)
+    found = checked_case(record, former->second);
+  return found;
 }
 
 std::vector<Figures> FigureBook::figures_of(const Case& base, const Case& head, DeviceKind device) const {
   std::vector<std::pair<std::tuple<bool, bool, double>, Figures>> ranked;
   for (const auto& [name, model] : models_) {
     Figures figures{.baseline = model.before == model.stored ? name : "",
-                    .before = checked_case(model.before, base.id),
-                    .after = checked_case(model.after, head.id),
+                    .before = checked_under_any_id(model.before, base.id),
+                    .after = checked_under_any_id(model.after, head.id),
                     .stored = model.stored};
     if (figures.before == nullptr && figures.after == nullptr) continue;
     if ((model.before != nullptr ? model.before : model.after)->kind() != device) continue;
@@ -92,7 +104,7 @@ bool FigureBook::is_known_to_run(const Case& c, DeviceKind device) const {
   if (catalog_->find_implementation(c.problem.op, c.impl, device) != nullptr) return true;
   return std::any_of(models_.begin(), models_.end(), [&](const auto& entry) {
     const Record* record = entry.second.before != nullptr ? entry.second.before : entry.second.after;
-    return record->kind() == device && checked_case(record, c.id) != nullptr;
+    return record->kind() == device && checked_under_any_id(record, c.id) != nullptr;
   });
 }
 

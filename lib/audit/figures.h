@@ -23,7 +23,11 @@ class FigureBook {
     const Record* stored = nullptr;
     bool measured_now = false;
   };
+  /// A record keeps a case under its old id until it is refreshed.
+  [[nodiscard]] const CaseResult* checked_under_any_id(const Record* record, const std::string& id) const;
+
   const Catalog* catalog_;
+  std::multimap<std::string, std::string> former_ids_;
   /// By the name of the baseline. A device that was measured has a second entry where its file changed too.
   std::multimap<std::string, Model> models_;
   std::map<std::string, const Accuracy*> by_problem_;

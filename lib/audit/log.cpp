@@ -58,10 +58,14 @@ class LogReader {
 
   Log run() && {
     std::vector<CommitChanges> commits;
+    const std::vector<std::string> present = checkout_.tree().find(watch_.globs);
+    std::set<std::string> paths(present.begin(), present.end());
     for (Commit& commit : commits_touching(objects_.git(), range(), all_globs())) {
+      paths.insert(commit.files.begin(), commit.files.end());
       if (commit.date >= request_.since_date)
         commits.push_back(read(std::make_shared<const Commit>(std::move(commit))));
     }
+    require_matches(checkout_, request_.watch, paths);
     std::map<std::string_view, CommitChanges*> by_id;
     for (CommitChanges& one : commits) by_id.emplace(one.commit->id, &one);
     for (CommitChanges& one : commits) {
@@ -88,7 +92,13 @@ class LogReader {
     } catch (const Error&) {
       present = checkout_.at(head_, checkout_.suite_file(), log_.notes);
     }
-    return watch_of(checkout_, {&present}, request_.watch);
+    Watch watch = watch_of(checkout_, {&present}, request_.watch);
+    for (const std::string& path : suite_paths_) {  // the tests may have moved with the suite
+      for (std::string& glob : globs_in(folder_of(path), present.suite.watch)) {
+        if (std::ranges::count(watch.globs, glob) == 0) watch.globs.push_back(std::move(glob));
+      }
+    }
+    return watch;
   }
 
   [[nodiscard]] std::vector<std::string> rule_globs() const {
@@ -114,12 +124,15 @@ class LogReader {
 
   void add_rule_changes(CommitChanges& found) {
     const Commit& commit = *found.commit;
-    const Snapshot after = checkout_.reader().read(CommitTree(objects_, commit.id), suite_path_at(commit.id));
-    std::vector<std::string> problems;  // each is noted at the commit that brought it
+    std::vector<std::string> problems;
+    const Snapshot after = checkout_.at(commit.id, suite_path_at(commit.id), problems);
+    std::vector<std::string> inherited;  // each is noted at the commit that brought it
     const Snapshot before =
         commit.parents.empty()
             ? Snapshot{}
-            : checkout_.at(commit.parents.front(), suite_path_at(commit.parents.front()), problems);
+            : checkout_.at(commit.parents.front(), suite_path_at(commit.parents.front()), inherited);
+    if (problems.size() > inherited.size())
+      log_.notes.insert(log_.notes.end(), problems.begin(), problems.end());
     for (Change& change : compare({before, after, request_.catalog, {}, {}, request_.only_device})) {
       const std::optional<double> error = error_on_record(after, change.finding.case_id);
       found.entries.push_back({found.commit, std::move(change), error});
@@ -151,9 +164,8 @@ class LogReader {
                       [globs = rule_globs()](const auto& path) { return passes_filters(globs, path); }))
         add_rule_changes(found);
     } catch (const Error& error) {
-      log_.notes.push_back(
-          fmt::format("The commit {} is passed over, and what it changed shows at the next that parses. {}",
-                      report::short_commit(found.commit->id), error.what()));
+      log_.notes.push_back(fmt::format("The commit {} is passed over. {}",
+                                       report::short_commit(found.commit->id), error.what()));
     }
     return found;
   }

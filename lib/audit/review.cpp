@@ -135,6 +135,8 @@ const std::vector<Acceptance>& Review::merged_acceptances(const std::string& bas
   if (base_checkout_) snapshot.suite_file = base_checkout_->suite_file();
   merged = newer_than_baseline(base_checkout_ ? *base_checkout_ : checkout_, base_commit_, snapshot, baseline,
                                settled_);
+  // Such a one was for the baseline of its own change, and says nothing of the code.
+  std::erase_if(merged, [](const Acceptance& one) { return one.finding == FindingKind::baseline_worsened; });
   if (merged.empty()) return merged;
   drop_removals_of_listed_cases(merged, settled_,
                                 cases_of(base_, request_.catalog, base_.baselines.at(baseline).kind()));

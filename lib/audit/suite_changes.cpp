@@ -61,24 +61,30 @@ class DeviceComparison {
            !book_.is_known_to_run(c, other_device());
   }
 
+  /// A skipped case's limits count too, or a loosening could lie in wait for the day that it runs again.
   void follow(const Case& before) {
     const Case* after = head_.find(before.id, device_);
-    if (!before.skip.empty()) {
-      if (after != nullptr && after->skip.empty())
-        add(presence_change(Direction::tighter, *after, "skip", "The case is no longer skipped."), after);
-    } else if (after == nullptr) {
-      follow_removed(before);
-    } else if (!after->skip.empty()) {
+    if (after == nullptr) {
+      if (before.skip.empty()) return follow_removed(before);
+      after = successor_of(before);
+      if (after == nullptr) return;
+    }
+    if (!before.skip.empty() && after->skip.empty())
+      add(presence_change(Direction::tighter, *after, "skip", "The case is no longer skipped."), after);
+    if (before.skip.empty() && !after->skip.empty()) {
       add(presence_change(Direction::looser, *after, "skip",
                           judge::with_cause("The case is now skipped", after->skip)),
           after);
-    } else {
-      add_limits(before, *after);
     }
+    add_limits(before, *after);
+  }
+
+  [[nodiscard]] const Case* successor_of(const Case& before) const {
+    return head_.find(suite::current_id(comparison_.head.suite.renamed, before.id), device_);
   }
 
   void follow_removed(const Case& before) {
-    const Case* successor = head_.find(suite::current_id(comparison_.head.suite.renamed, before.id), device_);
+    const Case* successor = successor_of(before);
     std::string message = "The case was removed from the suite.";
     if (successor != nullptr) {
       message = fmt::format("The case was renamed to {}.", successor->id);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <set>
 
 #include "support/error.h"
 #include "support/text.h"
@@ -9,17 +10,45 @@
 namespace opgate::suite {
 namespace {
 
+/// Of the lines that either text has, the share that both have.
+double shared_lines(const std::string& one, const std::string& other) {
+  const std::vector<std::string> first = split(one, '\n');
+  const std::vector<std::string> second = split(other, '\n');
+  std::set<std::string_view> lines(first.begin(), first.end());
+  const std::size_t apart = lines.size() + std::set<std::string_view>(second.begin(), second.end()).size();
+  lines.insert(second.begin(), second.end());
+  return lines.empty() ? 0 : static_cast<double>(apart - lines.size()) / static_cast<double>(lines.size());
+}
+
+/// How many parts two paths share at their ends.
+std::ptrdiff_t shared_ending(const std::string& one, const std::string& other) {
+  const std::vector<std::string> first = split(one, '/');
+  const std::vector<std::string> second = split(other, '/');
+  return std::mismatch(first.rbegin(), first.rend(), second.rbegin(), second.rend()).first - first.rbegin();
+}
+
 /// Git's own search for renames gives up on a file that is moved and rewritten in one change.
-std::optional<std::string> likeliest_suite(const std::vector<std::string>& gone, const fs::path& name,
+std::optional<std::string> likeliest_suite(const std::vector<std::string>& gone, const std::string& own_path,
+                                           const std::string& own_text,
                                            const std::function<std::string(const std::string&)>& read) {
   std::optional<std::string> found;
+  std::pair<std::ptrdiff_t, double> best;
   for (const std::string& path : gone) {
-    if (fs::path(path).filename() == name) return path;
-    if (!path.ends_with(".toml") || found) continue;
+    const std::ptrdiff_t ending = shared_ending(path, own_path);
+    if (ending == 0 && !path.ends_with(".toml")) continue;
     const std::string text = read(path);
-    if (text.find("[[case]]") != std::string::npos || text.find("[audit]") != std::string::npos) found = path;
+    const bool like_a_suite =
+        text.find("[[case]]") != std::string::npos || text.find("[audit]") != std::string::npos;
+    const std::pair rank(ending, shared_lines(text, own_text));
+    if ((ending == 0 && !like_a_suite) || (found && rank <= best)) continue;
+    found = path;
+    best = rank;
   }
   return found;
+}
+
+std::string text_if_any(const fs::path& file) {
+  return fs::is_regular_file(file) ? read_bytes(file) : "";
 }
 
 /// Where the suite lies in its own checkout, and else the deepest of the ends of that path.
@@ -52,8 +81,9 @@ std::vector<std::string> toml_only_in(const fs::path& folder, const fs::path& ot
 }  // namespace
 
 std::optional<std::string> former_path(const Git& git, const std::string& commit,
-                                       const std::vector<std::string>& deleted, const std::string& path) {
-  return likeliest_suite(deleted, fs::path(path).filename(),
+                                       const std::vector<std::string>& deleted, const std::string& path,
+                                       const std::string& text) {
+  return likeliest_suite(deleted, path, text,
                          [&](const std::string& file) { return git.file_at(commit, file).value_or(""); });
 }
 
@@ -61,7 +91,7 @@ std::optional<std::string> path_at(const Git& git, const std::string& commit, co
   if (git.file_at(commit, path)) return path;
   const std::string deleted = git.output(
       {"--no-optional-locks", "diff-index", "-z", "--name-only", "--diff-filter=D", commit, "--", "*.toml"});
-  return former_path(git, commit, split(deleted, '\0'), path);
+  return former_path(git, commit, split(deleted, '\0'), path, text_if_any(git.root() / path));
 }
 
 std::optional<Location> counterpart_in(const fs::path& folder, const Location& own) {
@@ -73,9 +103,9 @@ std::optional<Location> counterpart_in(const fs::path& folder, const Location& o
   const std::optional<Git> git = Git::find(own.folder);
   std::optional<fs::path> file = in_same_place(root, own, git ? git->root() : fs::path());
   if (!file && !own.built_in) {
-    const auto moved =
-        likeliest_suite(toml_only_in(root, git ? git->root() : own.folder), own.file.filename(),
-                        [&](const std::string& path) { return read_bytes(root / path); });
+    const auto moved = likeliest_suite(toml_only_in(root, git ? git->root() : own.folder),
+                                       own.file.generic_string(), text_if_any(own.file),
+                                       [&](const std::string& path) { return read_bytes(root / path); });
     if (moved) file = root / *moved;
   }
   if (!file) return std::nullopt;

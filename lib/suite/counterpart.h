@@ -6,9 +6,11 @@
 
 namespace opgate::suite {
 
-/// Among files that a change deleted from `commit`, the one that was the suite before it became `path`.
+/// Among files that a change deleted from `commit`, the one that was the suite before it became `path`,
+/// holding `text`.
 std::optional<std::string> former_path(const Git& git, const std::string& commit,
-                                       const std::vector<std::string>& deleted, const std::string& path);
+                                       const std::vector<std::string>& deleted, const std::string& path,
+                                       const std::string& text);
 
 /// The path at `commit` of the suite that the work tree has at `path`. Nothing where it had none.
 std::optional<std::string> path_at(const Git& git, const std::string& commit, const std::string& path);

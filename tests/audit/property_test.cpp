@@ -134,7 +134,7 @@ std::string text_of(const Model& model) {
   return text;
 }
 
-/// By id: how loose each key is, and last whether the tag is missing. A skipped case is as good as none.
+/// By id: how loose each key is, and last whether the tag is missing. The last key is `skip`.
 std::map<std::string, std::vector<double>> limits_of(const Model& model) {
   std::map<std::string, std::vector<double>> limits;
   for (const Table& table : model.cases) {
@@ -151,7 +151,6 @@ std::map<std::string, std::vector<double>> limits_of(const Model& model) {
         if (glob_match(rule.word, id)) apply(rule.settings);
       }
       apply(table.settings);
-      if (looseness.back() > 0) continue;
       looseness.push_back(table.tagged ? 0 : 1);
       limits.emplace(id, std::move(looseness));
     }
@@ -164,8 +163,10 @@ std::set<std::string> weakened_cases(const Model& base, const Model& head) {
   std::set<std::string> ids;
   for (const auto& [id, before] : limits_of(base)) {
     const auto now = after.find(id);
-    if (now == after.end() ||
-        !std::equal(before.begin(), before.end(), now->second.begin(), std::greater_equal()))
+    const bool was_skipped = before[keys().size() - 1] > 0;
+    if (now == after.end()
+            ? !was_skipped
+            : !std::equal(before.begin(), before.end(), now->second.begin(), std::greater_equal()))
       ids.insert(id);
   }
   return ids;

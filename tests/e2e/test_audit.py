@@ -124,6 +124,53 @@ def test_a_base_that_does_not_parse_is_stood_in_for(project):
     assert failing(project.audit()) == ["tolerance-loosened"]
 
 
+@pytest.mark.parametrize("broken", ["baselines/notes.json", "baselines/box.json"])
+def test_a_broken_baseline_in_the_base_leaves_its_suite_standing(project, broken):
+    project.edit("1e-5", "1e-6")
+    project.write(broken, "<<<<<<< ours\n")
+    project.commit("Start", *(["--amend"] if "notes" in broken else []))
+    (project.folder / broken).unlink()
+    project.baseline(measured())
+    assert failing(project.audit()) == []
+    project.edit("1e-6", "1e-5")
+    assert failing(project.audit()) == ["tolerance-loosened"]
+
+
+@pytest.mark.parametrize("skip", ["", 'skip = "flaky"\n'])
+def test_a_skipped_case_hides_no_loosening(opgate, skip):
+    project = started(opgate, SUITE + 'skip = "flaky"\n')
+    project.write("opgate.toml", SUITE + skip)
+    assert failing(project.audit()) == []
+    project.edit("1e-5", "1e-2")
+    assert failing(project.audit()) == ["tolerance-loosened"]
+
+
+def test_an_operators_limits_are_followed_past_a_merged_rename(opgate):
+    project = started(opgate, SUITE.replace(LIMIT, ""))
+    project.edit('"mine"', '"ours"')
+    project.append('[renamed]\n"sum/mine" = "sum/ours"\n')
+    project.commit()
+    project.baseline(measured("sum/ours/f32/n=1000"))
+    assert failing(project.audit()) == []
+    project.baseline(
+        measured("sum/ours/f32/n=1000", output={"default_limits": {"rel_l2": 2e-4, "scaled": 1}})
+    )
+    assert failing(project.audit()) == ["tolerance-loosened"]
+
+
+@pytest.mark.parametrize("places", [("k/a", "k/b"), ("y", "x")])
+def test_two_suites_that_move_keep_their_own_bases(opgate, places):
+    project = Project(opgate)
+    project.write("a/opgate.toml", 'name = "loose"\n' + SUITE.replace("1e-5", "1e-1"))
+    project.write("b/opgate.toml", 'name = "tight"\n' + SUITE)
+    project.commit()
+    for old, new in zip("ab", places, strict=True):
+        shutil.move(project.folder / old, project.folder / new)
+    assert [project.audit("--suite", place) for place in places] == [[], []]
+    project.edit("1e-5", "1e-2", f"{places[1]}/opgate.toml")
+    assert failing(project.audit("--suite", places[1])) == ["tolerance-loosened"]
+
+
 def test_the_evidence_tells_the_whole_story(project):
     project.baseline(measured(kernels=["sgemm"]), versions={"cublas": "12.1"})
     project.commit()
@@ -207,6 +254,21 @@ def test_merged_acceptances_cover_one_refresh_of_the_baseline(project):
     assert failing(project.audit()) == ["baseline-worsened"]
 
 
+def test_a_merged_acceptance_of_a_baseline_covers_no_later_one(project):
+    project.append(accept("baseline-worsened"))
+    project.commit()
+    project.baseline(measured(error=5e-6))
+    assert failing(project.audit()) == ["baseline-worsened"]
+
+
+def test_overlapping_globs_of_one_acceptance_count_once(project):
+    project.append(accept("slower", 0.3).replace('"sum/*"', '["sum/*", "*/f32/*"]'))
+    project.commit()
+    for time_ns, kinds in ((1.25e6, []), (1.6e6, ["baseline-worsened"])):
+        project.baseline(measured(time_ns=time_ns))
+        assert failing(project.audit()) == kinds
+
+
 def test_an_acceptance_is_spent_on_the_refresh_just_before_it(project):
     project.baseline(measured(time_ns=1.25e6))
     project.commit()
@@ -276,6 +338,8 @@ def test_watched_tests_with_no_suite(opgate):
         "tests/deep/test_é.py",
         2,
     )
+    assert project.audit("--watch", project.folder / "tests/**/*.py") == [finding]
+    assert "outside" in opgate("audit", "--base", "HEAD", "--watch", "../*.py", expect=2).stderr
     assert "matches no file" in opgate("audit", "--base", "HEAD", "--watch", "x/*", expect=2).stderr
     assert "--watch" in opgate("audit", "--base", "HEAD", expect=2).stderr
 
@@ -289,6 +353,19 @@ def test_a_change_cannot_unwatch_its_own_tests(opgate):
     assert failing(project.audit()) == []
     project.write("opgate.toml", SUITE)
     assert failing(project.audit()) == ["check-weakened", "tolerance-loosened"]
+
+
+def test_tests_cannot_move_out_of_the_watch(opgate):
+    project = started(opgate, SUITE + '[audit]\nwatch = ["t/*.py"]\n')
+    project.write("t/a.py", "ATOL = 1e-5\n")
+    project.write("t/__init__.py", "")
+    project.commit()
+    project.git("mv", "t", "u")
+    assert [(one["kind"], one["file"]) for one in project.audit()] == [("check-weakened", "u/a.py")]
+    project.edit("t/*", "u/*")
+    assert project.audit() == []
+    project.edit("1e-5", "1e-2", "u/a.py")
+    assert failing(project.audit()) == ["tolerance-loosened"]
 
 
 class TestFindingTheBase:

@@ -79,6 +79,27 @@ def test_the_log_and_creep_of_watched_tests(opgate):
     ]
     [creep] = opgate.json("audit", "--creep", commits[0], "--watch", "t/*")["creep"]
     assert (creep["size"], len(creep["steps"])) == (3, 2)
+    assert "matches no file" in opgate("audit", "--log", "--watch", "typo/*", expect=2).stderr
+
+
+def test_the_log_follows_tests_that_moved_with_their_suite(opgate):
+    project = started(opgate, SUITE + '[audit]\nwatch = ["t/*.py"]\n')
+    for value in ("1e-5", "1e-2"):
+        project.write("t/a.py", f"ATOL = {value}\n")
+        project.commit()
+    (project.folder / "k").mkdir()
+    project.git("mv", "t", "opgate.toml", "baselines", "k")
+    project.commit()
+    assert [one["file"] for one in moves(opgate, "--suite", "k")] == ["t/a.py"]
+
+
+def test_the_log_has_a_loosening_beside_a_broken_baseline(project, opgate):
+    project.edit("1e-5", "1e-4")
+    project.write("baselines/box.json", "<<<<<<< ours\n")
+    broken = project.commit()
+    project.baseline(measured())
+    project.commit()
+    assert [one["commit"] for one in moves(opgate)] == [broken]
 
 
 def test_creep_adds_up_steps_that_each_pass(project, opgate, validate):
