@@ -125,7 +125,7 @@ def overhead(bench):
 
     suites = ("version = 1\n" + cases("fused", "native", "cublas"), PYTORCH + cases(*["torch"] * 3))
     rounds = []
-    for _ in range(min(bench.runs, 3)):
+    for _ in range(min(bench.runs, 7)):
         (cpp_cases, cpp), (python_cases, python) = map(bench.run, suites)
         rounds.append((cpp, python, import_time()))
         in_cases = [sum(one["cost_s"] for one in measured) for measured in (cpp_cases, python_cases)]

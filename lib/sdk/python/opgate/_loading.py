@@ -24,9 +24,13 @@ class Loader:
         _autotuners.install()
 
     def load(self, path: str) -> None:
+        # An import makes objects that stay, and searching them for garbage is a tenth of PyTorch's.
+        thresholds = gc.get_threshold()
+        gc.set_threshold(100_000)
         try:
             module = _import_provider(path)
         finally:
+            gc.set_threshold(*thresholds)
             operators, implementations = _operators.declared[:], _implementations.declared[:]
             _operators.declared.clear()
             _implementations.declared.clear()
