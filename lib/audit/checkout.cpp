@@ -1,5 +1,7 @@
 #include "audit/checkout.h"
 
+#include <utility>
+
 #include "suite/counterpart.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -79,9 +81,9 @@ Snapshot Checkout::at(const std::string& commit, const std::string& suite_file,
       problems);
   for (const auto& listed : SnapshotReader::list_baselines(CommitTree(*objects_, commit), snapshot)) {
     const std::string file = snapshot.baseline_file(listed.first);
+    std::string version = listed.second;  // of this commit's file, which is tried first
     const auto read = [&](const Tree& tree) {
-      const std::string version = SnapshotReader::list_baselines(tree, snapshot)[listed.first];
-      snapshot.baselines.emplace(listed.first, reader_.read_baseline(tree, file, version));
+      snapshot.baselines.emplace(listed.first, reader_.read_baseline(tree, file, std::exchange(version, "")));
     };
     read_last_sound(commit, file, read, problems);
   }
