@@ -28,7 +28,8 @@ Result compare_read_side(const std::string& path, const CompareFlags& flags) {
   Result result = formats::latest_as_one(formats::read_results(path, options), display_path(path));
   std::erase_if(result.cases,
                 [&](const CaseResult& one) { return !passes_filters(flags.shared.filters, one.id); });
-  if (!flags.shared.filters.empty()) result.info.selection.filters = flags.shared.filters;
+  // A run's own filters stay, since they say which of the base's cases it was never asked for.
+  if (result.info.selection.filters.empty()) result.info.selection.filters = flags.shared.filters;
   for (CaseResult& measured : result.cases) {
     if (flags.threshold) measured.rules.threshold = measured.rules.stored_threshold = flags.threshold;
     if (flags.allow_undecided) measured.rules.allow_undecided = true;

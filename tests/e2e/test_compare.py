@@ -10,6 +10,7 @@ from pathlib import Path
 
 import jsonschema
 import pytest
+from e2e import audit_project
 
 ROOT = Path(__file__).resolve().parents[2]
 HARNESS_FILES = sorted((ROOT / "tests/formats/data").iterdir())
@@ -165,3 +166,12 @@ def test_the_schemas_share_their_definitions_and_name_every_field_and_finding():
     assert fields - set(re.findall(r'"(\w+)":', json.dumps(verdict))) == set()
     names = (ROOT / "lib/model/finding.h").read_text().split("names_of")[1].split("}")[0]
     assert re.findall(r'"([a-z-]+)"', names) == verdict["$defs"]["finding_kind"]["enum"]
+
+
+def test_a_filter_asks_for_no_case_that_the_run_left_out(opgate):
+    kept, other = audit_project.measured(), audit_project.measured("gemm/mine/f32/m=1")
+    head = audit_project.result(kept) | {"selection": {"filters": ["sum/*"]}}
+    (opgate.folder / "base.json").write_text(json.dumps(audit_project.result(kept, other)))
+    (opgate.folder / "head.json").write_text(json.dumps(head))
+    verdict = opgate.json("compare", "base.json", "head.json", "--filter", "*/f32/*")
+    assert [case["id"] for case in verdict["cases"]] == [kept["id"]]
