@@ -65,17 +65,20 @@ def test_a_failure_of_another_commit_is_marked(github, opgate, tmp_path):
     for commit, marked in ((HEAD, False), (MERGE, False), (OLDER, True)):
         file = save(tmp_path, failing(commit=commit))
         done = opgate("post", file, "--to", "github", env=github.environment(tmp_path, None))
-        assert ("warning" in done.stderr) == marked
+        assert ("the verdict was measured at" in done.stderr) == marked
         assert (f"measured at `{OLDER[:7]}" in github.comments[-1]["body"]) == marked
 
 
 def test_a_pass_that_was_never_held_against_the_base_has_a_status_of_its_own(github, post_event):
     limits, experiment = passing() | {"mode": "limits"}, passing()
     experiment["head"]["source"]["experiment"] = True
-    for verdict in (failing(), limits, experiment):
+    varied_base = passing()
+    varied_base["head"]["paired_with"] = "the-base"
+    varied_base["base"]["source"]["experiment"] = True
+    for verdict in (failing(), limits, experiment, varied_base):
         post_event(None, verdict)
     whole, *others = [status["context"] for status in github.statuses]
-    assert others == [f"{whole}/limits", f"{whole}/experiment"]
+    assert others == [f"{whole}/limits", f"{whole}/experiment", f"{whole}/experiment"]
 
 
 def test_a_filtered_comparison_has_a_status_of_its_own(github, opgate, tmp_path):
