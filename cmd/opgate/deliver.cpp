@@ -26,10 +26,6 @@ fs::path deliver_keep_unposted(const Verdict& verdict, const SharedFlags& shared
   }
 }
 
-ExitCode deliver_mishap_code(const Verdict& verdict) {
-  return verdict.outcome == Outcome::fail ? ExitCode::fail : ExitCode::error;
-}
-
 /// The flags of this post that the environment will not supply again.
 std::string deliver_place_flags(const PostFlags& post) {
   std::string flags;
@@ -81,7 +77,7 @@ std::optional<ExitCode> post_verdict(const Verdict& verdict, const PostFlags& po
     tell(fmt::format("to send it again: opgate post {} --to {}{}", shell_quote(display_path(saved)),
                      join(failed, ","), deliver_place_flags(post)));
   }
-  return deliver_mishap_code(verdict);
+  return after_mishap(exit_code_of(verdict.outcome));
 }
 
 void preview_post(const Verdict& verdict, const PostFlags& post, std::string_view format) {
@@ -104,14 +100,14 @@ ExitCode deliver(const Verdict& verdict, const SharedFlags& shared, const PostFl
   }
   const bool sending = !post.targets.empty() && !post.dry_run;
   const fs::path unposted = sending && !shared.output ? deliver_keep_unposted(verdict, shared) : fs::path();
-  bool shown = true;
+  ExitCode code = exit_code_of(verdict.outcome);
   try {
     print(printed);
   } catch (const Error& error) {
     if (!sending) throw;
-    tell(
-        fmt::format("error: {}", error.what()));  // a log on a full disk must not keep an old status standing
-    shown = false;
+    // A log on a full disk must not keep an old status standing.
+    tell(fmt::format("error: {}", error.what()));
+    code = after_mishap(code);
   }
   if (sending) {
     if (const auto failure = post_verdict(verdict, post, shared.output ? fs::path(*shared.output) : unposted))
@@ -120,7 +116,7 @@ ExitCode deliver(const Verdict& verdict, const SharedFlags& shared, const PostFl
   } else if (!post.targets.empty()) {
     preview_post(verdict, post, shared.format);
   }
-  return shown ? exit_code_of(verdict.outcome) : deliver_mishap_code(verdict);
+  return code;
 }
 
 }  // namespace opgate::cli

@@ -44,7 +44,7 @@ bool keep_run(const Result& result, const Verdict& verdict, const SharedFlags& s
 
 ExitCode final_exit_code(ExitCode code, bool kept) {
   if (interrupt_requested()) return ExitCode::interrupted;
-  return kept || code == ExitCode::fail ? code : ExitCode::error;
+  return kept ? code : after_mishap(code);
 }
 
 }  // namespace opgate::cli

@@ -49,4 +49,8 @@ ExitCode exit_code_of(Outcome outcome) {
   return outcome == Outcome::fail ? ExitCode::fail : ExitCode::undecided;
 }
 
+ExitCode after_mishap(ExitCode code) {
+  return code == ExitCode::fail ? code : ExitCode::error;
+}
+
 }  // namespace opgate::cli

@@ -37,5 +37,7 @@ struct SharedFlags {
 };
 
 ExitCode exit_code_of(Outcome outcome);
+/// Where a verdict could not be kept, shown or posted, a failure stays one and all else is an error.
+ExitCode after_mishap(ExitCode code);
 
 }  // namespace opgate::cli

@@ -71,7 +71,7 @@ void spend_by_history(Checkout& checkout, const std::string& commit, const Snaps
   std::set<std::string> open;
   for (const auto& [id, acceptances] : pending) open.insert(id);
   std::vector<std::string> problems;  // of old versions, which are no matter for this change
-  for (const std::string& refresh : checkout.commits_changing(commit, {snapshot.baseline_file(baseline)})) {
+  for (const std::string& refresh : checkout.commits_changing(commit, snapshot.baseline_file(baseline))) {
     const std::vector<std::string> parents = objects.parents(refresh);
     const bool cut_off = !parents.empty() && !objects.git().find_commit(parents.front());
     if (open.empty() || cut_off) return;

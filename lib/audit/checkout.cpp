@@ -42,10 +42,10 @@ std::string Checkout::suite_file_at(const std::string& commit) {
 }
 
 std::vector<std::string> Checkout::commits_changing(const std::string& commit,
-                                                    const std::vector<std::string>& paths) const {
-  std::vector<std::string> command{"--literal-pathspecs", "rev-list", "--first-parent", commit, "--"};
-  command.insert(command.end(), paths.begin(), paths.end());
-  return split(objects_->git().output(command), '\n');
+                                                    const std::string& file) const {
+  return split(
+      objects_->git().output({"--literal-pathspecs", "rev-list", "--first-parent", commit, "--", file}),
+      '\n');
 }
 
 void Checkout::read_last_sound(const std::string& commit, const std::string& file,
@@ -57,7 +57,7 @@ void Checkout::read_last_sound(const std::string& commit, const std::string& fil
   } catch (const Error& error) {
     problem = error.what();
   }
-  for (const std::string& earlier : commits_changing(commit, {file})) {
+  for (const std::string& earlier : commits_changing(commit, file)) {
     try {
       const CommitTree tree(*objects_, earlier);
       read(tree);

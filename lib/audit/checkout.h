@@ -28,9 +28,9 @@ class Checkout {
   /// The files at a commit. One that does not parse comes from the last first parent where it did, and
   /// `problems` gets a sentence on that.
   Snapshot at(const std::string& commit, const std::string& suite_file, std::vector<std::string>& problems);
-  /// The first parents of a commit, itself included, that changed one of the paths; newest first.
+  /// The first parents of a commit, itself included, that changed the file; newest first.
   [[nodiscard]] std::vector<std::string> commits_changing(const std::string& commit,
-                                                          const std::vector<std::string>& paths) const;
+                                                          const std::string& file) const;
 
  private:
   /// `read` throws an Error where the tree's `file` does not parse.

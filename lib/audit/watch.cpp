@@ -32,14 +32,15 @@ Change unwatching(const std::string& path, std::string message) {
 
 /// The files with tolerances that a change moved to where no glob reaches, under their old names.
 std::vector<std::string> moved_out_of(const Watch& watch, const Tree& before, const Tree& after,
-                                      const std::set<std::string>& watched) {
+                                      const std::set<std::string>& watched,
+                                      const std::set<std::string>& present) {
   const auto has_tolerance = [&](const Tree& tree, const std::string& path) {
     const std::vector<Site> sites = scan_source(path, tree.read(path).value_or(""), watch.patterns).sites;
     return std::ranges::any_of(sites, [](const Site& site) { return site.form != Site::Form::exact; });
   };
   std::vector<std::string> names;
   for (const std::string& path : watched) {
-    if (after.read(path) || !has_tolerance(before, path)) continue;
+    if (present.contains(path) || after.read(path) || !has_tolerance(before, path)) continue;
     const std::string name = fs::path(path).filename().string();
     names.insert(names.end(), {name, "*/" + name});
   }
@@ -50,7 +51,7 @@ std::vector<std::string> moved_out_of(const Watch& watch, const Tree& before, co
   return moved;
 }
 
-void add_unwatched(const Snapshot& base, const Snapshot& head, const std::vector<std::string>& present,
+void add_unwatched(const Snapshot& base, const Snapshot& head, const std::set<std::string>& present,
                    Changes& changes) {
   const std::vector<std::string> before = globs_in(base.folder(), base.suite.watch);
   const std::vector<std::string> after = globs_in(head.folder(), head.suite.watch);
@@ -85,15 +86,16 @@ void require_matches(const Checkout& checkout, const WatchFlags& flags, const st
 Changes watched_changes(const Checkout& checkout, const Tree& base_tree, const Snapshot& base,
                         const Snapshot& head, const WatchFlags& flags, std::vector<std::string>& notes) {
   const Watch watch = watch_of(checkout, {&base, &head}, flags);
-  const std::vector<std::string> present = checkout.tree().find(watch.globs);
-  std::set<std::string> paths(present.begin(), present.end());
+  const std::vector<std::string> found = checkout.tree().find(watch.globs);
+  const std::set<std::string> present(found.begin(), found.end());
+  std::set<std::string> paths = present;
   for (std::string& path : base_tree.find(watch.globs)) paths.insert(std::move(path));
   require_matches(checkout, flags, paths);
   for (const std::string& glob : head.suite.watch) {
-    if (!matches_a_path(globs_in(head.folder(), {glob}), {present.begin(), present.end()}))
+    if (!matches_a_path(globs_in(head.folder(), {glob}), present))
       notes.push_back(fmt::format("The suite watches '{}', which matches no file.", glob));
   }
-  const std::vector<std::string> moved = moved_out_of(watch, base_tree, checkout.tree(), paths);
+  const std::vector<std::string> moved = moved_out_of(watch, base_tree, checkout.tree(), paths, present);
   paths.insert(moved.begin(), moved.end());
   Changes changes = source_changes(changed_sources(base_tree, checkout.tree(), {paths.begin(), paths.end()}),
                                    watch.patterns);

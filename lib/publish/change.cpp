@@ -104,8 +104,7 @@ std::string commit_to_mark(const Change& change, const Verdict& verdict) {
       !is_checked_out_here(source.commit)) {
     fail(
         "the verdict is a pass of {}, and this job is for {}. If the file is an earlier job's, measure "
-        "again; "
-        "if it does stand for this commit, pass --head-commit.",
+        "again; if it does stand for this commit, pass --head-commit.",
         source.commit, change.commit);
   }
   if (!change.commit.empty()) return change.commit;

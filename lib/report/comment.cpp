@@ -115,11 +115,11 @@ std::string appendix(const Digest& digest, Room room) {
   return environment.empty() ? out : out + folded("Environment", environment);
 }
 
-std::string compose(const Digest& digest, Room room) {
+std::string compose(const Digest& digest, const Causes& causes, Room room) {
   return opening(digest, std::min<std::size_t>(room.major, 10)) +
          finding_section("Loosened", digest.loosened, room.major) +
-         finding_section("Accepted", digest.accepted, room.major) + failure_sections(digest, room.major) +
-         undecided_section(digest.undecided, room.major) +
+         finding_section("Accepted", digest.accepted, room.major) +
+         failure_sections(digest, causes, room.major) + undecided_section(digest.undecided, room.major) +
          finding_section("Broken measurements", digest.above_peak, room.major) +
          finding_section("Also in the base, so not charged to this change", digest.environmental,
                          room.major) +
@@ -131,13 +131,15 @@ std::string compose(const Digest& digest, Room room) {
 
 std::string markdown(const Verdict& verdict, std::size_t most_bytes) {
   const Digest digest(verdict);
+  const Causes causes = group_by_cause(digest.failures);
   // One number orders all amounts of room: the major lists fill up before the minor ones pass a few rows.
   constexpr std::size_t shortest_row = 16;
   constexpr std::size_t few_rows = 4;
   const std::size_t rows = most_bytes / shortest_row;
   const auto with_room = [&](std::size_t room) {
     return comment::compose(
-        digest, {std::min(room, rows), room > rows ? room - rows + few_rows : std::min(room, few_rows)});
+        digest, causes,
+        {std::min(room, rows), room > rows ? room - rows + few_rows : std::min(room, few_rows)});
   };
   std::size_t too_much = 2 * rows;
   if (std::string whole = with_room(too_much); whole.size() <= most_bytes) return whole;

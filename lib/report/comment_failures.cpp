@@ -109,17 +109,19 @@ std::string group_section(const Digest& digest, const Group& group) {
 
 }  // namespace
 
-std::string failure_sections(const Digest& digest, std::size_t most) {
+std::string failure_sections(const Digest& digest, const Causes& causes, std::size_t most) {
   constexpr std::size_t open_groups = 6;
-  const std::vector<Group> groups = group_by_cause(digest.failures, most);
-  const std::vector<Group> whole = group_by_cause(digest.failures, digest.failures.size());
+  const Failure* const first_left_out = digest.failures.data() + std::min(most, digest.failures.size());
   std::string open;
   std::string rest;
-  for (std::size_t i = 0; i < groups.size(); ++i)
-    (i < open_groups ? open : rest) +=
-        group_heading(whole[i], groups[i].size()) + group_section(digest, groups[i]);
-  if (!rest.empty())
-    open += folded(format_count(groups.size() - open_groups, "more cause") + " of failure", rest);
+  std::size_t sections = 0;
+  for (const Group& cause : causes) {
+    const Group shown(cause.begin(), std::ranges::lower_bound(cause, first_left_out));
+    if (shown.empty()) break;
+    (sections++ < open_groups ? open : rest) +=
+        group_heading(cause, shown.size()) + group_section(digest, shown);
+  }
+  if (!rest.empty()) open += folded(format_count(sections - open_groups, "more cause") + " of failure", rest);
   return open + left_out(digest.failures.size(), most, "failing case");
 }
 

@@ -25,7 +25,7 @@ std::string kernel_diffs(const Cases& cases, std::size_t most);
 /// The lines of one such diff.
 std::string diff_lines(const KernelChange& change);
 /// The first `most` failures, under a heading for each cause.
-std::string failure_sections(const Digest& digest, std::size_t most);
+std::string failure_sections(const Digest& digest, const Causes& causes, std::size_t most);
 /// The device, versions and variables of both sides.
 std::string environment_table(const Verdict& verdict, std::size_t most);
 

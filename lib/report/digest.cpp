@@ -88,14 +88,13 @@ const Findings& Digest::findings_of(std::string_view id) const {
   return found == findings_.end() ? none : found->second;
 }
 
-std::vector<std::vector<const Failure*>> group_by_cause(const std::vector<Failure>& failures,
-                                                        std::size_t most) {
-  std::vector<std::vector<const Failure*>> groups;
+Causes group_by_cause(const std::vector<Failure>& failures) {
+  Causes groups;
   std::map<std::string, std::size_t> group_of_cause;
-  for (std::size_t i = 0; i < std::min(most, failures.size()); ++i) {
-    const auto [entry, first] = group_of_cause.emplace(cause_of(failures[i]), groups.size());
+  for (const Failure& failure : failures) {
+    const auto [entry, first] = group_of_cause.emplace(cause_of(failure), groups.size());
     if (first) groups.emplace_back();
-    groups[entry->second].push_back(&failures[i]);
+    groups[entry->second].push_back(&failure);
   }
   return groups;
 }

@@ -46,9 +46,9 @@ struct Digest {
 };
 
 /// Failures with one cause: the same kind of finding in one implementation, or the same crash anywhere.
-/// Takes the first `most`, and keeps their order.
-std::vector<std::vector<const Failure*>> group_by_cause(const std::vector<Failure>& failures,
-                                                        std::size_t most);
+/// They keep their order.
+using Causes = std::vector<std::vector<const Failure*>>;
+Causes group_by_cause(const std::vector<Failure>& failures);
 
 /// Findings that differ in their case alone, as when one line of the suite loosens fifty cases.
 std::vector<Findings> group_alike(const Findings& findings);

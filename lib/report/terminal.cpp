@@ -79,7 +79,7 @@ void show_failure(Screen& screen, const Digest& digest, const Failure& failure) 
 }
 
 void show_failures(Screen& screen, const Digest& digest) {
-  for (const auto& group : group_by_cause(digest.failures, digest.failures.size())) {
+  for (const auto& group : group_by_cause(digest.failures)) {
     screen.heading(
         fmt::format("{}: {}", title_of(group.front()->worst().kind), format_count(group.size(), "case")),
         Tone::bad);
