@@ -76,6 +76,7 @@ struct Rules {
   std::optional<double> threshold;  ///< paired; against a stored baseline it can only widen the default
   std::optional<double> stored_threshold;  ///< replaces the defaults against a stored baseline
   std::optional<double> memory_threshold;  ///< the share by which peak memory may grow
+  std::optional<double> drift_factor;      ///< how many times the base's error counts as drift
   Checks checks;
   std::string expect_kernel;  ///< a glob that a kernel that ran must match
   bool allow_undecided = false;

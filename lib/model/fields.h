@@ -45,6 +45,7 @@ void list_fields(Fields& f, Rules& v) {
   f("threshold", v.threshold);
   f("stored_threshold", v.stored_threshold);
   f("memory_threshold", v.memory_threshold);
+  f("drift_factor", v.drift_factor);
   f.unless_default("checks", v.checks);
   f("expect_kernel", v.expect_kernel);
   f.unless_default("allow_undecided", v.allow_undecided);
@@ -115,6 +116,27 @@ void list_fields(Fields& f, Run& v) {
 }
 
 template <class Fields>
+void list_fields(Fields& f, ErrorBias& v) {
+  f.required("inexact", v.inexact);
+  f.required("outward", v.outward);
+  f.required("upward", v.upward);
+}
+
+template <class Fields>
+void list_fields(Fields& f, RowSample& v) {
+  f.required("sampled", v.sampled);
+  f.required("rows", v.rows);
+}
+
+template <class Fields>
+void list_fields(Fields& f, Leniency& v) {
+  f("large_element", v.large_element);
+  f("small_element", v.small_element);
+  f("wrong_share", v.wrong_share);
+  f("scale", v.scale);
+}
+
+template <class Fields>
 void list_fields(Fields& f, OutputError& v) {
   f.required("output", v.output);
   f("probe", v.probe);
@@ -130,6 +152,11 @@ void list_fields(Fields& f, OutputError& v) {
   f("reference_print", v.reference_print);
   f("reference_norm", v.reference_norm);
   f("bound_norm", v.bound_norm);
+  f("leniency", v.leniency);
+  f("bias", v.bias);
+  f("sample", v.sample);
+  f.unless_default("lost_non_finite", v.lost_non_finite);
+  f.unless_default("call", v.call);
 }
 
 template <class Fields>
@@ -139,6 +166,8 @@ void list_fields(Fields& f, Accuracy& v) {
     f.derived("scaled", worst->scaled);
   }
   f("seeds", v.seeds);
+  f.unless_default("calls", v.calls);
+  f.unless_default("held_to_base", v.held_to_base);
   f.required("outputs", v.outputs);
 }
 
@@ -171,6 +200,8 @@ void list_fields(Fields& f, CaseResult& v) {
   f("config", v.config);
   f.unless_default("library", v.library);
   f.unless_default("nondeterministic", v.nondeterministic);
+  f("overwrites", v.overwrites);
+  f("needs_earlier", v.needs_earlier);
   f("cost_s", v.cost_s);
   f("acceptances", v.acceptances);
   f("counters", v.counters);
@@ -206,6 +237,7 @@ void list_fields(Fields& f, Source& v) {
   f("branch", v.branch);
   f("pull_request", v.pull_request);
   f("dirty", v.dirty);
+  f("changes", v.changes);
   f("experiment", v.experiment);
 }
 

@@ -7,7 +7,7 @@
 
 namespace opgate {
 
-/// Worst first, which is the order of reports. Those before `faster` fail; the rest are notices.
+/// Worst first, which is the order of reports. Those before `base_crashed` fail; the rest are notices.
 enum class FindingKind {
   crashed,
   timed_out,
@@ -26,6 +26,7 @@ enum class FindingKind {
   fallback,
   slower,
   more_memory,
+  base_crashed,  ///< the case works in the head, but could not be compared
   faster,
   more_accurate,
   error_changed,  ///< the error grew, but stays under the floor of the drift check
@@ -53,6 +54,7 @@ constexpr auto names_of(FindingKind) {
                                           "fallback",
                                           "slower",
                                           "more-memory",
+                                          "base-crashed",
                                           "faster",
                                           "more-accurate",
                                           "error-changed",
@@ -63,11 +65,11 @@ constexpr auto names_of(FindingKind) {
                                           "above-peak"});
 }
 constexpr bool is_failure(FindingKind kind) {
-  return kind < FindingKind::faster;
+  return kind < FindingKind::base_crashed;
 }
 /// Crashes and wrong memory accesses cannot be accepted.
 constexpr bool is_acceptable(FindingKind kind) {
-  return is_failure(kind) && kind > FindingKind::input_changed;
+  return kind > FindingKind::input_changed && kind <= FindingKind::base_crashed;
 }
 
 /// One thing that the gate noticed.
@@ -88,6 +90,7 @@ struct Finding {
   bool environmental = false;  ///< base and head share it, so it is not charged to the change
 
   [[nodiscard]] bool fails() const { return is_failure(kind) && !accepted && !environmental; }
+  [[nodiscard]] bool leaves_undecided() const { return kind == FindingKind::base_crashed && !accepted; }
   bool operator==(const Finding&) const = default;
 };
 

@@ -35,6 +35,32 @@ struct Run {
 /// A later call on the case's own inputs that went over a limit is stored as a probe of this name.
 inline constexpr std::string_view repeats_probe = "repeats";
 
+/// Whether errors lean one way, as those of truncation do. Each share runs from -1 to 1, and is 0 where as
+/// many errors go one way as the other.
+struct ErrorBias {
+  std::int64_t inexact = 0;  ///< elements that differ from the reference
+  double outward = 0;        ///< away from zero
+  double upward = 0;
+  bool operator==(const ErrorBias&) const = default;
+};
+
+/// Where a reference is computed for some rows of an output alone.
+struct RowSample {
+  std::int64_t sampled = 0;  ///< for each seed
+  std::int64_t rows = 0;
+  bool operator==(const RowSample&) const = default;
+};
+
+/// How wrong an output may be before an operator's own comparison rejects it, by kind of fault.
+struct Leniency {
+  std::optional<double> large_element;  ///< the width of the accepted range of the largest element
+  std::optional<double> small_element;
+  /// These two are for a comparison that lets one element have any value.
+  std::optional<double> wrong_share;  ///< of the elements
+  std::optional<double> scale;        ///< the width of the accepted range of a factor on all elements
+  bool operator==(const Leniency&) const = default;
+};
+
 /// The error of one output on one kind of inputs, pooled over seeds.
 struct OutputError {
   std::string output;
@@ -54,6 +80,11 @@ struct OutputError {
   std::optional<double> reference_print;  ///< a random projection of the reference, over its norm
   std::optional<double> reference_norm;
   std::optional<double> bound_norm;
+  std::optional<Leniency> leniency;
+  std::optional<ErrorBias> bias;
+  std::optional<RowSample> sample;
+  std::int64_t lost_non_finite = 0;  ///< elements that are finite where the reference is NaN or infinite
+  std::int64_t call = 0;             ///< of a repeat: which call of its process it was, from 1
   bool operator==(const OutputError&) const = default;
 
   [[nodiscard]] bool is_repeat() const { return probe == repeats_probe; }
@@ -67,6 +98,8 @@ Tolerance limits_in_force(const OutputError& error, const Rules& rules);
 struct Accuracy {
   std::vector<OutputError> outputs;
   int seeds = 0;
+  std::int64_t calls = 0;     ///< whose outputs were checked, in all processes; 0 where it is not recorded
+  bool held_to_base = false;  ///< the rows that a reference left out were compared with the base's
   bool operator==(const Accuracy&) const = default;
 
   /// The output with the largest rel_l2 on the case's own inputs; null where there is none.
@@ -104,11 +137,13 @@ struct CaseResult {
   std::optional<Accuracy> accuracy;  ///< empty in other harnesses' results
   std::vector<Fault> faults;
 
-  std::vector<std::string> kernels;        ///< that ran, longest first, as CUPTI names them
-  std::string reported_kernel;             ///< the implementation's own word
-  std::string config;                      ///< what an autotuner or the tuning table chose
-  bool library = false;                    ///< the yardstick for the same problem's other implementations
-  bool nondeterministic = false;           ///< as the implementation declares
+  std::vector<std::string> kernels;  ///< that ran, longest first, as CUPTI names them
+  std::string reported_kernel;       ///< the implementation's own word
+  std::string config;                ///< what an autotuner or the tuning table chose
+  bool library = false;              ///< the yardstick for the same problem's other implementations
+  bool nondeterministic = false;     ///< as the implementation declares
+  std::optional<std::vector<std::string>> overwrites;  ///< inputs that it may use up, where that is recorded
+  std::vector<std::string> needs_earlier;  ///< cases that must run first in its process for its fault to show
   std::optional<double> cost_s;            ///< wall time of one run, for splitting a suite evenly
   std::vector<std::string> acceptances;    ///< in a baseline: digests of the [[accept]]s that it includes
   std::map<std::string, double> counters;  ///< other harnesses' other figures

@@ -119,11 +119,15 @@ typedef struct opgate_call {
   int32_t device;
   int32_t device_index;
   void* stream;    /* a cudaStream_t. Work on any other stream is timed all the same */
-  void* workspace; /* shared with the other side, so nothing in it lasts from one call to the next */
+  void* workspace; /* poisoned before every call, so nothing in it lasts from one to the next */
   size_t workspace_bytes;
   const char* config; /* one of the implementation's candidates, which it must use; or empty */
   const char* hint;   /* the "config" that the base reported, for an autotuner to follow; or empty */
   uint64_t seed;      /* for make_inputs */
+  /* The byte with which the outputs and the workspace are filled for this call. A library with a memory pool
+   * of its own fills its free blocks with it in `before`. */
+  int32_t poison;
+  int32_t timed; /* whether this call is a sample, or warms one up */
 } opgate_call;
 
 /* Where a reference writes one output: row_count rows of row_length elements, dense. */

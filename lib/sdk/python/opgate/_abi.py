@@ -108,6 +108,8 @@ class Call(Sized):
         ("config", c_char_p),
         ("hint", c_char_p),
         ("seed", ctypes.c_uint64),
+        ("poison", c_int32),
+        ("timed", c_int32),
     )
 
 
