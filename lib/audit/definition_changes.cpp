@@ -1,6 +1,7 @@
 // An operator's definition lives in code, so it is compared through the summaries that results keep of it.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "audit/case_pair.h"
@@ -42,6 +43,16 @@ Change limit_moved(std::string metric, std::string_view what, const OutputError&
   return change;
 }
 
+/// The search that measures a leniency stops within a fifth on each side, so less than 1.6 times may be its
+/// own rounding.
+bool is_more_lenient(const Leniency& before, const Leniency& after) {
+  const auto members = {&Leniency::large_element, &Leniency::small_element, &Leniency::wrong_share,
+                        &Leniency::scale};
+  return std::ranges::any_of(members, [&](auto member) {
+    return before.*member && after.*member && *(after.*member) > 1.6 * *(before.*member);
+  });
+}
+
 void add_output_changes(const OutputError& before, const OutputError& after, Changes& changes) {
   if (differs(before.input_scale, after.input_scale, summary_rounding)) {
     // All else follows from the inputs, so it cannot be compared.
@@ -63,6 +74,11 @@ void add_output_changes(const OutputError& before, const OutputError& after, Cha
         weakened("exact", fmt::format("{} no longer has to equal the reference.", title_of(before))));
   if (differs(before.bound_norm, after.bound_norm, summary_rounding))
     changes.push_back(limit_moved("bound", "error bound", before, *before.bound_norm, *after.bound_norm));
+  if (before.leniency && after.leniency && is_more_lenient(*before.leniency, *after.leniency)) {
+    changes.push_back(weakened(
+        "compared_by", fmt::format("The operator's own comparison of {} now lets larger errors through.",
+                                   title_of(before))));
+  }
   if (before.bound_norm && !after.bound_norm)
     changes.push_back(weakened("bound", fmt::format("{} no longer has an error bound.", title_of(before))));
   if (before.probe.empty() && differs(before.floor, after.floor, floor_rounding))
@@ -75,6 +91,14 @@ Changes changes_in_figures(const CasePair& pair, const CaseResult& before, const
     changes.push_back(
         weakened("nondeterministic",
                  "The implementation now declares itself nondeterministic, so repeats may differ."));
+  }
+  for (const std::string& input : after.overwrites.value_or(std::vector<std::string>())) {
+    if (before.overwrites && std::ranges::count(*before.overwrites, input) == 0) {
+      changes.push_back(weakened(
+          "overwrites",
+          fmt::format("The implementation may now overwrite its input {}, which is no longer checked.",
+                      input)));
+    }
   }
   // A run that met a fault stops early, and fails for that.
   const bool whole = after.faults.empty();

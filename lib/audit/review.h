@@ -41,6 +41,8 @@ class Review {
 
   /// Acceptances that came after this device's baseline, as Policy::merged_acceptances takes them.
   const std::vector<Acceptance>& merged_acceptances(const std::string& baseline);
+  /// Those that this change did not add.
+  [[nodiscard]] const std::vector<Acceptance>& settled_acceptances() const { return settled_; }
 
  private:
   void read_base(const Base& base);

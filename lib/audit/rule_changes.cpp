@@ -50,6 +50,14 @@ void add_speed_changes(const CasePair& pair, Changes& changes) {
   if (stored && !said_already) changes.push_back(*stored);
 }
 
+void add_drift_change(const Rules& base, const Rules& head, Changes& changes) {
+  const double before = base.drift_factor.value_or(judge::default_drift_factor);
+  const double after = head.drift_factor.value_or(judge::default_drift_factor);
+  if (before == after) return;
+  changes.push_back(figure_change(FindingKind::threshold_loosened, "drift_factor", before, after));
+  changes.back().finding.message = fmt::format("The drift factor was {}.", how_it_moved(before, after));
+}
+
 Change switched(bool looser, std::string metric, std::string message) {
   return {looser ? Direction::looser : Direction::tighter,
           {.kind = FindingKind::check_weakened, .message = std::move(message), .metric = std::move(metric)}};
@@ -118,6 +126,7 @@ Changes rule_changes(const CasePair& pair) {
                                      before.memory_threshold.value_or(judge::default_memory_threshold),
                                      after.memory_threshold.value_or(judge::default_memory_threshold)))
     changes.push_back(std::move(*memory));
+  add_drift_change(before, after, changes);
   add_check_changes(before, after, changes);
   add_kernel_change(before.expect_kernel, after.expect_kernel, changes);
   return changes;

@@ -23,6 +23,7 @@ Change presence_change(Direction direction, const Case& c, std::string metric, s
 std::string key_of(const Finding& finding) {
   if (finding.kind == FindingKind::tolerance_loosened) return "tolerance." + finding.metric;
   if (finding.metric == "memory_threshold") return "memory.threshold";
+  if (finding.metric == "drift_factor") return "drift.factor";
   return finding.kind == FindingKind::threshold_loosened ? "speed." + finding.metric : finding.metric;
 }
 

@@ -2,6 +2,7 @@
 
 #include "gate/stored_baseline.h"
 #include "history/record.h"
+#include "judge/findings.h"
 #include "judge/judge.h"
 #include "measure/git_checkout.h"
 #include "model/documents.h"
@@ -67,7 +68,10 @@ void Gate::choose_baseline() {
   } else if (!paired_) {
     baseline_ = load_baseline(request_.head.location, device);
   }
-  if (!baseline_) return;
+  if (!baseline_) {
+    thresholds_.merged_acceptances = review_->settled_acceptances();
+    return;
+  }
   judge::require_same_device(baseline_->info, {.environment = session_->environment()});
   follow_renames(baseline_->cases, request_.head.suite, session_->cases());
   if (paired_) return;
@@ -104,7 +108,7 @@ bool Gate::pair_with_base() {
 }
 
 measure::Measured Gate::measure() {
-  const std::vector<Case> cases = session_->cases();
+  const std::vector<Case>& cases = listed_ = session_->cases();
   measure::Work work = measure::choose_work(cases, request_.selection, baseline_ ? &*baseline_ : nullptr);
   if (work.selection.shard) {
     std::set<std::string>& ids = thresholds_.cases_of_all_shards.emplace();
@@ -121,10 +125,10 @@ measure::Measured Gate::measure() {
   return measured;
 }
 
-/// The base's operators as they are now, on the cases that the head ran. Nothing where it cannot be run.
-std::optional<Result> Gate::run_base_briefly(const Result& head) {
+/// The base's code as it is now, on the cases that the head ran. Where it cannot be run, each has crashed.
+Result Gate::run_base_briefly(const Result& head) {
   request_.tell(
-      "an operator differs from the baseline's, so the base is run to see whether this change did that");
+      "an earlier [[accept]] may cover a finding, so the base is run to see whether it shows that too");
   const DeviceKind device = session_->environment().device.kind;
   std::string obstacle = "it has no suite";
   session_.reset();
@@ -144,43 +148,57 @@ std::optional<Result> Gate::run_base_briefly(const Result& head) {
   } catch (const Error& error) {
     obstacle = error.what();
   }
-  notes_.push_back("The base cannot be run here, so earlier acceptances are taken to cover the operators: " +
-                   obstacle);
-  return std::nullopt;
+  Result broken{head.info};
+  for (const CaseResult& measured : head.cases)
+    broken.cases.push_back({.id = measured.id, .status = CaseStatus::crashed, .message = obstacle});
+  return broken;
 }
 
-Verdict Gate::judge(const measure::Measured& measured) {
-  const Result* base_run = measured.base ? &*measured.base : nullptr;
-  const Result* stored = baseline_ ? &*baseline_ : nullptr;
-  judge::Policy policy =
-      review_->policy(paired_ && base_run == nullptr ? Mode::paired : measured.mode, measured.head, base_run);
-  // A stored baseline cannot tell this change's weakening from the one that a merged acceptance was for.
-  const auto is_excused = [](const Finding& one) {
-    return one.accepted && one.kind != FindingKind::baseline_worsened;
-  };
-  if (base_ && !paired_ && measured.head.info.complete &&
-      std::any_of(policy.findings.begin(), policy.findings.end(), is_excused)) {
-    if (const std::optional<Result> base_now = run_base_briefly(measured.head))
-      policy = review_->policy(measured.mode, measured.head, &*base_now);
-  }
+/// The rules of the base, with what the audit finds between the sides. `base_run` may be null.
+judge::Policy Gate::policy_for(Mode mode, const Result& head, const Result* base_run) {
+  judge::Policy policy = review_->policy(mode, head, base_run);
   policy.command = request_.command(base_ && !request_.base ? std::optional(base_->commit) : std::nullopt);
   policy.cases_of_all_shards = thresholds_.cases_of_all_shards;
   policy.learned_thresholds = thresholds_.learned_thresholds;
   policy.merged_acceptances = thresholds_.merged_acceptances;
+  return policy;
+}
+
+/// The base was measured too: in turns with the head or, on a card that allows one process alone, before it.
+Verdict Gate::judge_beside_base(const measure::Measured& measured) {
+  const Result* base = measured.base ? &*measured.base : nullptr;
+  const Result* stored = baseline_ ? &*baseline_ : nullptr;
+  judge::Policy policy = policy_for(base == nullptr ? Mode::paired : measured.mode, measured.head, base);
+  policy.base_code = base;
   if (policy.mode == Mode::paired) {
     policy.stored_baseline = stored;
-    return judge::judge(base_run, measured.head, policy);
+  } else if (stored != nullptr && machine_differs(base->info.environment)) {
+    policy.rerun_base = base;
+    return judge::judge(stored, measured.head, policy);
+  } else {
+    std::erase_if(policy.merged_acceptances,
+                  [](const Acceptance& one) { return judge::is_growth(one.finding); });
   }
-  // On a card that allows one process alone, the base was measured before the head and not in turns with it.
-  if (base_run != nullptr && (stored == nullptr || !machine_differs(base_run->info.environment))) {
-    policy.merged_acceptances.clear();
-    return judge::judge(base_run, measured.head, policy);
-  }
-  policy.rerun_base = base_run;
-  const RunInfo& now = measured.head.info;
-  policy.code_is_baselines = stored != nullptr && stored->info.suite.providers == now.suite.providers &&
-                             !machine_differs(now.environment) && !now.source.experiment;
-  return judge::judge(stored, measured.head, policy);
+  return judge::judge(base, measured.head, policy);
+}
+
+Verdict Gate::judge_against_baseline(const measure::Measured& measured) {
+  const Result& head = measured.head;
+  const bool same_code = baseline_->info.suite.providers == head.info.suite.providers &&
+                         !machine_differs(head.info.environment) && !head.info.source.experiment;
+  judge::Policy policy = policy_for(measured.mode, head, nullptr);
+  policy.code_is_baselines = same_code;
+  Verdict verdict = judge::judge(&*baseline_, head, policy);
+  if (!judge::leans_on_merged_acceptances(verdict, policy) || !base_ || !head.info.complete) return verdict;
+
+  // A baseline cannot tell this change's fault from the one that a merged acceptance was for.
+  Result base = run_base_briefly(head);
+  const auto has_run = [](const CaseResult& one) { return one.status == CaseStatus::ok; };
+  if (std::ranges::any_of(base.cases, has_run)) policy = policy_for(measured.mode, head, &base);
+  follow_renames(base.cases, request_.head.suite, listed_);
+  policy.code_is_baselines = same_code;
+  policy.base_code = &base;
+  return judge::judge(&*baseline_, head, policy);
 }
 
 Gate::Outcome Gate::run() {
@@ -192,7 +210,7 @@ Gate::Outcome Gate::run() {
   if (may_pair && !differs_at_once && !interrupt_requested() &&
       machine_differs(measured.head.info.environment) && pair_with_base())
     measured = measure();
-  Verdict verdict = judge(measured);
+  Verdict verdict = paired_ ? judge_beside_base(measured) : judge_against_baseline(measured);
   verdict.notes.insert(verdict.notes.end(), notes_.begin(), notes_.end());
   verdict.notes.insert(verdict.notes.end(), review_->notes().begin(), review_->notes().end());
   return {std::move(measured.head), std::move(verdict)};

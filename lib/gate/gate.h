@@ -38,9 +38,11 @@ class Gate {
   void choose_baseline();
   [[nodiscard]] bool machine_differs(const Environment& environment) const;
   bool pair_with_base();
-  std::optional<Result> run_base_briefly(const Result& head);
+  Result run_base_briefly(const Result& head);
   measure::Measured measure();
-  Verdict judge(const measure::Measured& measured);
+  judge::Policy policy_for(Mode mode, const Result& head, const Result* base_run);
+  Verdict judge_beside_base(const measure::Measured& measured);
+  Verdict judge_against_baseline(const measure::Measured& measured);
 
   Request request_;
   bool base_is_head_ = false;  ///< the sides differ in their variables alone
@@ -48,6 +50,7 @@ class Gate {
   bool paired_ = false;
   std::unique_ptr<measure::Session> session_;
   std::optional<audit::Review> review_;
+  std::vector<Case> listed_;  ///< the head's cases
   std::optional<Result> baseline_;
   judge::Policy thresholds_;  ///< what the measuring must know of the policy
   std::vector<std::string> notes_;

@@ -29,7 +29,8 @@ std::string setup_text(const CaseResult& measured) {
                                     {"scaled", tolerance.scaled},
                                     {"threshold", rules.threshold},
                                     {"stored_threshold", rules.stored_threshold},
-                                    {"memory_threshold", rules.memory_threshold}}) {
+                                    {"memory_threshold", rules.memory_threshold},
+                                    {"drift_factor", rules.drift_factor}}) {
     if (limit) setup.limits[name] = *limit;
   }
   return compact_json(json_of(setup));

@@ -41,7 +41,7 @@ bool reaches(const Acceptance& acceptance, const Finding& finding) {
 }
 
 std::string why_unused(const Acceptance& acceptance, const Finding* named) {
-  if (!is_failure(acceptance.finding)) return "is not needed, since that finding never fails";
+  if (is_notice(acceptance.finding)) return "is not needed, since that finding never fails";
   if (!is_acceptable(acceptance.finding))
     return "counts for nothing: crashes and wrong memory accesses cannot be accepted";
   if (!has_reason(acceptance)) return "has no reason of your own, so it counts for nothing";
@@ -132,7 +132,7 @@ double accepted_level(const std::vector<Acceptance>& acceptances, FindingKind ki
 }
 
 std::string accept_lines(const Finding& finding) {
-  if (!finding.fails() || !is_acceptable(finding.kind)) return {};
+  if (!finding.blocks() || !is_acceptable(finding.kind)) return {};
   const std::string& subject = subject_of(finding);
   std::string lines = fmt::format("[[accept]]\ncases = {}\nfinding = \"{}\"\n",
                                   toml_string(subject.empty() ? "*" : subject), name_of(finding.kind));
@@ -145,7 +145,7 @@ std::string accept_lines(const std::vector<Finding>& findings) {
   std::vector<const Finding*> largest;
   std::map<std::pair<FindingKind, std::string_view>, std::size_t> places;
   for (const Finding& finding : findings) {
-    if (!finding.fails() || !is_acceptable(finding.kind)) continue;
+    if (!finding.blocks() || !is_acceptable(finding.kind)) continue;
     const FindingKind kind = is_removal(finding.kind) ? FindingKind::case_removed : finding.kind;
     const auto [place, is_new] = places.try_emplace({kind, subject_of(finding)}, largest.size());
     if (is_new) largest.push_back(&finding);

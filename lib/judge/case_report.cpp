@@ -13,12 +13,8 @@
 namespace opgate::judge {
 namespace {
 
-bool is_wrong_answer(const Finding& finding) {
-  return finding.kind <= FindingKind::over_tolerance;
-}
-
 bool is_about_correctness(const Finding& finding) {
-  return finding.kind <= FindingKind::nondeterministic;
+  return has_trait(finding.kind, FindingTraits::wrong_answer | FindingTraits::worse_answer);
 }
 
 Finding speed_finding(const SpeedJudgement& judgement, const char* metric, const char* subject,
@@ -82,8 +78,9 @@ void add_changes(CaseReport& report, const CaseResult& base, const CaseResult& h
     if (finding) report.findings.push_back(std::move(*finding));
   };
   // An error counts finite elements alone, so one that leaves the others out says nothing.
-  const bool finite = std::none_of(head.faults.begin(), head.faults.end(),
-                                   [](const Fault& fault) { return fault.kind == FindingKind::non_finite; });
+  const bool finite = std::ranges::none_of(head.faults, [](const Fault& fault) {
+    return fault.kind == FindingKind::non_finite && fault.probe.empty();
+  });
   if (head.rules.checks.drift && finite) add(error_drift(base, head, accepted(FindingKind::less_accurate)));
   if (head.rules.checks.memory) add(memory_growth(base, head, accepted(FindingKind::more_memory)));
 }
@@ -97,22 +94,38 @@ void add_kernel_change(CaseReport& report, const CaseResult& base, const CaseRes
   report.findings.push_back(std::move(*change));
 }
 
-/// Why the base's figures are nothing to go by; empty where they are.
-std::string why_no_yardstick(const CaseResult* base, const CaseReport& head) {
+/// Wrong code is often quick, so mending it is no slowdown. That takes wrong values on the inputs that are
+/// timed, under either side's limits: a fault on a probe or beside the output says nothing about the time.
+std::optional<FindingKind> wrong_on_own_inputs(const CaseResult& measured, const Rules& other_rules) {
+  for (const Fault& fault : measured.faults) {
+    if (fault.kind == FindingKind::non_finite && fault.probe.empty()) return fault.kind;
+  }
+  const auto is_wrong = [&](const OutputError& error) {
+    return error.probe.empty() && is_over_limit(error, measured.rules) && is_over_limit(error, other_rules);
+  };
+  if (measured.accuracy && std::ranges::any_of(measured.accuracy->outputs, is_wrong))
+    return FindingKind::over_tolerance;
+  return std::nullopt;
+}
+
+/// Why there is nothing in the base to go by; empty where there is.
+std::string why_new(const CaseResult* base, const CaseResult& head) {
   if (base == nullptr) return "The case is new";
   if (base->status == CaseStatus::skipped) return "The base skipped this case";
-  if (base->status != CaseStatus::ok)
-    return fmt::format("The case is broken in the base ({})", name_of(base->status));
-  // Wrong code is often quick, and mending it is no slowdown.
-  if (std::any_of(head.findings.begin(), head.findings.end(), is_wrong_answer)) return {};
-  for (const Finding& finding : own_findings(*base)) {
-    if (is_wrong_answer(finding))
-      return fmt::format("The case is broken in the base ({})", name_of(finding.kind));
-  }
-  return {};
+  const std::optional<FindingKind> wrong = wrong_on_own_inputs(*base, head.rules);
+  if (!wrong || base->status != CaseStatus::ok || has_wrong_output(head)) return {};
+  return fmt::format("The case is broken in the base ({})", name_of(*wrong));
 }
 
 }  // namespace
+
+Finding base_crashed(const CaseResult& base) {
+  const char* what = base.status == CaseStatus::timed_out ? "timed out" : "crashed";
+  return {.kind = FindingKind::base_crashed,
+          .case_id = base.id,
+          .message = with_cause(fmt::format("The case was not compared, since it {} in the base", what),
+                                base.message)};
+}
 
 CaseReport report_alone(const CaseResult& head) {
   CaseReport report{.findings = own_findings(head)};
@@ -129,9 +142,12 @@ CaseReport report_against(const CaseResult* base, const CaseResult& head, const 
         {.kind = FindingKind::missing,
          .message = with_cause("The base ran this case and the head skips it", head.message)});
   } else if (head.status == CaseStatus::ok) {
-    if (const std::string why = why_no_yardstick(base, report); !why.empty()) {
+    if (const std::string why = why_new(base, head); !why.empty()) {
       report.speed.note = why + ", so it is held to its own limits alone.";
       report.findings.push_back({.kind = FindingKind::new_case, .message = report.speed.note});
+    } else if (base->status != CaseStatus::ok) {
+      report.findings.push_back(base_crashed(*base));
+      report.speed.note = report.findings.back().message;
     } else {
       add_changes(report, *base, head, context);
       add_speed(report, *base, head, context);

@@ -13,6 +13,9 @@ struct CaseReport {
   bool call_time_open = false;
 };
 
+/// For a case that did not run to its end in the base.
+Finding base_crashed(const CaseResult& base);
+
 /// Where there is no base at all.
 CaseReport report_alone(const CaseResult& head);
 /// `base` is null for a case that the base lacks.

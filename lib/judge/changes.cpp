@@ -12,45 +12,6 @@
 namespace opgate::judge {
 namespace {
 
-/// Whether `larger` is confidently over twice `smaller`, after `smaller` has grown by the share `accepted`.
-bool has_doubled(const Estimate& smaller, const Estimate& larger, double accepted) {
-  const double lowest = larger.low.value_or(larger.value);
-  if (!(lowest > 0) || std::isinf(accepted)) return false;
-  if (smaller.value == 0) return true;
-  const double margin = std::hypot(std::log(larger.value / lowest),
-                                   std::log(smaller.high.value_or(smaller.value) / smaller.value));
-  return std::log(larger.value / smaller.value) - margin > std::log(2 * (1 + accepted));
-}
-
-std::optional<Finding> drift_of_output(const OutputError& base, const OutputError& head, double accepted) {
-  const double before = base.rel_l2.value;
-  const double after = head.rel_l2.value;
-  Finding finding{.metric = "rel_l2", .before = before, .after = after};
-  const std::string figures = fmt::format("from {} to {}", figure(before), figure(after));
-  if (has_doubled(head.rel_l2, base.rel_l2, 0)) {
-    finding.kind = FindingKind::more_accurate;
-    finding.message = fmt::format("The rel_l2 error of {} fell {}.", head.output, figures);
-    return finding;
-  }
-  if (!has_doubled(base.rel_l2, head.rel_l2, accepted)) return std::nullopt;
-  const double floor = base.floor > 0 ? base.floor : head.floor;  // the head must not raise its own floor
-  const bool harmless = after <= floor;
-  finding.kind = harmless ? FindingKind::error_changed : FindingKind::less_accurate;
-  if (before > 0 && std::isfinite(after)) finding.size = after / before - 1;
-  finding.message = fmt::format(
-      "The rel_l2 error of {} rose {}{}{}.", head.output, finding.size ? multiple(after / before) + ", " : "",
-      figures, harmless ? fmt::format(", and stays under the floor of {}", figure(floor)) : "");
-  return finding;
-}
-
-bool is_worse_drift(const Finding& a, const Finding& b) {
-  const auto rank = [](const Finding& finding) {
-    return std::tuple(is_failure(finding.kind), finding.kind == FindingKind::error_changed,
-                      finding.size.value_or(HUGE_VAL));
-  };
-  return rank(a) > rank(b);
-}
-
 std::string kernels_not_in(const std::vector<std::string>& kernels, const std::vector<std::string>& others) {
   const std::set<std::string_view> known(others.begin(), others.end());
   std::vector<std::string> rest;
@@ -80,19 +41,6 @@ std::string describe_kernel_change(const CaseResult& base, const CaseResult& hea
 }
 
 }  // namespace
-
-std::optional<Finding> error_drift(const CaseResult& base, const CaseResult& head, double accepted) {
-  if (!base.accuracy || !head.accuracy) return std::nullopt;
-  std::optional<Finding> worst;
-  for (const OutputError& after : head.accuracy->outputs) {
-    for (const OutputError& before : base.accuracy->outputs) {
-      if (before.output != after.output || !before.probe.empty() || !after.probe.empty()) continue;
-      std::optional<Finding> drift = drift_of_output(before, after, accepted);
-      if (drift && (!worst || is_worse_drift(*drift, *worst))) worst = std::move(drift);
-    }
-  }
-  return worst;
-}
 
 std::optional<Finding> memory_growth(const CaseResult& base, const CaseResult& head, double accepted) {
   if (!base.peak_memory || !head.peak_memory || std::isinf(accepted)) return std::nullopt;

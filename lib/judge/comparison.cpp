@@ -31,6 +31,7 @@ Rules rules_in_force(Rules rules, const Rules& base, const std::set<FindingKind>
     rules.threshold = base.threshold;
     rules.stored_threshold = base.stored_threshold;
     rules.memory_threshold = base.memory_threshold;
+    rules.drift_factor = base.drift_factor;
   }
   if (loosened.contains(FindingKind::check_weakened)) {
     rules.checks = base.checks;
@@ -62,16 +63,11 @@ bool was_asked_for(const CaseResult& measured, const Selection& selection, const
   return is_selected(measured.id, measured.tags, selection) && !in_another_shard;
 }
 
-/// Shards share one allowance of false alarms, as the whole suite would.
-std::size_t cases_in_suite(const Result& head) {
-  const auto ran = std::count_if(head.cases.begin(), head.cases.end(), [](const CaseResult& measured) {
-    return measured.status != CaseStatus::skipped;
-  });
-  const std::optional<Shard>& shard = head.info.selection.shard;
-  return static_cast<std::size_t>(std::max<std::int64_t>(ran, shard ? shard->total_cases : 0));
-}
-
 }  // namespace
+
+std::size_t cases_in_suite(std::size_t cases, const Selection& selection) {
+  return std::max(cases, selection.shard ? static_cast<std::size_t>(selection.shard->total_cases) : 0);
+}
 
 bool is_selected(const std::string& id, const std::vector<std::string>& tags, const Selection& selection) {
   const bool tagged =
@@ -83,7 +79,8 @@ bool is_selected(const std::string& id, const std::vector<std::string>& tags, co
 std::vector<JudgedCase> judge_cases(const Result* base, const Result& head, const Policy& policy) {
   const Result none;
   const Result& before = base != nullptr ? *base : none;
-  const SpeedContext context = speed_context(before.info, head.info, policy, cases_in_suite(head));
+  const SpeedContext context =
+      speed_context(before.info, head.info, policy, cases_in_suite(head.cases.size(), head.info.selection));
   const Loosenings open = open_loosenings(policy);
   auto unmatched = index_by_id(before);
 

@@ -18,6 +18,10 @@ struct JudgedCase {
 /// Whether a case passes the selection's filters and tags, in whichever shard.
 bool is_selected(const std::string& id, const std::vector<std::string>& tags, const Selection& selection);
 
+/// The number of cases among which the allowance of false alarms is split. Shards share one, as the whole
+/// suite would. Skipped cases count, so that the number is known before anything has run.
+std::size_t cases_in_suite(std::size_t cases, const Selection& selection);
+
 /// The head's cases in order, then those that are missing from it. `base` may be null.
 std::vector<JudgedCase> judge_cases(const Result* base, const Result& head, const Policy& policy);
 

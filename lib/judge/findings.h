@@ -5,15 +5,11 @@
 
 namespace opgate::judge {
 
-/// It shows in the suite or a baseline, so an audit finds it without a run.
 constexpr bool is_loosening(FindingKind kind) {
-  return kind >= FindingKind::tolerance_loosened && kind <= FindingKind::baseline_worsened;
+  return has_trait(kind, FindingTraits::loosening);
 }
-
-/// It is a figure that grew from the base's, so accepting it sets a new level.
 constexpr bool is_growth(FindingKind kind) {
-  return kind == FindingKind::slower || kind == FindingKind::less_accurate ||
-         kind == FindingKind::more_memory;
+  return has_trait(kind, FindingTraits::growth);
 }
 
 /// The case or, failing that, the file that a finding is about.

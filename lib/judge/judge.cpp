@@ -38,21 +38,43 @@ void weigh_environment(Verdict& verdict, std::vector<JudgedCase>& cases, const R
   blame_environment(cases, *baseline, *base_now, head, policy);
 }
 
-/// Whether an earlier change may be what brought the finding, as it is where the base has it too.
-bool may_be_inherited(const Finding& finding, const JudgedCase& judged, Mode mode) {
-  if (mode == Mode::stored) return true;
-  if (judged.base == nullptr) return false;
-  const std::vector<Finding> of_base = own_findings(*judged.base);
-  return std::any_of(of_base.begin(), of_base.end(),
-                     [&](const Finding& old) { return is_shared(old, finding); });
+/// Whether an earlier change may be what brought the finding. `base_code` is the case as the base's code
+/// gives it now, where that is known.
+bool may_be_inherited(const Finding& finding, const CaseResult* base_code, const Policy& policy) {
+  const bool is_own = finding.kind != FindingKind::missing && finding.kind != FindingKind::base_crashed;
+  if (policy.mode == Mode::stored && (policy.base_code == nullptr || !is_own)) return true;
+  return base_code != nullptr && std::ranges::any_of(own_findings(*base_code), [&](const Finding& old) {
+           return is_shared(old, finding);
+         });
 }
 
 /// Growth is judged against the accepted level already, and its acceptances must not count twice.
-void apply_merged_acceptances(JudgedCase& judged, const Policy& policy) {
-  for (Finding& finding : judged.report.findings) {
-    if (!is_growth(finding.kind) && may_be_inherited(finding, judged, policy.mode))
+void apply_merged_acceptances(JudgedCase& judged, const CaseResult* base_code, const Policy& policy) {
+  std::vector<Finding>& findings = judged.report.findings;
+  const bool is_unknown = policy.mode == Mode::stored && base_code != nullptr &&
+                          base_code->status != CaseStatus::ok && base_code->status != CaseStatus::skipped;
+  bool excused = std::ranges::any_of(policy.findings, [&](const Finding& one) {
+    return is_unknown && one.accepted && one.case_id == judged.id() &&
+           one.kind != FindingKind::baseline_worsened;
+  });
+  for (Finding& finding : findings) {
+    if (!is_growth(finding.kind) && (is_unknown || may_be_inherited(finding, base_code, policy)))
       accept_if_covered(finding, policy.merged_acceptances);
+    excused = excused || finding.accepted;
   }
+  if (is_unknown && excused) findings.push_back(base_crashed(*base_code));
+}
+
+/// The largest breach of a limit speaks for a case. Where it is the base's too, it must not hide a new one.
+void add_new_breach(JudgedCase& judged, const CaseResult* base_code) {
+  const auto is_excused = [](const Finding& finding) {
+    return finding.kind == FindingKind::over_tolerance && !finding.fails();
+  };
+  if (base_code == nullptr || base_code->status != CaseStatus::ok ||
+      std::ranges::none_of(judged.report.findings, is_excused))
+    return;
+  if (auto breach = new_breach(*base_code, *judged.head, judged.rules_in_force.value_or(judged.head->rules)))
+    judged.report.findings.push_back(std::move(*breach));
 }
 
 /// A slowdown too small to be certain still needs no decision where all of its interval is accepted.
@@ -71,12 +93,17 @@ std::optional<Finding> accepted_doubt(const JudgedCase& judged, const std::vecto
 
 void gather_findings(Verdict& verdict, std::vector<JudgedCase>& cases, const Policy& policy) {
   std::vector<Finding>& findings = verdict.findings;
+  std::map<std::string_view, const CaseResult*> rerun;
+  if (const Result* base = policy.base_code != nullptr ? policy.base_code : policy.rerun_base)
+    rerun = index_by_id(*base);
   for (JudgedCase& judged : cases) {
     if (std::optional<Finding> doubt = accepted_doubt(judged, policy.acceptances)) {
       judged.report.findings.push_back(std::move(*doubt));
       judged.report.speed_open = false;
     }
-    apply_merged_acceptances(judged, policy);
+    const CaseResult* base_code = policy.mode == Mode::stored ? rerun[judged.id()] : judged.base;
+    apply_merged_acceptances(judged, base_code, policy);
+    add_new_breach(judged, base_code);
     std::move(judged.report.findings.begin(), judged.report.findings.end(), std::back_inserter(findings));
   }
   findings.insert(findings.end(), policy.findings.begin(), policy.findings.end());
@@ -88,24 +115,59 @@ void gather_findings(Verdict& verdict, std::vector<JudgedCase>& cases, const Pol
   std::stable_sort(findings.begin(), findings.end(), is_worse);
 }
 
+std::string reproducing_command(const JudgedCase& judged, std::string command) {
+  std::vector<std::string> ids =
+      judged.head != nullptr ? judged.head->needs_earlier : std::vector<std::string>();
+  ids.push_back(judged.id());
+  for (const std::string& id : ids) command += " --filter " + shell_quote(id);
+  return command;
+}
+
 void add_cases(Verdict& verdict, std::vector<JudgedCase>& cases, const Policy& policy) {
   std::set<std::string_view> failed;
+  std::map<std::string_view, const Finding*> not_compared;
   for (const Finding& finding : verdict.findings) {
     if (finding.fails()) failed.insert(finding.case_id);
+    if (finding.leaves_undecided()) not_compared.emplace(finding.case_id, &finding);
   }
   verdict.cases.reserve(cases.size());
   for (JudgedCase& judged : cases) {
     CaseVerdict& one = verdict.cases.emplace_back();
     one.id = judged.id();
     const bool open = (judged.report.speed_open || judged.report.call_time_open) && !judged.allow_undecided;
-    one.outcome = failed.contains(one.id) ? Outcome::fail : (open ? Outcome::undecided : Outcome::pass);
+    one.outcome = failed.contains(one.id)
+                      ? Outcome::fail
+                      : (open || not_compared.contains(one.id) ? Outcome::undecided : Outcome::pass);
     one.speed = std::move(judged.report.speed);
+    if (const auto found = not_compared.find(one.id); found != not_compared.end()) {
+      one.speed = {.note = found->second->message,
+                   .remedy = "Make the base run or, if this change mends it, say so with an [[accept]]."};
+    }
     one.call_time = std::move(judged.report.call_time);
-    if (!policy.command.empty()) one.reproduce = policy.command + " --filter " + shell_quote(one.id);
+    if (!policy.command.empty()) one.reproduce = reproducing_command(judged, policy.command);
     if (judged.base != nullptr) one.base = *judged.base;
     if (judged.head != nullptr) one.head = *judged.head;
     one.rules_in_force = judged.rules_in_force;
   }
+}
+
+std::string sampled_rows_note(const Verdict& verdict) {
+  std::vector<std::string> samples;
+  for (const CaseVerdict& one : verdict.cases) {
+    if (!one.head || !one.head->accuracy || one.head->accuracy->held_to_base) continue;
+    const std::vector<OutputError>& outputs = one.head->accuracy->outputs;
+    const auto sampled =
+        std::ranges::find_if(outputs, [](const OutputError& error) { return error.sample.has_value(); });
+    if (sampled != outputs.end())
+      samples.push_back(
+          fmt::format("{} of {} rows in {}", sampled->sample->sampled, sampled->sample->rows, one.id));
+  }
+  if (samples.empty()) return {};
+  return fmt::format(
+      "{} of {} cases were compared with the reference on sampled rows, such as {} for each seed. The other "
+      "rows "
+      "were checked to be written and finite; a paired run compares them with the base's.",
+      samples.size(), verdict.cases.size(), samples.front());
 }
 
 void note_method(Verdict& verdict, const Policy& policy) {
@@ -140,6 +202,7 @@ void note_method(Verdict& verdict, const Policy& policy) {
         fmt::format("{} of {} cases have one number a side, so the threshold alone decides.", by_threshold,
                     verdict.cases.size()));
   }
+  if (std::string note = sampled_rows_note(verdict); !note.empty()) verdict.notes.push_back(std::move(note));
   const auto is_environmental = [](const Finding& finding) { return finding.environmental; };
   if (std::any_of(verdict.findings.begin(), verdict.findings.end(), is_environmental)) {
     verdict.notes.emplace_back(
@@ -149,6 +212,17 @@ void note_method(Verdict& verdict, const Policy& policy) {
 }
 
 }  // namespace
+
+bool leans_on_merged_acceptances(const Verdict& verdict, const Policy& policy) {
+  const auto is_of_code = [](const Finding& one) {
+    return one.accepted && one.kind != FindingKind::baseline_worsened && one.kind != FindingKind::missing &&
+           !is_growth(one.kind);
+  };
+  return std::ranges::any_of(verdict.findings, [&](const Finding& finding) {
+    const auto lets_through = [&](const Acceptance& acceptance) { return covers(acceptance, finding); };
+    return is_of_code(finding) && std::ranges::none_of(policy.acceptances, lets_through);
+  });
+}
 
 Verdict judge(const Result* base, const Result& head, const Policy& policy) {
   Verdict verdict{.mode = policy.mode, .head = head.info};

@@ -14,4 +14,8 @@ namespace opgate::judge {
 /// the policy's findings make the verdict. Results from two device models are an Error.
 Verdict judge(const Result* base, const Result& head, const Policy& policy);
 
+/// Whether a fault of the head's code passes by an acceptance of an earlier change. Against a stored baseline
+/// only `Policy::base_code` can show that it is the fault that was accepted.
+bool leans_on_merged_acceptances(const Verdict& verdict, const Policy& policy);
+
 }  // namespace opgate::judge

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "judge/speed.h"
+#include "judge/threshold.h"
 #include "stats/robust.h"
 #include "stats/summary.h"
 
@@ -25,6 +25,26 @@ Estimate geometric_mean(const std::vector<Estimate>& ratios) {
   return stats::estimate_from_logs(mean, scatter.margin(0.025));
 }
 
+/// Against a stored baseline all cases of a run share the state of the machine, and no number of cases
+/// averages that out. The default threshold is its usual reach, and the other operators show where it went
+/// further.
+double shared_margin(const std::string& op, const std::map<std::string, std::vector<Estimate>>& ratios,
+                     const SpeedContext& context) {
+  std::vector<double> others;
+  for (const auto& [other, of_other] : ratios) {
+    for (const Estimate& ratio : of_other) {
+      if (other != op) others.push_back(std::log(ratio.value));
+    }
+  }
+  const double usual = std::log1p(time_threshold("", {}, context).share);
+  return others.empty() ? usual : std::max(usual, std::abs(stats::median_of(std::move(others))));
+}
+
+Estimate widened(const Estimate& ratio, double margin) {
+  if (!ratio.high || margin == 0) return ratio;
+  return stats::estimate_from_logs(std::log(ratio.value), std::log(*ratio.high / ratio.value) + margin);
+}
+
 }  // namespace
 
 std::vector<OperatorSummary> summarise_operators(const Verdict& verdict) {
@@ -38,8 +58,10 @@ std::vector<OperatorSummary> summarise_operators(const Verdict& verdict) {
   }
   std::vector<OperatorSummary> summaries;
   summaries.reserve(ratios.size());
-  for (const auto& [op, of_op] : ratios)
-    summaries.push_back({op, static_cast<int>(of_op.size()), geometric_mean(of_op)});
+  for (const auto& [op, of_op] : ratios) {
+    const double shared = verdict.mode == Mode::stored ? shared_margin(op, ratios, context) : 0;
+    summaries.push_back({op, static_cast<int>(of_op.size()), widened(geometric_mean(of_op), shared)});
+  }
   return summaries;
 }
 

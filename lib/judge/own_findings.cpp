@@ -5,14 +5,16 @@
 #include <algorithm>
 #include <cmath>
 
+#include "judge/environment.h"
 #include "judge/wording.h"
 #include "support/text.h"
 
 namespace opgate::judge {
 namespace {
 
-/// "out" or "out on the shifted probe"
+/// "out", "out in call 7" or "out on the shifted probe"
 std::string output_name(const OutputError& error) {
+  if (error.is_repeat() && error.call > 0) return fmt::format("{} in call {}", error.output, error.call);
   return error.probe.empty() ? error.output : fmt::format("{} on the {} probe", error.output, error.probe);
 }
 
@@ -29,6 +31,15 @@ std::optional<Finding> breach_of_limit(const OutputError& error, const char* met
 }
 
 std::vector<Finding> breaches_of(const OutputError& error, const Rules& rules) {
+  if (error.lost_non_finite > 0) {
+    return {{.kind = FindingKind::over_tolerance,
+             .message = fmt::format(
+                 "The output {} is finite where the reference is NaN or infinite, in {} of its elements.",
+                 output_name(error), error.lost_non_finite),
+             .metric = "lost_non_finite",
+             .before = 0,
+             .after = static_cast<double>(error.lost_non_finite)}};
+  }
   if (error.exact && (error.on_probe_inputs() || rules.tolerance == Tolerance{})) {
     if (error.max_abs == 0 && error.rel_l2.value == 0) return {};
     return {{.kind = FindingKind::over_tolerance,
@@ -48,14 +59,14 @@ std::vector<Finding> breaches_of(const OutputError& error, const Rules& rules) {
 }
 
 /// The largest breach speaks for the case, so that accepting it accepts no larger one.
-std::optional<Finding> over_tolerance(const CaseResult& measured) {
+std::optional<Finding> largest_breach(const CaseResult& measured, const Rules& rules, const auto& counts) {
   if (!measured.accuracy) return std::nullopt;
   std::optional<Finding> worst;
   const auto size = [](const Finding& finding) { return finding.size.value_or(HUGE_VAL); };
   for (const OutputError& error : measured.accuracy->outputs) {
-    if (error.on_probe_inputs() && !measured.rules.checks.probes) continue;
-    for (Finding& breach : breaches_of(error, measured.rules)) {
-      if (!worst || size(breach) > size(*worst)) worst = std::move(breach);
+    if (error.on_probe_inputs() && !rules.checks.probes) continue;
+    for (Finding& breach : breaches_of(error, rules)) {
+      if (counts(error, breach) && (!worst || size(breach) > size(*worst))) worst = std::move(breach);
     }
   }
   return worst;
@@ -98,12 +109,30 @@ std::vector<Finding> own_findings(const CaseResult& measured) {
     if (fault.kind == FindingKind::nondeterministic && !measured.rules.checks.determinism) continue;
     findings.push_back({.kind = fault.kind, .message = as_sentence(fault.message)});
   }
-  if (auto finding = over_tolerance(measured)) findings.push_back(std::move(*finding));
+  const auto any = [](const OutputError&, const Finding&) { return true; };
+  if (auto finding = largest_breach(measured, measured.rules, any)) findings.push_back(std::move(*finding));
   if (measured.status == CaseStatus::ok) {
     if (auto finding = fallback(measured)) findings.push_back(std::move(*finding));
   }
   for (Finding& finding : findings) finding.case_id = measured.id;
   return findings;
+}
+
+bool has_wrong_output(const CaseResult& measured) {
+  return std::ranges::any_of(own_findings(measured), [](const Finding& finding) {
+    return has_trait(finding.kind, FindingTraits::wrong_answer);
+  });
+}
+
+std::optional<Finding> new_breach(const CaseResult& base, const CaseResult& head, const Rules& rules) {
+  std::optional<Finding> breach =
+      largest_breach(head, rules, [&](const OutputError& error, const Finding& of_head) {
+        return !largest_breach(base, rules, [&](const OutputError& old, const Finding& of_base) {
+          return old.output == error.output && old.probe == error.probe && is_shared(of_base, of_head);
+        });
+      });
+  if (breach) breach->case_id = head.id;
+  return breach;
 }
 
 std::optional<Finding> peak_notice(const CaseResult& measured, const Device& device) {

@@ -28,6 +28,8 @@ struct Policy {
   /// the head. Where the environment differs from the baseline's, what the last two share is put down to it.
   const Result* rerun_base = nullptr;       ///< in a stored comparison
   const Result* stored_baseline = nullptr;  ///< in a paired one
+  /// In a stored comparison: the base's code as it is now, to tell what merged acceptances were for.
+  const Result* base_code = nullptr;
 
   /// Where the head is one shard: the ids of every shard's cases. A base case that none has is missing.
   std::optional<std::set<std::string>> cases_of_all_shards;

@@ -168,6 +168,13 @@ SpeedJudgement judge_timings(const Timings& timings, const Threshold& threshold,
           : by_intervals(slowdown, Slowdown(timings.head, timings.base, paired, context.cases), limits,
                          threshold.share, disturbed);
   judgement.threshold = stats::tidy(limits.threshold);
+  // Threads that wait for each other lose far more to a busy neighbour than one thread does, so pairing does
+  // not cancel it, and no allowance bounds it.
+  const auto starved = [](const Processes& side) {
+    return std::ranges::any_of(side, &stats::Process::starved);
+  };
+  if (judgement.verdict != SpeedVerdict::same && (starved(timings.base) || starved(timings.head)))
+    judgement.verdict = SpeedVerdict::undecided;
   if (judgement.verdict == SpeedVerdict::undecided) explain_undecided(judgement, slowdown, timings);
   if (paired && !slowdown.is_paired() && judgement.low) {
     append_sentence(judgement.note, "Too few blocks match, so the sides are compared without pairing.");

@@ -21,17 +21,13 @@ std::optional<Estimate> rounded(std::optional<Estimate> estimate) {
   return estimate;
 }
 
-CaseResult finished_case(const Runner& runner) {
+CaseResult finished_case(Runner runner) {
+  runner.summarise();
   CaseResult result = runner.result;
   std::erase_if(result.runs, [](const Run& run) { return run.blocks.empty(); });
   if (result.status != CaseStatus::ok) result.runs.clear();
   result.time_ns = rounded(stats::summarise_time(result.runs));
   result.call_ns = rounded(stats::summarise_call_time(result.runs));
-  for (const auto& [kernel, ns] : runner.kernel_ns) result.kernels.push_back(kernel);
-  std::stable_sort(result.kernels.begin(), result.kernels.end(),
-                   [&](const std::string& a, const std::string& b) {
-                     return runner.kernel_ns.at(a) > runner.kernel_ns.at(b);
-                   });
   if (split_case_id(result.id).impl == tuned_implementation) {
     result.config = runner.spec.impl + (runner.spec.config.empty() ? "" : " " + runner.spec.config);
   }
@@ -52,11 +48,10 @@ std::vector<std::string> fallback_notes(const Session::State& state, Timer timer
   const Refusals& refusals = state.refusals;
   std::vector<std::string> notes = state.notes;
   if (timer == Timer::events) {
-    notes.push_back(
-        fmt::format("CUPTI cannot be used ({}), so CUDA events give the times: they read 2 to 3 µs high, "
-                    "take in the launch, name no kernels, see no allocations, miss work under 40 µs on a "
-                    "stream that the call does not wait for, and are never compared with CUPTI's.",
-                    refusals.cupti.value_or("")));
+    notes.push_back(fmt::format(
+        "CUPTI cannot be used ({}), so CUDA events give the times: they read 2 to 3 µs high, "
+        "take in the launch, name no kernels, see no allocations, and are never compared with CUPTI's.",
+        refusals.cupti.value_or("")));
   }
   if (refusals.processes) {
     notes.push_back(fmt::format(

@@ -47,6 +47,14 @@ void Crew::stop() {
   referee_.dismiss();
 }
 
+void Crew::give_cpu_to(std::optional<std::size_t> seat) {
+  if (sides_.front().opened().environment.device.kind != DeviceKind::cpu) return;
+  if (referee_.alive()) referee_.process().suspend();
+  for (std::size_t other = 0; other < sides_.size(); ++other) {
+    if (other != seat && sides_[other].alive()) sides_[other].process().suspend();
+  }
+}
+
 void Crew::launch_and_greet() {
   if (refusals_.processes && sides_.size() > 1) throw OneProcessOnly();
   std::vector<Member*> starting;

@@ -40,6 +40,10 @@ class Crew {
   /// Gives every side an arena of at least this size. Throws WorkerFailure where there is no room.
   void reserve(std::int64_t bytes);
 
+  /// On a CPU, suspends every process but this side's until it is next asked something. Idle threads of
+  /// OpenMP and the like spin, and would take cores from the side that is being timed.
+  void give_cpu_to(std::optional<std::size_t> seat);
+
   [[nodiscard]] std::size_t size() const { return sides_.size(); }
   Member& side(std::size_t seat) { return sides_[seat]; }
   Member& referee_of(std::size_t seat) { return shares_buffers() ? referee_ : sides_[seat]; }

@@ -9,17 +9,26 @@ class ErrorPool {
  public:
   /// The summaries of the operator's definition are those of the trial added last, which is to be seed 0.
   void add(const std::vector<protocol::OutputSums>& trial);
-  /// A repeat of a nondeterministic call on one seed, as outputs of the probe "repeats". Its error counts
-  /// against the reference of the average seed, since one seed's may be near zero by chance.
-  [[nodiscard]] std::vector<OutputError> as_repeat(const std::vector<protocol::OutputSums>& trial) const;
-  [[nodiscard]] Accuracy accuracy() const;
+  /// One more call on the case's own inputs, which is held to the limits but not pooled. `call` counts from
+  /// the case's set-up.
+  void add_repeat(const std::vector<protocol::OutputSums>& outputs, std::int64_t call);
+  /// The pooled errors and then, as the probe "repeats", the worst repeats that break a limit.
+  [[nodiscard]] Accuracy accuracy(const Rules& rules) const;
 
  private:
   struct Pooled {
     protocol::OutputSums sums;
     int trials = 0;
   };
+  /// By output.
+  struct WorstRepeats {
+    protocol::OutputSums overall;
+    protocol::OutputSums in_one_element;
+  };
+  [[nodiscard]] std::optional<OutputError> breach_by(protocol::OutputSums repeat, const Rules& rules) const;
+
   std::vector<Pooled> outputs_;
+  std::map<std::string, WorstRepeats> repeats_;
 };
 
 /// Rounded, so that the last bits of a parallel sum do not show in a baseline's diff.

@@ -10,6 +10,11 @@ struct Runner {
   CaseResult result;
   std::string hint;  ///< for its autotuner
   ErrorPool errors;
+  /// Under its own definition of the operator, where the referee has the other side's.
+  std::optional<ErrorPool> own_errors;
+  std::map<std::string, Leniency> leniencies;  ///< by output
+  std::int64_t checked_calls = 0;
+  bool held_to_base = false;
   std::map<std::string, double> kernel_ns;
 
   explicit Runner(Case from) : spec(std::move(from)) {
@@ -25,6 +30,8 @@ struct Runner {
     result.status = status;
     result.message = std::move(cause);
   }
+  /// Brings the result's accuracy and kernels up to date with what has been seen.
+  void summarise();
   /// The first of each kind says all that a reader needs.
   void add_fault(const Fault& fault) {
     for (const Fault& known : result.faults) {

@@ -4,6 +4,7 @@
 
 #include "judge/changes.h"
 #include "judge/own_findings.h"
+#include "measure/cpu_load.h"
 #include "measure/need.h"
 #include "measure/sampler.h"
 #include "measure/trials.h"
@@ -138,7 +139,8 @@ class Scheduler {
       } else {
         check_first_seed(visit);
       }
-      time(visit, entry);
+      time(visit, entry, first);
+      if (first) check_after_timing(visit);
       if (last.runner == &entry.head && first) {
         entry.head.result.cost_s = to_digits(elapsed.seconds(), 2);
         if (state_.options.dump && is_wrong(entry)) dump(visit, last, wrong);
@@ -162,7 +164,7 @@ class Scheduler {
     }
   }
 
-  void time(Visit& visit, Entry& entry) {
+  void time(Visit& visit, Entry& entry, bool first) {
     if (visit.seats().empty()) return;
     Sampling sampling{entry.visits, state_.options.samples};
     if (entry.apart) sampling.run = 2 * entry.visits + (visit.seats().back()->runner == &entry.head ? 1 : 0);
@@ -173,9 +175,19 @@ class Scheduler {
       sampling.most_seconds =
           std::max(seconds_left(), 0.0) / static_cast<double>(left_) * (pass_ == 0 ? 2 : 1);
     }
-    const double delayed = take_samples(visit, sampling);
-    const std::string disturbance = state_.watch.look(visit.crew(), delayed, need_of(entry) != Need::nothing);
-    for (Seat* seat : visit.seats()) seat->runner->result.runs.back().disturbance = disturbance;
+    sampling.check_rare_faults = first;
+    const Contention contention = take_samples(visit, sampling);
+    bool starved = false;
+    if (contention.threads > 1) {
+      visit.crew().give_cpu_to(std::nullopt);
+      starved = measure_cpu_load().starves(contention.threads);
+    }
+    const std::string disturbance =
+        state_.watch.look(visit.crew(), starved ? 1 : contention.delayed, need_of(entry) != Need::nothing);
+    for (Seat* seat : visit.seats()) {
+      seat->runner->result.runs.back().disturbance = disturbance;
+      seat->runner->result.runs.back().starved = starved;
+    }
   }
 
   [[nodiscard]] static bool is_wrong(const Entry& entry) {

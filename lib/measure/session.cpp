@@ -150,7 +150,9 @@ Measured Session::measure(const Work& work) {
     const RunInfo& other = measured.base              ? measured.base->info
                            : work.baseline != nullptr ? work.baseline->info
                                                       : head;
-    run_passes(state, entries, judge::speed_context(other, head, policy, entries.size()));
+    run_passes(
+        state, entries,
+        judge::speed_context(other, head, policy, judge::cases_in_suite(entries.size(), work.selection)));
   } catch (const Interrupted&) {
     if (measured.head.info.id.empty()) throw;
     measured.head.info.complete = false;

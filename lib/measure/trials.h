@@ -12,11 +12,11 @@ protocol::Trial check_accuracy(Visit& visit);
 /// For a later visit, which needs seed 0 alone.
 void check_first_seed(Visit& visit);
 
+/// Changes the inputs once more after the timing, which shows a result that was cached in the meantime.
+void check_after_timing(Visit& visit);
+
 /// The referee of a pair uses the base's definition of the operator, so a limit or a reference that the head
 /// has changed would not show. This puts the head's own into its result, and runs the probes that it adds.
 void record_own_definition(Visit& visit, Seat& head);
-
-/// Holds one more call on the same inputs to the limits.
-void check_repeat(Seat& seat, const protocol::Inspection& inspection);
 
 }  // namespace opgate::measure

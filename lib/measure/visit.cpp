@@ -36,6 +36,7 @@ Patience Visit::patience(const Seat& seat, int calls) {
 }
 
 bool Visit::attempt(Seat& seat, const std::function<void(WorkerProcess&)>& step) {
+  seat.used = true;
   try {
     step(crew_.side(seat.index).process());
     return true;
@@ -47,7 +48,6 @@ bool Visit::attempt(Seat& seat, const std::function<void(WorkerProcess&)>& step)
       fail("{} (provider '{}'): {}", seat.runner->spec.id, seat.provider, cause);
     }
     const CaseStatus status = status_after(failure);
-    seat.spoiled = status == CaseStatus::crashed && !seat.python;
     seat.runner->end(status, status == CaseStatus::skipped
                                  ? std::string(cause)
                                  : fmt::format("provider '{}': {}", seat.provider, cause));
@@ -101,6 +101,7 @@ void Visit::describe_sides() {
     CaseResult& result = seat->runner->result;
     result.library = info->library && split_case_id(spec.id).impl != tuned_implementation;
     result.nondeterministic = info->nondeterministic;
+    result.overwrites = seat->description.overwritten;
     if (seat->description.flops > 0) result.flops = seat->description.flops;
     result.bytes = seat->description.bytes;
   }
@@ -156,44 +157,65 @@ void Visit::prepare(const protocol::Trial& trial) {
   prepared_ = true;
 }
 
-void Visit::set_up(Seat& seat, WorkerProcess& side) {
+std::optional<protocol::Inspection> Visit::set_up_and_inspect(Seat& seat) {
   Runner& runner = *seat.runner;
   const Case& spec = runner.spec;
   if (runner.hint.empty()) runner.hint = seats_.front().runner->result.config;
   const Patience compiling{spec.compile_timeout_s, "compile_timeout"};
-  side.ask(protocol::SetUp{staging_, spec.impl, spec.config, runner.hint}, compiling);
-  seat.set_up = true;
   // Native code for a CPU has nothing left to compile, so a hang there need not wait for the long limit.
   const bool may_compile =
       seat.python || crew_.side(seat.index).opened().environment.device.kind == DeviceKind::cuda;
-  side.ask(protocol::FirstCall{}, may_compile ? compiling : patience(seat, 1));
-}
-
-std::optional<protocol::Inspection> Visit::call_and_inspect(Seat& seat, bool watch_memory) {
   protocol::Called called;
   const bool ran = attempt(seat, [&](WorkerProcess& side) {
-    if (!seat.set_up) set_up(seat, side);
-    called = side.ask(protocol::CallOnce{watch_memory}, patience(seat, watch_memory ? 10 : 1));
+    side.ask(protocol::SetUp{staging_, spec.impl, spec.config, runner.hint, seat.description.workspace_bytes,
+                             seat.description.overwritten},
+             compiling);
+    seat.set_up = true;
+    side.ask(protocol::FirstCall{}, may_compile ? compiling : patience(seat, 1));
+    called = side.ask(protocol::FinishCall{}, patience(seat, 1));
   });
-  if (!ran) return std::nullopt;
+  return ran ? std::optional(note_call(seat, called, protocol::Poison::nan)) : std::nullopt;
+}
+
+std::optional<protocol::Inspection> Visit::call_and_inspect(Seat& seat, const protocol::CallOnce& call) {
+  protocol::Called called;
+  if (!attempt(seat, [&](WorkerProcess& side) {
+        called = side.ask(call, patience(seat, call.watch_memory ? 10 : 1));
+      }))
+    return std::nullopt;
   seat.call_ns = seat.call_ns > 0 ? std::min(seat.call_ns, called.wall_ns) : called.wall_ns;
+  return note_call(seat, called, call.poison);
+}
+
+protocol::Inspection Visit::note_call(Seat& seat, const protocol::Called& called, protocol::Poison poison) {
   crew_.side(seat.index).note_libraries(called.libraries);
   Runner& runner = *seat.runner;
+  ++seat.calls;
+  ++runner.checked_calls;
   if (called.peak_memory) runner.result.peak_memory = *called.peak_memory + seat.description.workspace_bytes;
-  if (called.reports.contains("kernel")) runner.result.reported_kernel = called.reports["kernel"];
-  if (called.reports.contains("config")) runner.hint = runner.result.config = called.reports["config"];
-  protocol::Inspection inspection = inspect(seat);
+  if (called.reports.contains("kernel")) runner.result.reported_kernel = called.reports.at("kernel");
+  if (called.reports.contains("config")) runner.hint = runner.result.config = called.reports.at("config");
+  protocol::Inspection inspection = inspect(seat, {poison});
+  for (const Fault& fault : called.faults) runner.add_fault(fault);
+  for (const Fault& fault : inspection.faults) runner.add_fault(fault);
   seat.digest = inspection.digest;
   return inspection;
 }
 
-protocol::Inspection Visit::inspect(Seat& seat) {
+protocol::Inspection Visit::inspect(const Seat& seat, const protocol::Inspect& request) {
   protocol::Inspection inspection;
-  officiate(&seat, [&](WorkerProcess& referee, Patience limit) {
-    inspection = referee.ask(protocol::Inspect{}, limit);
-  });
-  for (const Fault& fault : inspection.faults) seat.runner->add_fault(fault);
+  officiate(&seat, [&](WorkerProcess& referee, Patience limit) { inspection = referee.ask(request, limit); });
   return inspection;
+}
+
+std::map<std::string, Leniency> Visit::leniencies(const Seat& seat) {
+  if (!description_.has_own_comparison) return {};
+  if (&seat != seats().front() && crew_.shares_buffers()) return seats().front()->runner->leniencies;
+  std::map<std::string, Leniency> found;
+  officiate(&seat, [&](WorkerProcess& referee, Patience limit) {
+    found = referee.ask(protocol::MeasureLeniency{}, for_leniency(limit));
+  });
+  return found;
 }
 
 void Visit::dump(Seat& seat, const protocol::Trial& trial, const fs::path& folder) {
@@ -201,7 +223,8 @@ void Visit::dump(Seat& seat, const protocol::Trial& trial, const fs::path& folde
   if (!prepared_ || !referee.alive()) return;
   if (seat.runner->running()) {
     prepare(trial);
-    attempt(seat, [&](WorkerProcess& side) { side.ask(protocol::CallOnce{}, patience(seat, 1)); });
+    attempt(seat,
+            [&](WorkerProcess& side) { side.ask(protocol::CallOnce{trial.poison}, patience(seat, 1)); });
   }
   if (referee.alive()) referee.process().ask(protocol::Dump{fs::absolute(folder)}, housekeeping);
 }
@@ -217,7 +240,9 @@ std::vector<std::string> Visit::candidates(Seat& seat) {
 void Visit::leave() {
   prepared_ = false;
   for (Seat& seat : seats_) {
-    if (std::exchange(seat.spoiled, false)) crew_.side(seat.index).stop();
+    // A call that failed may leave an error or a profiler behind for the next case to find.
+    if (std::exchange(seat.used, false) && seat.runner->result.status == CaseStatus::crashed)
+      crew_.side(seat.index).stop();
     if (!std::exchange(seat.set_up, false) || !crew_.side(seat.index).alive()) continue;
     if (seat.runner->running()) {
       attempt(seat, [&](WorkerProcess& side) { side.ask(protocol::TearDown{}, patience(seat, 1)); });

@@ -12,6 +12,11 @@ namespace opgate::measure {
 /// for it, or fails on it. Each side must then be measured with its own.
 struct RefereeUnfit : std::exception {};
 
+/// Measuring leniency runs an operator's comparison some forty times.
+constexpr Patience for_leniency(Patience for_one) {
+  return {40 * for_one.seconds, for_one.key};
+}
+
 /// A runner at work.
 struct Seat {
   Runner* runner = nullptr;
@@ -19,10 +24,9 @@ struct Seat {
   protocol::Description description;
   std::string provider;
   bool python = false;
+  bool used = false;  ///< its process has had a request for this case
   bool set_up = false;
-  /// A native call that failed may leave an error for the next case to find, as cudaGetLastError does, so its
-  /// process is replaced. Python's libraries clear theirs, and take seconds to load.
-  bool spoiled = false;
+  std::int64_t calls = 0;    ///< since set-up
   double call_ns = 0;        ///< the wall time of its quickest call
   std::uint64_t digest = 0;  ///< of its outputs on the present inputs, as the referee checked them
 };
@@ -35,10 +39,12 @@ class Visit {
   /// Places the tensors. False where no runner is left.
   bool stage();
   void prepare(const protocol::Trial& trial);
-  /// Calls once, after setting up where that is still to do, and has the outputs checked.
-  std::optional<protocol::Inspection> call_and_inspect(Seat& seat, bool watch_memory);
-  /// Has the last call's work checked, and charges the faults to the seat.
-  protocol::Inspection inspect(Seat& seat);
+  /// Sets the side up, makes its first call, and has the outputs checked.
+  std::optional<protocol::Inspection> set_up_and_inspect(Seat& seat);
+  std::optional<protocol::Inspection> call_and_inspect(Seat& seat, const protocol::CallOnce& call);
+  /// Has what the last call left behind checked. The faults are not charged to anyone.
+  protocol::Inspection inspect(const Seat& seat, const protocol::Inspect& request);
+  std::map<std::string, Leniency> leniencies(const Seat& seat);
   void dump(Seat& seat, const protocol::Trial& trial, const fs::path& folder);
   std::vector<std::string> candidates(Seat& seat);
   /// Tears the sides down.
@@ -59,7 +65,7 @@ class Visit {
  private:
   void describe_sides();
   bool reserve();
-  void set_up(Seat& seat, WorkerProcess& side);
+  protocol::Inspection note_call(Seat& seat, const protocol::Called& called, protocol::Poison poison);
   /// Runs `step` on the seat's referee or, for null, on every referee.
   void officiate(const Seat* seat, const std::function<void(WorkerProcess&, Patience)>& step);
 

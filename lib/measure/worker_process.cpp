@@ -50,7 +50,14 @@ void WorkerProcess::kill() {
   child_->kill();
 }
 
+void WorkerProcess::suspend() {
+  if (std::exchange(suspended_, true) || ::kill(-pid(), SIGSTOP) != 0) return;
+  siginfo_t stopped{};
+  TEMP_FAILURE_RETRY(waitid(P_PID, static_cast<id_t>(pid()), &stopped, WSTOPPED | WEXITED | WNOWAIT));
+}
+
 void WorkerProcess::send(const protocol::Frame& request) {
+  if (std::exchange(suspended_, false) && alive_) ::kill(-pid(), SIGCONT);
   awaited_.push_back(request.word);
   // A worker that is gone is found out by waiting for its reply, which also gives the cause.
   if (!write_fully(socket_.get(), protocol::frame_bytes(request)) && errno != EPIPE && errno != ECONNRESET) {

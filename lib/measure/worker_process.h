@@ -59,6 +59,8 @@ class WorkerProcess {
   [[nodiscard]] pid_t pid() const { return child_->pid(); }
   /// Does not wait for the process to end.
   void kill();
+  /// Stops all its threads and children until the next request.
+  void suspend();
 
  private:
   void send(const protocol::Frame& request);
@@ -73,6 +75,7 @@ class WorkerProcess {
   Descriptor printed_pipe_;
   std::unique_ptr<Child> child_;
   bool alive_ = true;
+  bool suspended_ = false;
   std::string received_;
   std::string printed_;  ///< the end of its stdout and stderr since the last reply
   std::deque<std::string> awaited_;

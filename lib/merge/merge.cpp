@@ -104,7 +104,7 @@ std::vector<Finding> joined_findings(const std::vector<Part<Verdict>>& parts) {
   for (const Part<Verdict>& part : parts) {
     for (const Finding& finding : part.document.findings) {
       auto& [kept, shards] = seen[key_of(finding)];
-      if (kept == nullptr || (finding.fails() && !kept->fails())) kept = &finding;
+      if (kept == nullptr || (finding.blocks() && !kept->blocks())) kept = &finding;
       ++shards;
     }
   }

@@ -108,6 +108,7 @@ void list_fields(Fields& f, Run& v) {
   BlockColumns columns = columns_of(v.blocks);
   f("run", v.index);
   f("disturbance", v.disturbance);
+  f.unless_default("starved", v.starved);
   f("block_ids", columns.indices);
   f.required("blocks_ns", columns.time_ns);
   f("call_ns", columns.call_ns);
@@ -175,6 +176,7 @@ template <class Fields>
 void list_fields(Fields& f, Fault& v) {
   f.required("kind", v.kind);
   f("message", v.message);
+  f.unless_default("probe", v.probe);
 }
 
 template <class Fields>

@@ -7,7 +7,7 @@
 
 namespace opgate {
 
-/// Worst first, which is the order of reports. Those before `base_crashed` fail; the rest are notices.
+/// Worst first, which is the order of reports. What each kind does to a verdict is in `traits_of`.
 enum class FindingKind {
   crashed,
   timed_out,
@@ -36,40 +36,81 @@ enum class FindingKind {
   unused_accept,  ///< an [[accept]] that matches nothing, or has no reason
   above_peak,     ///< faster than the device can be: the measurement or the operator's counts are wrong
 };
+
+/// What a finding does to the verdict, unless it is accepted.
+enum class Effect { fails, undecides, none };
+
+struct FindingTraits {
+  std::string_view name;
+  Effect effect = Effect::none;
+  unsigned flags = 0;
+
+  static constexpr unsigned acceptable = 1;    ///< an [[accept]] can let it through
+  static constexpr unsigned wrong_answer = 2;  ///< the kernel did not compute what it must
+  static constexpr unsigned worse_answer = 4;  ///< within its limits, but not as good
+  static constexpr unsigned loosening = 8;     ///< it shows in a suite or baseline, without a run
+  static constexpr unsigned growth = 16;       ///< a figure grew, so accepting it sets a new level
+};
+
+/// A switch, so that a kind without a row does not compile.
+constexpr FindingTraits traits_of(FindingKind kind) {
+  using enum FindingKind;
+  using enum Effect;
+  using T = FindingTraits;
+  // clang-format off
+  switch (kind) {
+    case crashed:             return {"crashed", fails, T::wrong_answer};
+    case timed_out:           return {"timed-out", fails, T::wrong_answer};
+    case out_of_bounds:       return {"out-of-bounds", fails, T::wrong_answer};
+    case non_finite:          return {"non-finite", fails, T::wrong_answer};
+    case input_changed:       return {"input-changed", fails, T::wrong_answer};
+    case over_tolerance:      return {"over-tolerance", fails, T::acceptable | T::wrong_answer};
+    case less_accurate:       return {"less-accurate", fails, T::acceptable | T::worse_answer | T::growth};
+    case nondeterministic:    return {"nondeterministic", fails, T::acceptable | T::worse_answer};
+    case tolerance_loosened:  return {"tolerance-loosened", fails, T::acceptable | T::loosening};
+    case threshold_loosened:  return {"threshold-loosened", fails, T::acceptable | T::loosening};
+    case check_weakened:      return {"check-weakened", fails, T::acceptable | T::loosening};
+    case case_removed:        return {"case-removed", fails, T::acceptable | T::loosening};
+    case baseline_worsened:   return {"baseline-worsened", fails, T::acceptable | T::loosening};
+    case missing:             return {"missing", fails, T::acceptable};
+    case fallback:            return {"fallback", fails, T::acceptable};
+    case slower:              return {"slower", fails, T::acceptable | T::growth};
+    case more_memory:         return {"more-memory", fails, T::acceptable | T::growth};
+    case base_crashed:        return {"base-crashed", undecides, T::acceptable};
+    case faster:              return {"faster", none};
+    case more_accurate:       return {"more-accurate", none};
+    case error_changed:       return {"error-changed", none};
+    case kernel_changed:      return {"kernel-changed", none};
+    case environment_changed: return {"environment-changed", none};
+    case new_case:            return {"new", none};
+    case unused_accept:       return {"unused-accept", none};
+    case above_peak:          return {"above-peak", none};
+  }
+  // clang-format on
+  return {};
+}
+
 constexpr auto names_of(FindingKind) {
-  return std::to_array<std::string_view>({"crashed",
-                                          "timed-out",
-                                          "out-of-bounds",
-                                          "non-finite",
-                                          "input-changed",
-                                          "over-tolerance",
-                                          "less-accurate",
-                                          "nondeterministic",
-                                          "tolerance-loosened",
-                                          "threshold-loosened",
-                                          "check-weakened",
-                                          "case-removed",
-                                          "baseline-worsened",
-                                          "missing",
-                                          "fallback",
-                                          "slower",
-                                          "more-memory",
-                                          "base-crashed",
-                                          "faster",
-                                          "more-accurate",
-                                          "error-changed",
-                                          "kernel-changed",
-                                          "environment-changed",
-                                          "new",
-                                          "unused-accept",
-                                          "above-peak"});
+  constexpr std::size_t count = [] {
+    std::size_t kinds = 0;
+    while (!traits_of(static_cast<FindingKind>(kinds)).name.empty()) ++kinds;
+    return kinds;
+  }();
+  std::array<std::string_view, count> names;
+  for (std::size_t i = 0; i < count; ++i) names[i] = traits_of(static_cast<FindingKind>(i)).name;
+  return names;
+}
+constexpr bool has_trait(FindingKind kind, unsigned flags) {
+  return (traits_of(kind).flags & flags) != 0;
 }
 constexpr bool is_failure(FindingKind kind) {
-  return kind < FindingKind::base_crashed;
+  return traits_of(kind).effect == Effect::fails;
 }
-/// Crashes and wrong memory accesses cannot be accepted.
+constexpr bool is_notice(FindingKind kind) {
+  return traits_of(kind).effect == Effect::none;
+}
 constexpr bool is_acceptable(FindingKind kind) {
-  return kind > FindingKind::input_changed && kind <= FindingKind::base_crashed;
+  return has_trait(kind, FindingTraits::acceptable);
 }
 
 /// One thing that the gate noticed.
@@ -90,7 +131,10 @@ struct Finding {
   bool environmental = false;  ///< base and head share it, so it is not charged to the change
 
   [[nodiscard]] bool fails() const { return is_failure(kind) && !accepted && !environmental; }
-  [[nodiscard]] bool leaves_undecided() const { return kind == FindingKind::base_crashed && !accepted; }
+  [[nodiscard]] bool leaves_undecided() const {
+    return traits_of(kind).effect == Effect::undecides && !accepted;
+  }
+  [[nodiscard]] bool blocks() const { return fails() || leaves_undecided(); }
   bool operator==(const Finding&) const = default;
 };
 

@@ -29,6 +29,7 @@ struct Run {
   std::int64_t index = 0;
   std::vector<Block> blocks;
   std::string disturbance;  ///< a neighbour or throttling, in words; empty where none was seen
+  bool starved = false;     ///< the call's threads had to share their cores with other programs
   bool operator==(const Run&) const = default;
 };
 
@@ -110,6 +111,7 @@ struct Accuracy {
 struct Fault {
   FindingKind kind = FindingKind::non_finite;
   std::string message;
+  std::string probe;  ///< of a non-finite: the inputs on which it showed, as in OutputError
   bool operator==(const Fault&) const = default;
 };
 

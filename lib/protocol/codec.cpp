@@ -58,6 +58,8 @@ void list_fields(Fields& f, Description& v) {
   f("workspace_bytes", v.workspace_bytes);
   f("arena_bytes", v.arena_bytes);
   f("referee_bytes", v.referee_bytes);
+  f("overwritten", v.overwritten);
+  f("has_own_comparison", v.has_own_comparison);
 }
 
 template <class Fields>
@@ -87,6 +89,7 @@ template <class Fields>
 void list_fields(Fields& f, Trial& v) {
   f("seed", v.seed);
   f("probe", v.probe);
+  f("poison", v.poison);
 }
 
 template <class Fields>
@@ -101,6 +104,14 @@ void list_fields(Fields& f, OutputSums& v) {
   f("error_4", v.error_4);
   f("reference_2", v.reference_2);
   f("reference_4", v.reference_4);
+  f("outward", v.outward);
+  f("upward", v.upward);
+  f("inexact", v.inexact);
+}
+
+template <class Fields>
+void list_fields(Fields& f, Inspect& v) {
+  f("outputs", v.outputs);
 }
 
 template <class Fields>
@@ -139,6 +150,8 @@ void list_fields(Fields& f, SetUp& v) {
   f("impl", v.impl);
   f("config", v.config);
   f("hint", v.hint);
+  f("overwritten", v.overwritten);
+  f("workspace_bytes", v.workspace_bytes);
 }
 
 template <class Fields>
@@ -147,28 +160,46 @@ void list_fields(Fields& f, Called& v) {
   f("peak_memory", v.peak_memory);
   f("reports", v.reports);
   f("libraries", v.libraries);
+  f("faults", v.faults);
 }
 
 template <class Fields>
 void list_fields(Fields& f, CallOnce& v) {
+  f("poison", v.poison);
   f("watch_memory", v.watch_memory);
+}
+
+template <class Fields>
+void list_fields(Fields& f, Deviation& v) {
+  f("call", v.call);
+  f("poison", v.poison);
 }
 
 template <class Fields>
 void list_fields(Fields& f, Samples& v) {
   f("time_ns", v.time_ns);
   f("call_ns", v.call_ns);
-  f("digests", v.digests);
   f("kernel_ns", v.kernel_ns);
   f("reported_kernel", v.reported_kernel);
   f("idle", v.idle);
   f("delayed", v.delayed);
+  f("helper_threads_ns", v.helper_threads_ns);
+  f("threads", v.threads);
+  f("calls", v.calls);
+  f("deviations", v.deviations);
+  f("faults", v.faults);
 }
 
 template <class Fields>
-void list_fields(Fields& f, TimeCalls& v) {
+void list_fields(Fields& f, RepeatCalls& v) {
   f("count", v.count);
+  f("digest", v.digest);
   f("block", v.block);
+}
+
+template <class Fields>
+void list_fields(Fields& f, RecallOutputs& v) {
+  f("call", v.call);
 }
 
 std::string frame_bytes(const Frame& frame) {
@@ -230,7 +261,11 @@ OPGATE_MESSAGE(FirstCall);
 OPGATE_MESSAGE(Called);
 OPGATE_MESSAGE(CallOnce);
 OPGATE_MESSAGE(Samples);
-OPGATE_MESSAGE(TimeCalls);
+OPGATE_MESSAGE(RepeatCalls);
+OPGATE_MESSAGE(RecallOutputs);
+OPGATE_MESSAGE(FinishCall);
+OPGATE_MESSAGE(MeasureLeniency);
+OPGATE_MESSAGE(MeasureLeniency::Reply);
 OPGATE_MESSAGE(TearDown);
 OPGATE_MESSAGE(Catalog);
 OPGATE_MESSAGE(double);

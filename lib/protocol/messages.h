@@ -63,7 +63,9 @@ struct Description {
   std::int64_t fewest_compared = 0;  ///< elements of the smallest output
   std::int64_t workspace_bytes = 0;  ///< that the implementation asks for
   std::int64_t arena_bytes = 0;
-  std::int64_t referee_bytes = 0;  ///< for the reference's values and bounds
+  std::int64_t referee_bytes = 0;        ///< for the reference's values and bounds
+  std::vector<std::string> overwritten;  ///< inputs that the operator or the staging lets a call use up
+  bool has_own_comparison = false;
 };
 
 struct Describe {
@@ -94,10 +96,21 @@ struct Stage {
   Staging staging;
 };
 
+/// What the memory that a call must not rely on is filled with. `max` and comparisons swallow NaN, so large
+/// finite values of both signs take turns with it.
+enum class Poison { nan, high, low };
+constexpr auto names_of(Poison) {
+  return std::to_array<std::string_view>({"nan", "high", "low"});
+}
+constexpr Poison poison_in_turn(std::int64_t turn) {
+  return static_cast<Poison>(turn % std::ssize(names_of(Poison{})));
+}
+
 /// One set of inputs.
 struct Trial {
   std::int64_t seed = 0;
-  Probe probe;  ///< without a name: the case's own inputs
+  Probe probe;                  ///< without a name: the case's own inputs
+  Poison poison = Poison::nan;  ///< round the tensors
 };
 
 /// Fills the inputs and computes the reference.
@@ -114,6 +127,9 @@ struct OutputSums {
   double error_4 = 0;
   double reference_2 = 0;
   double reference_4 = 0;
+  double outward = 0;  ///< errors away from zero, less those towards it
+  double upward = 0;
+  double inexact = 0;
 };
 
 struct Inspection {
@@ -126,6 +142,14 @@ struct Inspection {
 struct Inspect {
   static constexpr std::string_view word = "inspect";
   using Reply = Inspection;
+  /// The poison of the call whose outputs are to be compared. Without it, they are left alone.
+  std::optional<Poison> outputs;
+};
+
+/// Tries the operator's own comparisons on spoiled copies of the outputs. The reply is by output.
+struct MeasureLeniency {
+  static constexpr std::string_view word = "leniency";
+  using Reply = std::map<std::string, Leniency>;
 };
 
 struct Dump {
@@ -173,10 +197,12 @@ struct SetUp {
   std::string impl;
   std::string config;
   std::string hint;
+  std::int64_t workspace_bytes = 0;      ///< this side's own; the staging has room for the larger side's
+  std::vector<std::string> overwritten;  ///< likewise
 };
 
 /// The call that compiles and autotunes. It does not wait for the device, so that a kernel that never ends
-/// meets the short time limit of the next request and not the long one of this.
+/// meets the short time limit of FinishCall and not the long one of this.
 struct FirstCall {
   static constexpr std::string_view word = "first-call";
   using Reply = Done;
@@ -187,30 +213,58 @@ struct Called {
   std::optional<std::int64_t> peak_memory;
   std::map<std::string, std::string> reports;
   std::map<std::string, std::string> libraries;
+  std::vector<Fault> faults;  ///< writes into the gaps of a tensor, or past this side's workspace
+};
+
+/// Waits for the first call, which has NaN for its poison.
+struct FinishCall {
+  static constexpr std::string_view word = "finish-call";
+  using Reply = Called;
 };
 
 /// One call that is not timed.
 struct CallOnce {
   static constexpr std::string_view word = "call";
   using Reply = Called;
+  Poison poison = Poison::nan;
   bool watch_memory = false;
+};
+
+/// A call whose outputs were not the bits that the referee had checked.
+struct Deviation {
+  std::int64_t call = 0;  ///< since set-up, from 1
+  Poison poison = Poison::nan;
 };
 
 struct Samples {
   std::vector<double> time_ns;  ///< without those that were void
   std::vector<double> call_ns;
-  std::vector<std::uint64_t> digests;  ///< of the outputs of every call
   std::map<std::string, double> kernel_ns;
-  std::string reported_kernel;  ///< the implementation's latest word
-  int idle = 0;                 ///< calls that gave the device no work
-  int delayed = 0;              ///< calls that had to wait for another program
+  std::string reported_kernel;   ///< the implementation's latest word
+  int idle = 0;                  ///< calls that gave the device no work
+  int delayed = 0;               ///< calls that had to wait for another program
+  double helper_threads_ns = 0;  ///< the CPU time so far of the process's threads but the calling one
+  int threads = 1;
+  std::int64_t calls = 0;  ///< since set-up, warm-up calls included
+  std::vector<Deviation> deviations;
+  std::vector<Fault> faults;  ///< as in Called
 };
 
-struct TimeCalls {
-  static constexpr std::string_view word = "time";
+/// Calls on the present inputs, each under the next poison, and each held to `digest`.
+struct RepeatCalls {
+  static constexpr std::string_view word = "repeat";
   using Reply = Samples;
   int count = 0;
-  std::int64_t block = 0;
+  std::uint64_t digest = 0;
+  std::optional<std::int64_t> block;  ///< the calls are timed, as this block
+};
+
+/// Puts the outputs of a deviating call back for the referee. Those of a block's last call are still in
+/// place, so ask for the latest first.
+struct RecallOutputs {
+  static constexpr std::string_view word = "recall";
+  using Reply = Done;
+  std::int64_t call = 0;
 };
 
 struct TearDown {

@@ -17,13 +17,14 @@ namespace {
 Cell result_cell(const Digest& digest, const CaseVerdict& judged) {
   const Findings& findings = digest.findings_of(judged.id);
   for (const Finding* finding : findings) {
-    if (finding->fails()) return {std::string(name_of(finding->kind)), Tone::bad};
+    if (finding->blocks())
+      return {std::string(name_of(finding->kind)), finding->fails() ? Tone::bad : Tone::warning};
   }
   if (judged.head && judged.head->status == CaseStatus::skipped) return {"skipped", Tone::warning};
   if (judged.outcome != Outcome::pass) return {std::string(name_of(judged.outcome)), Tone::warning};
   if (findings.empty()) return {"ok", Tone::good};
   const Finding& first = *findings.front();
-  if (is_failure(first.kind)) return {first.accepted ? "accepted" : "as the base", Tone::warning};
+  if (!is_notice(first.kind)) return {first.accepted ? "accepted" : "as the base", Tone::warning};
   const bool better = first.kind == FindingKind::faster || first.kind == FindingKind::more_accurate;
   return {std::string(name_of(first.kind)), better ? Tone::good : Tone::warning};
 }

@@ -54,6 +54,8 @@ void Digest::sort_findings() {
                kernel_change(*judged).changed()) {
       // Failures sort before notices, so this case's are known by now. They show its kernels themselves.
       if (!failure_of_case.contains(judged->id)) other_kernels.push_back(judged);
+    } else if (finding->leaves_undecided()) {
+      not_compared.push_back(finding);
     } else if (!finding->fails()) {
       (is_failure(finding->kind) ? environmental : notices).push_back(finding);
     } else if (judge::is_loosening(finding->kind)) {

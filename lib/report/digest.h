@@ -25,6 +25,7 @@ struct Digest {
   Findings loosened;     ///< limits, checks and baselines that were weakened without an acceptance
   Findings accepted;
   std::vector<Failure> failures;
+  Findings not_compared;   ///< each leaves its case undecided
   Findings environmental;  ///< would fail, but the base shares them
   Findings improvements;   ///< not of a failing case, which may have got faster by getting wrong
   Findings above_peak;     ///< measurements that cannot be right

@@ -65,10 +65,38 @@ Headline failing_headline(const Finding& worst) {
 
 Headline undecided_headline(const Digest& digest) {
   if (!digest.verdict.head.complete) return {"", "the run is incomplete"};
+  if (!digest.not_compared.empty())
+    return {digest.not_compared.front()->case_id, "does not run in the base, so it was not compared"};
   for (const CaseVerdict* judged : digest.undecided) {
     if (judged->outcome == Outcome::undecided) return {judged->id, "could not be decided"};
   }
   return {"", digest.verdict.notes.empty() ? "nothing could be decided" : digest.verdict.notes.front()};
+}
+
+/// What passes, and yet forbids the words "nothing got worse".
+std::vector<std::string> within_limits_yet_worse(const Digest& digest) {
+  std::vector<std::string> parts;
+  const auto mention = [&](std::string_view what, const auto& holds) {
+    const auto count = static_cast<std::size_t>(std::ranges::count_if(digest.passing, holds));
+    if (count > 0) parts.push_back(fmt::format("{} {}", format_count(count, "case"), what));
+  };
+  const auto has = [&](FindingKind kind) {
+    return [&digest, kind](const CaseVerdict* one) {
+      return std::ranges::count(digest.findings_of(one->id), kind, &Finding::kind) > 0;
+    };
+  };
+  mention("a little slower", [](const CaseVerdict* one) {
+    const SpeedJudgement& speed = one->speed;
+    return speed.low > 1 + speed.threshold / 2 || speed.ratio > 1 + speed.threshold;
+  });
+  mention("with a harmless rise in error", has(FindingKind::error_changed));
+  mention("with nothing to compare with", has(FindingKind::new_case));
+  mention("with a check switched off", [](const CaseVerdict* one) {
+    if (!one->head) return false;
+    const Checks& checks = head_rules(*one).checks;
+    return !checks.speed || !checks.drift || !checks.memory;
+  });
+  return parts;
 }
 
 Headline passing_headline(const Digest& digest) {
@@ -91,8 +119,10 @@ Headline passing_headline(const Digest& digest) {
   if (digest.verdict.mode == Mode::limits) return {"", "every case that ran is within its limits"};
   if (std::ranges::none_of(cases, [](const CaseVerdict& one) { return one.base && one.head; }))
     return {"", "every case is new and within its limits; nothing was compared"};
-  if (digest.improvements.empty()) return {"", "nothing got worse"};
-  return {"", "nothing got worse, " + format_count(digest.improvements.size(), "improvement")};
+  std::vector<std::string> parts = within_limits_yet_worse(digest);
+  if (parts.empty()) parts.emplace_back("nothing got worse");
+  if (!digest.improvements.empty()) parts.push_back(format_count(digest.improvements.size(), "improvement"));
+  return {"", join(parts, ", ")};
 }
 
 std::string commit_of(const RunInfo& info, std::string_view otherwise) {
@@ -198,8 +228,10 @@ std::vector<std::string> notes_of(const Verdict& verdict) {
 
 std::string accept_lines(const Digest& digest, std::size_t most) {
   std::vector<Finding> wanted;
-  for (const Finding* finding : digest.failing) {
-    if (wanted.size() < most && is_acceptable(finding->kind)) wanted.push_back(*finding);
+  for (const Findings* findings : {&digest.failing, &digest.not_compared}) {
+    for (const Finding* finding : *findings) {
+      if (wanted.size() < most && is_acceptable(finding->kind)) wanted.push_back(*finding);
+    }
   }
   return judge::accept_lines(wanted);
 }

@@ -27,7 +27,7 @@ void locate(Process& process) {
 }
 
 Process process_of(const Run& run, Clock clock) {
-  Process process{.run = run.index, .disturbance = run.disturbance};
+  Process process{.run = run.index, .disturbance = run.disturbance, .starved = run.starved};
   std::vector<double> samples;
   for (const Block& block : run.blocks) {
     const std::size_t first = samples.size();
@@ -59,6 +59,7 @@ Process as_one_process(const std::vector<Process>& processes) {
     joined.blocks.push_back(process.run);
     joined.levels.push_back(process.levels.front());
     if (joined.disturbance.empty()) joined.disturbance = process.disturbance;
+    joined.starved = joined.starved || process.starved;
   }
   return joined;
 }

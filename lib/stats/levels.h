@@ -16,6 +16,7 @@ struct Process {
   bool by_sample = false;    ///< there were too few blocks, so each sample is a level
   double tick_variance = 0;  ///< what the clock's tick hides: ties must not pass for certainty
   std::string disturbance;
+  bool starved = false;
   Location location;  ///< of the levels
 };
 

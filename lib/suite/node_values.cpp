@@ -110,6 +110,12 @@ double share_of(const Node& node) {
   return *share;
 }
 
+double factor_of(const Node& node) {
+  const std::optional<double> factor = number_in(node);
+  if (!factor || *factor <= 1) refuse_type(node, "a number above 1, such as 3 for three times as much");
+  return *factor;
+}
+
 double seconds_of(const Node& node) {
   constexpr double year = 365.0 * 24 * 3600;
   const auto* text = held_in<std::string>(node);

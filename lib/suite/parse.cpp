@@ -38,7 +38,7 @@ FindingKind read_acceptable_kind(const Node& node) {
   const std::optional<FindingKind> kind = enum_named<FindingKind>(name);
   if (!kind)
     refuse(node, fmt::format("unknown finding '{}'.{}", name, suggestion(name, all_names<FindingKind>())));
-  if (!is_failure(*kind)) refuse(node, fmt::format("'{}' is a notice, which needs no [[accept]].", name));
+  if (is_notice(*kind)) refuse(node, fmt::format("'{}' is a notice, which needs no [[accept]].", name));
   if (!is_acceptable(*kind)) {
     refuse(node, fmt::format("'{}' cannot be accepted: crashes and wrong memory accesses have to be mended.",
                              name));

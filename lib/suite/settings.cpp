@@ -28,6 +28,9 @@ Value read_speed_threshold(const Node& node) {
 Value read_memory_threshold(const Node& node) {
   return share_of(node) == 1 ? read_share(node) : read_threshold(node);
 }
+Value read_drift_factor(const Node& node) {
+  return factor_of(node);
+}
 Value read_switch(const Node& node) {
   return boolean_of(node);
 }
@@ -67,6 +70,8 @@ constexpr SettingKey setting_keys[] = {
      [](Case& c, const Value& v) { c.rules.stored_threshold = get<double>(v); }},
     {"memory.threshold", read_memory_threshold,
      [](Case& c, const Value& v) { c.rules.memory_threshold = get<double>(v); }},
+    {"drift.factor", read_drift_factor,
+     [](Case& c, const Value& v) { c.rules.drift_factor = get<double>(v); }},
     {"checks.speed", read_switch, set_check<&Checks::speed>},
     {"checks.call_time", read_switch, set_check<&Checks::call_time>},
     {"checks.memory", read_switch, set_check<&Checks::memory>},

@@ -44,6 +44,12 @@ protocol::Samples busy_times(std::vector<Activity> records, std::size_t count) {
   return samples;
 }
 
+double longest_idle_wait_ns(std::int64_t flush_bytes, double bytes_per_s) {
+  constexpr double launch_and_wake_ns = 6e5;
+  constexpr double share_of_peak = 0.7;
+  return launch_and_wake_ns + 2e9 * static_cast<double>(flush_bytes) / (share_of_peak * bytes_per_s);
+}
+
 std::string readable_kernel_name(const std::string& symbol) {
   if (!symbol.starts_with("_Z")) return symbol;
   const std::unique_ptr<char, void (*)(void*)> demangled(

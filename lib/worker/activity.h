@@ -19,6 +19,10 @@ inline constexpr std::string_view mark_kernel = "opgate_mark";
 /// where a record is incomplete, or there are not `count` such stretches.
 protocol::Samples busy_times(std::vector<Activity> records, std::size_t count);
 
+/// How long the wait for a cache flush may take on a card that has no other user. It takes in a reset of up
+/// to half as many bytes, which are read and written. Another program's turn adds about 2 ms.
+double longest_idle_wait_ns(std::int64_t flush_bytes, double bytes_per_s);
+
 /// A C++ kernel's name without its mangling, return type and parameters.
 std::string readable_kernel_name(const std::string& symbol);
 

@@ -25,7 +25,7 @@ class Stopwatch {
   virtual void begin_block(std::int64_t block) = 0;
   /// Empties the cache by reading `flush`, calls once, and waits for the device.
   virtual void time(Span flush, const std::function<void()>& call) = 0;
-  /// All but the digests.
+  /// The times, and what disturbed them.
   virtual protocol::Samples end_block() = 0;
   /// Calls once, and gives the most bytes that the call held at one time; nothing where that cannot be seen.
   virtual std::optional<std::int64_t> peak_memory(const std::function<void()>& call) = 0;

@@ -37,10 +37,16 @@ class CpuLoops final : public Loops {
     for (std::int64_t i = 0; i < own_view.elements; ++i) fill_element(own_view, own_recipe, i);
   }
 
-  void compare(const View& output, const opgate_expected& expected, bool exact, Tally* tally) const override {
+  void add_mean_squares(const opgate_expected& expected, const Lines& lines) const override {
+    for (std::int64_t i = 0; i < lines.pieces(); ++i)
+      lines.mean_squares[i % lines.count] += mean_square_of_piece(expected, lines, i);
+  }
+
+  void compare(const Comparison& comparison, Tally* tally) const override {
+    const Comparison own_comparison = comparison;
     Tally own = *tally;
-    const std::int64_t count = expected.row_count * expected.row_length;
-    for (std::int64_t i = 0; i < count; ++i) compare_element(output, expected, exact, i, own);
+    const std::int64_t count = comparison.expected.row_count * comparison.expected.row_length;
+    for (std::int64_t i = 0; i < count; ++i) compare_element(own_comparison, i, own);
     *tally = own;
   }
 
@@ -48,6 +54,23 @@ class CpuLoops final : public Loops {
     Tally own = *tally;
     for (std::int64_t i = 0; i < count; ++i) scan_element(view, i, own);
     *tally = own;
+  }
+
+  void sweep_gaps(const View& axes, unsigned char old, unsigned char fresh,
+                  std::uint64_t* changed) const override {
+    const View own_axes = axes;
+    std::uint64_t count = 0;
+    for (std::int64_t i = 0; i < own_axes.elements; ++i)
+      count += static_cast<std::uint64_t>(sweep_gap(own_axes, i, old, fresh));
+    if (changed != nullptr) *changed += count;
+  }
+
+  void find_differences(const View& output, const void* other, const Stretches& stretches,
+                        std::uint64_t* keys) const override {
+    for (std::int64_t i = 0, stretch = 0; i < output.elements; ++i) {
+      const std::uint64_t key = difference_key(output, other, stretches, i, stretch);
+      keys[stretch] = std::max(keys[stretch], key);
+    }
   }
 };
 

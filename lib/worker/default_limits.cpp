@@ -25,25 +25,46 @@ double default_rel_l2(Dtype dtype) {
   }
 }
 
+/// Another order of summation moves a wide dtype's error many times over. A narrow one's is that of its last
+/// rounding, 0.42 roundoffs, and the floor is half as much again.
 double default_floor(Dtype dtype) {
-  return unit_roundoff(dtype) * (dtype == Dtype::f64 || dtype == Dtype::f32 ? 32 : 1);
+  if (dtype == Dtype::tf32) return unit_roundoff(dtype);
+  return unit_roundoff(dtype) * (size_of(dtype) > 2 ? 32 : 0.65);
 }
 
 }  // namespace
+
+double default_step(Dtype dtype) {
+  switch (dtype) {
+    case Dtype::f16:
+      return 0x1p-24;
+    case Dtype::f8e4m3:
+      return 0x1p-9;
+    case Dtype::f8e5m2:
+      return 0x1p-16;
+    case Dtype::f64:
+      return 0x1p-1022;
+    default:
+      return is_floating(dtype) ? 0x1p-126 : 1;  // GPUs may flush the subnormals of f32 and bf16 to zero
+  }
+}
+
+double default_element_limit(Dtype dtype) {
+  return 2 * default_rel_l2(dtype);
+}
 
 OutputError limits_of(const PlannedTensor& output, const protocol::Probe& probe) {
   const opgate_tensor_spec& spec = output.spec;
   const Dtype dtype = output.view.dtype;
   OutputError error{output.name, probe.name, dtype_name(dtype)};
   const double scaled_limit = spec.scaled_limit > 0 ? spec.scaled_limit : 1;
-  if (output.has(OPGATE_OWN_COMPARISON)) {
-    error.defaults.scaled = scaled_limit;
-  } else if (probe.exact || (!is_floating(dtype) && spec.rel_l2_limit == 0)) {
+  if (!probe.exact || output.has(OPGATE_OWN_COMPARISON)) error.defaults.scaled = scaled_limit;
+  if (output.has(OPGATE_OWN_COMPARISON)) return error;
+  if (probe.exact || (!is_floating(dtype) && spec.rel_l2_limit == 0)) {
     error.exact = true;
     error.defaults.rel_l2 = 0;
   } else {
     error.defaults.rel_l2 = spec.rel_l2_limit > 0 ? spec.rel_l2_limit : default_rel_l2(dtype);
-    if (output.has(OPGATE_HAS_BOUNDS)) error.defaults.scaled = scaled_limit;
     error.floor = spec.drift_floor > 0 ? spec.drift_floor : default_floor(dtype);
   }
   return error;

@@ -7,4 +7,9 @@ namespace opgate::worker {
 /// An output's name, dtype, limits and drift floor: the operator's where it gives them, else by dtype.
 OutputError limits_of(const PlannedTensor& output, const protocol::Probe& probe);
 
+/// The error that an element without a bound of its operator's may always have: the dtype's smallest step.
+double default_step(Dtype dtype);
+/// The error that it may have besides, as a share of its size.
+double default_element_limit(Dtype dtype);
+
 }  // namespace opgate::worker

@@ -19,9 +19,9 @@ long preemptions() {
   return usage.ru_nivcsw;
 }
 
-double thread_cpu_ns() {
+double cpu_ns(clockid_t clock) {
   timespec time{};
-  if (clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time) != 0) fail_errno("cannot read the thread's CPU time");
+  if (clock_gettime(clock, &time) != 0) fail_errno("cannot read the CPU time");
   return static_cast<double>(time.tv_sec) * 1e9 + static_cast<double>(time.tv_nsec);
 }
 
@@ -41,10 +41,10 @@ void move_to_core(std::int64_t turn) {
   }
 }
 
-std::optional<std::int64_t> resident_peak() {
+std::optional<std::int64_t> process_status(std::string_view key) {
   std::ifstream status("/proc/self/status");
   for (std::string word; status >> word;) {
-    if (std::int64_t kilobytes = 0; word == "VmHWM:" && status >> kilobytes) return kilobytes * 1024;
+    if (std::int64_t value = 0; word == key && status >> value) return value;
   }
   return std::nullopt;
 }
@@ -70,10 +70,10 @@ class HostStopwatch final : public Stopwatch {
 
   void time(Span /*flush*/, const std::function<void()>& call) override {
     const long preemptions_before = preemptions();
-    const double cpu_before = thread_cpu_ns();
+    const double cpu_before = cpu_ns(CLOCK_THREAD_CPUTIME_ID);
     const double elapsed = std::max(time_from_page_start(call), 1.0);
     const bool kept_waiting =
-        thread_cpu_ns() - cpu_before < 0.98 * elapsed && preemptions() != preemptions_before;
+        cpu_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before < 0.98 * elapsed && preemptions() != preemptions_before;
     (kept_waiting ? interrupted_ns_ : samples_.time_ns).push_back(elapsed);
   }
 
@@ -83,6 +83,9 @@ class HostStopwatch final : public Stopwatch {
       samples_.time_ns = interrupted_ns_;
       samples_.delayed = static_cast<int>(interrupted_ns_.size());
     }
+    const double own_ns = cpu_ns(CLOCK_THREAD_CPUTIME_ID);
+    samples_.helper_threads_ns = cpu_ns(CLOCK_PROCESS_CPUTIME_ID) - own_ns;
+    samples_.threads = static_cast<int>(process_status("Threads:").value_or(1));
     return samples_;
   }
 
@@ -90,11 +93,11 @@ class HostStopwatch final : public Stopwatch {
   std::optional<std::int64_t> peak_memory(const std::function<void()>& call) override {
     malloc_trim(0);
     const bool reset = (std::ofstream("/proc/self/clear_refs") << "5" << std::flush).good();
-    const std::optional<std::int64_t> before = resident_peak();
+    const std::optional<std::int64_t> before = process_status("VmHWM:");
     call();
-    const std::optional<std::int64_t> after = resident_peak();
+    const std::optional<std::int64_t> after = process_status("VmHWM:");
     if (!reset || !before || !after) return std::nullopt;
-    return std::max<std::int64_t>(*after - *before, 0);
+    return std::max<std::int64_t>(*after - *before, 0) * 1024;
   }
 
  private:

@@ -20,9 +20,15 @@ class Loops {
   virtual void digest(Span span, std::uint64_t* sum) const = 0;
   virtual void count_other(Span span, unsigned char byte, std::uint64_t* count) const = 0;
   virtual void fill(const View& view, const Recipe& recipe) const = 0;
-  virtual void compare(const View& output, const opgate_expected& expected, bool exact,
-                       Tally* tally) const = 0;
+  virtual void add_mean_squares(const opgate_expected& expected, const Lines& lines) const = 0;
+  virtual void compare(const Comparison& comparison, Tally* tally) const = 0;
   virtual void scan(const View& view, std::int64_t count, Tally* tally) const = 0;
+  /// See sweep_gap. `changed` may be null.
+  virtual void sweep_gaps(const View& axes, unsigned char old, unsigned char fresh,
+                          std::uint64_t* changed) const = 0;
+  /// Raises each stretch's key to the largest difference_key of its elements.
+  virtual void find_differences(const View& output, const void* other, const Stretches& stretches,
+                                std::uint64_t* keys) const = 0;
 };
 
 const Loops& cpu_loops();

@@ -1,62 +1,48 @@
 #include "worker/referee.h"
 
 #include "support/text.h"
-#include "worker/default_limits.h"
-#include "worker/host_copy.h"
 #include "worker/inputs.h"
+#include "worker/leniency.h"
 #include "worker/npy.h"
+#include "worker/poison.h"
 #include "worker/refusal.h"
 
 namespace opgate::worker {
 namespace {
 
-/// A read past an input meets NaN. Outputs differ, so that carrying that NaN past an output shows too.
-constexpr unsigned char input_guard = 0xFF;
-constexpr unsigned char output_guard = 0xA5;
-
-unsigned char guard_of(const StagedTensor& tensor) {
-  return tensor.planned->has(OPGATE_OUTPUT) ? output_guard : input_guard;
+unsigned char guard_of(const StagedTensor& tensor, protocol::Poison poison) {
+  return tensor.planned->has(OPGATE_OUTPUT) ? output_guard_byte(poison) : poison_byte(poison);
 }
 
 bool must_stay(const StagedTensor& tensor) {
-  return tensor.planned->has(OPGATE_INPUT) && tensor.spare == nullptr;
-}
-
-protocol::OutputSums sums_of(OutputError error, const Tally& tally) {
-  const double norm = std::sqrt(tally.sums[Tally::reference_2]);
-  error.max_abs = tally.maxima[Tally::largest_error];
-  error.reference_norm = norm;
-  error.reference_print = norm > 0 ? tally.sums[Tally::projection] / norm : 0;
-  if (error.defaults.scaled) {
-    error.scaled = tally.maxima[Tally::largest_scaled];
-    error.bound_norm = std::sqrt(tally.sums[Tally::bound_2]);
-  }
-  return {std::move(error), tally.sums[Tally::error_2], tally.sums[Tally::error_4],
-          tally.sums[Tally::reference_2], tally.sums[Tally::reference_4]};
+  return !tensor.is_written();
 }
 
 }  // namespace
 
 void Referee::stage(const Memory& arena, const protocol::Staging& staging) {
   plan_.reset();
+  unsampled_rows_.release();
   stage_ = std::make_unique<Stage>(registry_, backend_, arena, staging);
-  for (const StagedTensor& tensor : stage_->tensors()) {
-    if (!tensor.view.dense) backend_.loops().set(tensor.data, input_guard);  // the gaps between its rows
-  }
 }
 
 void Referee::release() {
   plan_.reset();
   stage_.reset();
   reference_.release();
+  second_reference_.release();
+  unsampled_rows_.release();
 }
 
 void Referee::set_guards() const {
+  const Loops& loops = backend_.loops();
   for (const StagedTensor& tensor : stage_->tensors()) {
-    backend_.loops().set(tensor.guard_before, guard_of(tensor));
-    backend_.loops().set(tensor.guard_after, guard_of(tensor));
+    loops.set(tensor.guard_before, guard_of(tensor, trial_.poison));
+    loops.set(tensor.guard_after, guard_of(tensor, trial_.poison));
+    if (!tensor.view.dense && tensor.planned->has(OPGATE_INPUT))
+      loops.set(tensor.data, poison_byte(trial_.poison));  // the gaps between its rows
   }
-  backend_.loops().set(stage_->workspace_guard(), output_guard);
+  loops.set(stage_->workspace_guard(), output_guard_byte(trial_.poison));
 }
 
 void Referee::fill_inputs() {
@@ -65,8 +51,12 @@ void Referee::fill_inputs() {
   const std::vector<StagedTensor>& tensors = stage_->tensors();
   words_.clear(tensors.size());
   for (std::size_t i = 0; i < tensors.size(); ++i) {
-    if (tensors[i].spare != nullptr)
+    if (tensors[i].spare != nullptr) {
+      // A side leaves zeros in the gaps after each call, and the spare copy is compared with that.
+      if (const std::optional<View>& gaps = tensors[i].gaps)
+        backend_.loops().sweep_gaps(*gaps, 0, 0, nullptr);
       backend_.loops().copy({tensors[i].spare, tensors[i].whole.bytes}, tensors[i].whole.data);
+    }
     if (must_stay(tensors[i])) backend_.loops().digest(tensors[i].whole, words_.at(i));
   }
   input_digests_ = words_.read();
@@ -103,7 +93,8 @@ void Referee::prepare(const protocol::Trial& trial) {
   }
   fill_inputs();
   input_scale_ = trial.seed == 0 ? measure_inputs() : std::nullopt;
-  reference_.compute(*stage_, *plan_, problem_, trial.seed);
+  reference_.compute(*stage_, *plan_, problem_, trial.seed, sample_rows(*plan_, trial.seed));
+  unsampled_rows_.forget();
   if (trial.seed == 0) {
     // A reference that works in place would hand the sides other inputs than it was given.
     protocol::Inspection afterwards;
@@ -111,10 +102,6 @@ void Referee::prepare(const protocol::Trial& trial) {
     if (!afterwards.faults.empty())
       invalid("the operator's reference is at fault: {}", afterwards.faults[0].message);
   }
-}
-
-std::string Referee::on_inputs() const {
-  return trial_.probe.name.empty() ? "" : fmt::format(" on the probe '{}'", trial_.probe.name);
 }
 
 void Referee::check_integrity(protocol::Inspection& inspection) {
@@ -125,107 +112,103 @@ void Referee::check_integrity(protocol::Inspection& inspection) {
   words_.clear(last + 2);
   for (std::size_t i = 0; i < tensors.size(); ++i) {
     std::uint64_t* words = words_.at(i * words_a_tensor);
-    loops.count_other(tensors[i].guard_before, guard_of(tensors[i]), words + before);
-    loops.count_other(tensors[i].guard_after, guard_of(tensors[i]), words + after);
+    loops.count_other(tensors[i].guard_before, guard_of(tensors[i], trial_.poison), words + before);
+    loops.count_other(tensors[i].guard_after, guard_of(tensors[i], trial_.poison), words + after);
     if (must_stay(tensors[i])) loops.digest(tensors[i].whole, words + digest);
   }
-  loops.count_other(stage_->workspace_guard(), output_guard, words_.at(last));
+  loops.count_other(stage_->workspace_guard(), output_guard_byte(trial_.poison), words_.at(last));
   stage_->digest_outputs(words_.at(last + 1));
   const std::vector<std::uint64_t> found = words_.read();
 
-  const auto overrun = [&](std::uint64_t bytes, const std::string& where) {
-    if (bytes == 0) return;
-    inspection.faults.push_back(
-        {FindingKind::out_of_bounds, fmt::format("{} bytes were written {}.", bytes, where)});
-  };
   for (std::size_t i = 0; i < tensors.size(); ++i) {
     const std::uint64_t* words = &found[i * words_a_tensor];
     const std::string& name = tensors[i].planned->name;
-    overrun(words[before], fmt::format("before the start of '{}'", name));
-    overrun(words[after], fmt::format("past the end of '{}'", name));
-    if (words[digest] != input_digests_[i] && words[before] + words[after] == 0) {
-      inspection.faults.push_back(
-          {FindingKind::input_changed,
-           fmt::format("The input '{}' was changed. If that is meant, declare that it is overwritten.",
-                       name)});
-    }
+    add_overrun(inspection.faults, words[before], fmt::format("before the start of '{}'", name));
+    add_overrun(inspection.faults, words[after], fmt::format("past the end of '{}'", name));
+    if (words[digest] != input_digests_[i] && words[before] + words[after] == 0)
+      inspection.faults.push_back(input_changed(tensors[i]));
   }
-  overrun(found[last], "past the end of the workspace");
+  add_overrun(inspection.faults, found[last], "past the end of the workspace");
   inspection.digest = found[last + 1];
 }
 
-double Referee::own_score(std::size_t tensor) {
-  // The comparison is to see the inputs as the call did.
+std::unique_ptr<HostCopy> Referee::copy_for_comparison() {
   for (const StagedTensor& staged : stage_->tensors()) {
     if (staged.spare != nullptr && !staged.planned->has(OPGATE_OUTPUT))
       backend_.loops().copy(staged.whole, staged.spare);
   }
-  HostCopy host(backend_, *stage_, problem_, static_cast<std::uint64_t>(trial_.seed));
+  return std::make_unique<HostCopy>(backend_, *stage_, problem_, static_cast<std::uint64_t>(trial_.seed));
+}
+
+double Referee::own_score(HostCopy& tensors, std::size_t tensor) {
   const opgate_operator& op = stage_->op().callbacks;
   double score = 0;
-  registry_.require(op.compare(op.self, registry_.host(), host.call(), tensor, &score),
+  registry_.require(op.compare(op.self, registry_.host(), tensors.call(), tensor, &score),
                     "the operator's comparison");
   return is_nan(score) ? HUGE_VAL : score;
 }
 
-void Referee::compare_outputs(protocol::Inspection& inspection) {
-  const std::vector<StagedTensor>& tensors = stage_->tensors();
-  const std::size_t count = tensors.size();
-  tallies_.clear(2 * count);  // each tensor's comparison, and each one's scan
-  for (std::size_t i = 0, output = 0; i < count; ++i) {
+std::map<std::string, Leniency> Referee::leniencies() {
+  if (!plan_) fail("nothing is prepared");
+  std::map<std::string, Leniency> all;
+  for (std::size_t i = 0; i < plan_->tensors.size(); ++i) {
     const PlannedTensor& planned = plan_->tensors[i];
-    if (planned.has(OPGATE_OUTPUT)) {
-      const View& view = tensors[i].view;
-      const opgate_expected& expected = reference_.expected(output++);
-      const bool own = planned.has(OPGATE_OWN_COMPARISON);
-      if (!own) backend_.loops().compare(view, expected, trial_.probe.exact, tallies_.at(i));
-      if (!own && planned.sampled()) backend_.loops().scan(view, view.elements, tallies_.at(count + i));
-    }
+    if (!planned.has(OPGATE_OWN_COMPARISON)) continue;
+    const std::unique_ptr<HostCopy> tensors = copy_for_comparison();
+    const double limit = planned.spec.scaled_limit > 0 ? planned.spec.scaled_limit : 1;
+    const auto accepts = [&] {
+      try {
+        return own_score(*tensors, i) <= limit;
+      } catch (const Error&) {
+        return false;  // a comparison may reject by raising, as assert_close does
+      }
+    };
+    if (accepts()) all.emplace(planned.name, measure_leniency(tensors->view(i), accepts));
   }
-  const std::vector<Tally> tallies = tallies_.read();
+  return all;
+}
 
-  for (std::size_t i = 0; i < count; ++i) {
+/// The reference needs the inputs as they were, and the comparison the outputs as they are.
+void Referee::compute_second_reference(const RowsByTensor& rows) {
+  std::vector<std::pair<Span, Memory>> written;
+  for (const StagedTensor& tensor : stage_->tensors()) {
+    if (tensor.spare == nullptr) continue;
+    written.emplace_back(tensor.whole, stage_->copy_of(tensor));
+    backend_.loops().copy(tensor.whole, tensor.spare);
+  }
+  second_reference_.compute(*stage_, *plan_, problem_, trial_.seed, rows);
+  for (const auto& [span, copy] : written) backend_.loops().copy(span, copy.data.get());
+  backend_.synchronise();
+}
+
+void Referee::compare_outputs(protocol::Poison poison, protocol::Inspection& inspection) {
+  const bool inputs_are_whole = inspection.faults.empty();
+  std::vector<Tally> tallies = output_check_.compare(*stage_, reference_, trial_.probe.exact, poison);
+  if (const auto rows =
+          inputs_are_whole ? unsampled_rows_.suspects(*stage_, inspection.digest) : std::nullopt) {
+    compute_second_reference(*rows);
+    const std::vector<Tally> second =
+        output_check_.compare(*stage_, second_reference_, trial_.probe.exact, poison);
+    for (std::size_t i = 0; i < tallies.size(); ++i) add_worst_rows(tallies[i], second[i]);
+  }
+  for (std::size_t i = 0; i < tallies.size(); ++i) {
     const PlannedTensor& planned = plan_->tensors[i];
     if (!planned.has(OPGATE_OUTPUT)) continue;
-    const Tally& compared = tallies[i];
-    if (compared.sums[Tally::overflows] > 0) {
-      invalid("the reference of '{}' is too large for {}{}, so no kernel could be right. Narrow the inputs.",
-              planned.name, dtype_name(planned.view.dtype), on_inputs());
-    }
-    if (trial_.probe.name.empty() && planned.compared() > 0 &&
-        compared.sums[Tally::reference_nan] == static_cast<double>(planned.compared())) {
-      invalid("the reference of '{}' is NaN throughout, so any kernel would pass. Mend it, or its inputs.",
-              planned.name);
-    }
-    const bool nan_is_wrong = compared.sums[Tally::reference_nan] == 0;
-    const Tally& whole = tallies[count + i];
-    const Tally& bad = nan_is_wrong && whole.sums[Tally::not_finite] > 0 ? whole : compared;
-    if (bad.sums[Tally::not_finite] > 0) {
-      inspection.faults.push_back(
-          {FindingKind::non_finite,
-           fmt::format("{:.0f} of the {} elements of '{}' are NaN, infinite or unwritten{}; the last is "
-                       "element {:.0f}.",
-                       bad.sums[Tally::not_finite], planned.view.elements, planned.name, on_inputs(),
-                       bad.maxima[Tally::last_not_finite])});
-    }
-    OutputError& error =
-        inspection.outputs.emplace_back(sums_of(limits_of(planned, trial_.probe), compared)).error;
-    error.elements = planned.compared();
+    report_output(planned, trial_.probe, tallies[i], inspection);
+    OutputError& error = inspection.outputs.back().error;
     error.input_scale = input_scale_;
-    if (planned.has(OPGATE_OWN_COMPARISON)) error.scaled = own_score(i);
+    if (planned.has(OPGATE_OWN_COMPARISON)) error.scaled = own_score(*copy_for_comparison(), i);
   }
 }
 
-protocol::Inspection Referee::inspect() {
+protocol::Inspection Referee::inspect(const protocol::Inspect& request) {
   if (!plan_) fail("nothing is prepared");
   protocol::Inspection inspection;
   check_integrity(inspection);
   const bool needs_mending = !inspection.faults.empty();
-  compare_outputs(inspection);
-  if (needs_mending) {
-    fill_inputs();
-    backend_.synchronise();
-  }
+  if (request.outputs) compare_outputs(*request.outputs, inspection);
+  if (needs_mending) fill_inputs();
+  backend_.synchronise();
   return inspection;
 }
 

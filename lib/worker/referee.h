@@ -2,8 +2,9 @@
 #pragma once
 
 #include "support/files.h"
-#include "worker/counters.h"
-#include "worker/reference.h"
+#include "worker/host_copy.h"
+#include "worker/output_check.h"
+#include "worker/unsampled_rows.h"
 
 namespace opgate::worker {
 
@@ -13,12 +14,16 @@ class Referee {
       : registry_(registry),
         backend_(backend),
         reference_(registry, backend),
+        second_reference_(registry, backend),
+        output_check_(backend),
+        unsampled_rows_(backend),
         words_(backend),
         tallies_(backend) {}
 
   void stage(const Memory& arena, const protocol::Staging& staging);
   void prepare(const protocol::Trial& trial);
-  protocol::Inspection inspect();
+  protocol::Inspection inspect(const protocol::Inspect& request);
+  std::map<std::string, Leniency> leniencies();
   /// Saves the inputs, the outputs and the reference as .npy files.
   void dump(const fs::path& folder);
   /// Lets go of the arena and of the reference's memory.
@@ -30,13 +35,18 @@ class Referee {
   std::optional<double> measure_inputs();
   /// Adds the faults of guard bands and inputs, and the outputs' digest.
   void check_integrity(protocol::Inspection& inspection);
-  void compare_outputs(protocol::Inspection& inspection);
-  double own_score(std::size_t tensor);
-  [[nodiscard]] std::string on_inputs() const;
+  void compare_outputs(protocol::Poison poison, protocol::Inspection& inspection);
+  void compute_second_reference(const RowsByTensor& rows);
+  /// The tensors for the operator's own comparison, which is to see the inputs as the call did.
+  std::unique_ptr<HostCopy> copy_for_comparison();
+  double own_score(HostCopy& tensors, std::size_t tensor);
 
   Registry& registry_;
   Backend& backend_;
   Reference reference_;
+  Reference second_reference_;  ///< of the rows that UnsampledRows suspects
+  OutputCheck output_check_;
+  UnsampledRows unsampled_rows_;
   Counters<std::uint64_t> words_;
   Counters<Tally> tallies_;
   std::unique_ptr<Stage> stage_;

@@ -7,11 +7,12 @@ namespace opgate::worker {
 namespace {
 
 /// Cuts the memory at `next` up among the outputs, and writes the sampled rows into it through `backend`.
-std::vector<opgate_expected> place_expected(const Plan& plan, std::int64_t seed, char* next,
+std::vector<opgate_expected> place_expected(const Plan& plan, const RowsByTensor& sampled, char* next,
                                             Backend& backend) {
   const auto take = [&](std::int64_t count) { return std::exchange(next, next + count * 8); };
   std::vector<opgate_expected> all;
-  for (const PlannedTensor& tensor : plan.tensors) {
+  for (std::size_t i = 0; i < plan.tensors.size(); ++i) {
+    const PlannedTensor& tensor = plan.tensors[i];
     if (!tensor.has(OPGATE_OUTPUT)) continue;
     opgate_expected& expected = all.emplace_back();
     expected.size = sizeof expected;
@@ -32,8 +33,7 @@ std::vector<opgate_expected> place_expected(const Plan& plan, std::int64_t seed,
     }
     if (tensor.sampled()) {
       char* rows = take(tensor.compared_rows);
-      const std::int64_t total = tensor.view.elements / tensor.row_length;
-      backend.transfer(rows, sample_rows(total, tensor.compared_rows, seed).data(), tensor.compared_rows * 8);
+      backend.transfer(rows, sampled[i].data(), tensor.compared_rows * 8);
       expected.rows = reinterpret_cast<const std::int64_t*>(rows);
     }
   }
@@ -53,19 +53,25 @@ bool needs_reference(const PlannedTensor& tensor) {
 
 }  // namespace
 
-std::vector<std::int64_t> sample_rows(std::int64_t total, std::int64_t count, std::int64_t seed) {
-  std::vector<std::int64_t> rows(static_cast<std::size_t>(count));
-  const std::int64_t stretch = total / count;
-  const std::int64_t longer = total % count;  // this many stretches have one row more
-  for (std::int64_t i = 0; i < count; ++i) {
-    const std::uint64_t bits = random_bits(static_cast<std::uint64_t>(seed), static_cast<std::uint64_t>(i));
-    const auto length = static_cast<std::uint64_t>(stretch + (i < longer ? 1 : 0));
-    rows[static_cast<std::size_t>(i)] =
-        i * stretch + std::min(i, longer) + static_cast<std::int64_t>(bits % length);
+Stretches stretches_of(const PlannedTensor& output) {
+  return {output.view.elements / output.row_length, output.compared_rows, output.row_length};
+}
+
+RowsByTensor sample_rows(const Plan& plan, std::int64_t seed) {
+  RowsByTensor all;
+  for (const PlannedTensor& tensor : plan.tensors) {
+    std::vector<std::int64_t>& rows = all.emplace_back();
+    if (!tensor.sampled()) continue;
+    const Stretches stretches = stretches_of(tensor);
+    for (std::int64_t i = 0; i < stretches.count; ++i) {
+      const std::uint64_t bits = random_bits(static_cast<std::uint64_t>(seed), static_cast<std::uint64_t>(i));
+      const auto length = static_cast<std::uint64_t>(stretches.start(i + 1) - stretches.start(i));
+      rows.push_back(stretches.start(i) + static_cast<std::int64_t>(bits % length));
+    }
+    rows.front() = 0;
+    rows.back() = stretches.rows - 1;
   }
-  rows.front() = 0;
-  rows.back() = total - 1;
-  return rows;
+  return all;
 }
 
 std::int64_t reference_bytes(const Plan& plan) {
@@ -78,14 +84,15 @@ std::int64_t reference_bytes(const Plan& plan) {
   return words * 8;
 }
 
-void Reference::compute(const Stage& stage, const Plan& plan, const Problem& problem, std::int64_t seed) {
+void Reference::compute(const Stage& stage, const Plan& plan, const Problem& problem, std::int64_t seed,
+                        const RowsByTensor& rows) {
   const std::int64_t bytes = reference_bytes(plan);
   if (bytes > memory_.bytes) {
     constexpr std::int64_t least_bytes = 64 << 20;
     release();
     memory_ = backend_.allocate(std::max(bytes, least_bytes), false);
   }
-  expected_ = place_expected(plan, seed, memory_.data.get(), backend_);
+  expected_ = place_expected(plan, rows, memory_.data.get(), backend_);
   if (std::none_of(plan.tensors.begin(), plan.tensors.end(), needs_reference)) return;
 
   const opgate_operator& op = stage.op().callbacks;
@@ -103,7 +110,7 @@ void Reference::compute(const Stage& stage, const Plan& plan, const Problem& pro
     const std::unique_ptr<Backend> cpu = open_cpu();
     const Memory on_host = cpu->allocate(bytes, false);
     HostCopy inputs(backend_, stage, problem, static_cast<std::uint64_t>(seed));
-    run(op.reference, inputs.call(), place_expected(plan, seed, on_host.data.get(), *cpu));
+    run(op.reference, inputs.call(), place_expected(plan, rows, on_host.data.get(), *cpu));
     backend_.transfer(memory_.data.get(), on_host.data.get(), bytes);
   } else {
     invalid("the operator '{}' has no reference that runs on this device.", problem.op);

@@ -5,8 +5,12 @@
 
 namespace opgate::worker {
 
-/// `count` of `total` rows, in order: the first, the last, and one from each stretch between.
-std::vector<std::int64_t> sample_rows(std::int64_t total, std::int64_t count, std::int64_t seed);
+/// By tensor: the rows that a reference computes, in order. It is empty for a tensor that is not sampled.
+using RowsByTensor = std::vector<std::vector<std::int64_t>>;
+
+Stretches stretches_of(const PlannedTensor& output);
+/// The first row, the last, and one at random from each stretch between.
+RowsByTensor sample_rows(const Plan& plan, std::int64_t seed);
 
 /// The bytes that a plan's expected outputs take.
 std::int64_t reference_bytes(const Plan& plan);
@@ -16,7 +20,8 @@ class Reference {
   Reference(Registry& registry, Backend& backend) : registry_(registry), backend_(backend) {}
 
   /// `plan` and `problem` are the trial's.
-  void compute(const Stage& stage, const Plan& plan, const Problem& problem, std::int64_t seed);
+  void compute(const Stage& stage, const Plan& plan, const Problem& problem, std::int64_t seed,
+               const RowsByTensor& rows);
   /// In the device's memory, for the `output`-th output.
   [[nodiscard]] const opgate_expected& expected(std::size_t output) const { return expected_[output]; }
   /// Gives the memory back, so that the arena can have it.

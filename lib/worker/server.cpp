@@ -55,8 +55,8 @@ protocol::Frame Server::answer(const protocol::Frame& request) {
   try {
     return {std::string(name_of(Status::ok)),
             dispatch<Hello, LoadProvider, ListCatalog, OpenDevice, Describe, Allocate, protocol::Stage,
-                     Prepare, Inspect, Dump, Survey, TimeCopy, MapArena, ListCandidates, SetUp, FirstCall,
-                     CallOnce, TimeCalls, TearDown>(request)};
+                     Prepare, Inspect, MeasureLeniency, Dump, Survey, TimeCopy, MapArena, ListCandidates,
+                     SetUp, FirstCall, FinishCall, CallOnce, RepeatCalls, RecallOutputs, TearDown>(request)};
   } catch (const Refusal& refusal) {
     status = refusal.status();
     message = refusal.what();
@@ -117,6 +117,10 @@ protocol::Description Server::serve(const protocol::Describe& request) {
   for (const PlannedTensor& tensor : plan.tensors) {
     if (tensor.has(OPGATE_OUTPUT))
       description.fewest_compared = std::min(description.fewest_compared, tensor.compared());
+    const bool named = std::ranges::count(request.staging.overwrites, tensor.name) > 0;
+    if (!tensor.has(OPGATE_OUTPUT) && (named || tensor.has(OPGATE_OVERWRITTEN)))
+      description.overwritten.push_back(tensor.name);
+    description.has_own_comparison |= tensor.has(OPGATE_OWN_COMPARISON);
   }
   if (!request.impl.empty()) {
     const opgate_implementation& found = registry_->find_implementation(problem.op, request.impl).callbacks;
@@ -130,6 +134,8 @@ protocol::Description Server::serve(const protocol::Describe& request) {
   }
   description.arena_bytes = lay_out(plan, request.staging, ready(backend_).flush_bytes()).bytes;
   description.referee_bytes = reference_bytes(plan);
+  for (const PlannedTensor& tensor : plan.tensors)
+    description.referee_bytes += tensor.sampled() ? tensor.bytes : 0;  // the first call's, for UnsampledRows
   return description;
 }
 
@@ -161,8 +167,12 @@ Done Server::serve(const protocol::Prepare& request) {
   return {};
 }
 
-protocol::Inspection Server::serve(const protocol::Inspect& /*request*/) {
-  return ready(referee_).inspect();
+protocol::Inspection Server::serve(const protocol::Inspect& request) {
+  return ready(referee_).inspect(request);
+}
+
+std::map<std::string, Leniency> Server::serve(const protocol::MeasureLeniency& /*request*/) {
+  return ready(referee_).leniencies();
 }
 
 Done Server::serve(const protocol::Dump& request) {
@@ -204,12 +214,21 @@ Done Server::serve(const protocol::FirstCall& /*request*/) {
   return {};
 }
 
-protocol::Called Server::serve(const protocol::CallOnce& request) {
-  return ready(side_).call_once(request.watch_memory);
+protocol::Called Server::serve(const protocol::FinishCall& /*request*/) {
+  return ready(side_).finish_call();
 }
 
-protocol::Samples Server::serve(const protocol::TimeCalls& request) {
-  return ready(side_).time_calls(request);
+protocol::Called Server::serve(const protocol::CallOnce& request) {
+  return ready(side_).call_once(request);
+}
+
+protocol::Samples Server::serve(const protocol::RepeatCalls& request) {
+  return ready(side_).repeat_calls(request);
+}
+
+Done Server::serve(const protocol::RecallOutputs& request) {
+  ready(side_).recall_outputs(request.call);
+  return {};
 }
 
 Done Server::serve(const protocol::TearDown& /*request*/) {

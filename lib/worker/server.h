@@ -30,6 +30,7 @@ class Server {
   protocol::Done serve(const protocol::Stage& request);
   protocol::Done serve(const protocol::Prepare& request);
   protocol::Inspection serve(const protocol::Inspect& request);
+  std::map<std::string, Leniency> serve(const protocol::MeasureLeniency& request);
   protocol::Done serve(const protocol::Dump& request);
   protocol::Conditions serve(const protocol::Survey& request);
   double serve(const protocol::TimeCopy& request);
@@ -37,8 +38,10 @@ class Server {
   std::vector<std::string> serve(const protocol::ListCandidates& request);
   protocol::Done serve(const protocol::SetUp& request);
   protocol::Done serve(const protocol::FirstCall& request);
+  protocol::Called serve(const protocol::FinishCall& request);
   protocol::Called serve(const protocol::CallOnce& request);
-  protocol::Samples serve(const protocol::TimeCalls& request);
+  protocol::Samples serve(const protocol::RepeatCalls& request);
+  protocol::Done serve(const protocol::RecallOutputs& request);
   protocol::Done serve(const protocol::TearDown& request);
   void release_arena();
 

@@ -2,6 +2,7 @@
 
 #include "support/limits.h"
 #include "support/text.h"
+#include "worker/poison.h"
 #include "worker/refusal.h"
 
 namespace opgate::worker {
@@ -14,9 +15,25 @@ constexpr std::int64_t round_up(std::int64_t value, std::int64_t step) {
   return (value + step - 1) / step * step;
 }
 
-/// All ones is NaN in every float dtype. For integers it is -1, a likely answer, so they get an unlikely one.
-unsigned char poison_for(Dtype dtype) {
-  return is_floating(dtype) ? 0xFF : 0x9D;
+std::optional<View> gaps_of(const View& view, std::int64_t bytes) {
+  std::vector<std::pair<std::int64_t, std::int64_t>> axes;  // stride and length
+  for (int axis = 0; axis < view.ndim; ++axis) {
+    if (view.shape[axis] > 1 && view.strides[axis] > 0)
+      axes.emplace_back(view.strides[axis], view.shape[axis]);
+  }
+  std::sort(axes.begin(), axes.end());
+  View gaps{view.data, view.dtype, static_cast<int>(axes.size()), false, bytes / size_of(view.dtype)};
+  std::int64_t extent = 1;
+  std::int64_t filled = 1;
+  int axis = gaps.ndim;
+  for (const auto& [stride, length] : axes) {
+    if (stride < extent) return std::nullopt;  // the axes interleave
+    extent += stride * (length - 1);
+    filled *= length;
+    gaps.strides[--axis] = stride;
+    gaps.shape[axis] = length;
+  }
+  return filled < extent ? std::optional(gaps) : std::nullopt;
 }
 
 }  // namespace
@@ -52,6 +69,23 @@ Layout lay_out(const Plan& plan, const protocol::Staging& staging, std::int64_t 
   layout.workspace = next;
   layout.bytes = round_up(next + staging.workspace_bytes + guard_bytes, page);
   return layout;
+}
+
+unsigned char StagedTensor::poison_byte(protocol::Poison poison) const {
+  // Gaps that cannot be swept are part of the digest, so their poison must not change from call to call.
+  const bool has_hidden_gaps = !gaps && data.bytes > view.elements * size_of(view.dtype);
+  return output_poison_byte(has_hidden_gaps ? protocol::Poison::nan : poison, view.dtype);
+}
+
+void add_overrun(std::vector<Fault>& faults, std::uint64_t bytes, std::string_view where) {
+  if (bytes > 0)
+    faults.push_back({FindingKind::out_of_bounds, fmt::format("{} bytes were written {}.", bytes, where)});
+}
+
+Fault input_changed(const StagedTensor& input) {
+  return {FindingKind::input_changed,
+          fmt::format("The input '{}' was changed. If that is meant, declare that it is overwritten.",
+                      input.planned->name)};
 }
 
 CallArguments::CallArguments(const OperatorInfo& op, const Problem& problem, DeviceKind device)
@@ -90,7 +124,9 @@ Stage::Stage(Registry& registry, Backend& backend, Memory arena, const protocol:
     tensors_.push_back({&plan_.tensors[i], plan_.tensors[i].view, between(slot.data, data_end),
                         between(slot.data / 16 * 16, round_up(data_end, 16)), between(slot.start, slot.data),
                         between(data_end, slot.end), slot.spare ? base + *slot.spare : nullptr});
-    tensors_.back().view.data = base + slot.data;
+    StagedTensor& tensor = tensors_.back();
+    tensor.view.data = base + slot.data;
+    tensor.gaps = gaps_of(tensor.view, tensor.data.bytes);
   }
   workspace_ = {base + layout.workspace, staging.workspace_bytes};
   workspace_guard_ = between(layout.workspace + staging.workspace_bytes, layout.bytes);
@@ -106,22 +142,29 @@ std::unique_ptr<CallArguments> Stage::arguments(const Problem& problem) const {
   return arguments;
 }
 
-void Stage::reset() const {
+void Stage::reset(protocol::Poison poison) const {
+  const Loops& loops = backend_.loops();
+  if (workspace_.bytes > 0) loops.set(workspace_, poison_byte(poison));
   for (const StagedTensor& tensor : tensors_) {
     if (tensor.spare != nullptr) {
-      backend_.loops().copy(tensor.whole, tensor.spare);
-    } else if (tensor.planned->has(OPGATE_OUTPUT)) {
-      backend_.loops().set(tensor.data, poison_for(tensor.view.dtype));
+      loops.copy(tensor.whole, tensor.spare);
+      if (tensor.gaps) loops.sweep_gaps(*tensor.gaps, 0, tensor.poison_byte(poison), nullptr);
+    } else if (tensor.is_written()) {
+      loops.set(tensor.data, tensor.poison_byte(poison));
     }
   }
 }
 
 std::int64_t Stage::written_bytes() const {
-  std::int64_t bytes = 0;
-  for (const StagedTensor& tensor : tensors_) {
-    if (tensor.spare != nullptr || tensor.planned->has(OPGATE_OUTPUT)) bytes += tensor.whole.bytes;
-  }
+  std::int64_t bytes = workspace_.bytes;
+  for (const StagedTensor& tensor : tensors_) bytes += tensor.is_written() ? tensor.whole.bytes : 0;
   return bytes;
+}
+
+Memory Stage::copy_of(const StagedTensor& tensor) const {
+  Memory copy = backend_.allocate(tensor.whole.bytes, false);
+  backend_.loops().copy({copy.data.get(), copy.bytes}, tensor.whole.data);
+  return copy;
 }
 
 void Stage::digest_outputs(std::uint64_t* sum) const {

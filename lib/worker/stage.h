@@ -31,7 +31,18 @@ struct StagedTensor {
   Span guard_before;
   Span guard_after;
   char* spare = nullptr;  ///< of `whole`; null where calls leave it alone
+  /// Its axes as sweep_gap takes them, where there are gaps between its elements that can be told from them.
+  std::optional<View> gaps;
+
+  [[nodiscard]] bool is_written() const { return spare != nullptr || planned->has(OPGATE_OUTPUT); }
+  /// What it, or else its gaps, are filled with before a call.
+  [[nodiscard]] unsigned char poison_byte(protocol::Poison poison) const;
 };
+
+/// Adds an out-of-bounds fault unless `bytes` is 0. `where` is such as "past the end of 'out'".
+void add_overrun(std::vector<Fault>& faults, std::uint64_t bytes, std::string_view where);
+
+Fault input_changed(const StagedTensor& input);
 
 /// A call as the C interface has it.
 class CallArguments {
@@ -58,15 +69,18 @@ class Stage {
   [[nodiscard]] const Plan& plan() const { return plan_; }
   [[nodiscard]] const std::vector<StagedTensor>& tensors() const { return tensors_; }
   [[nodiscard]] Span flush() const { return {arena_.data.get(), backend_.flush_bytes()}; }
+  [[nodiscard]] Span workspace() const { return workspace_; }
   [[nodiscard]] Span workspace_guard() const { return workspace_guard_; }
 
   /// On the device's memory. `problem` may differ from the staged one in its inputs.
   [[nodiscard]] std::unique_ptr<CallArguments> arguments(const Problem& problem) const;
-  /// Poisons the outputs, and restores what a call overwrites.
-  void reset() const;
+  /// Poisons the workspace, the outputs and the gaps of what a call writes, and restores what it overwrites.
+  void reset(protocol::Poison poison) const;
   /// What a reset writes.
   [[nodiscard]] std::int64_t written_bytes() const;
   void digest_outputs(std::uint64_t* sum) const;
+  /// A copy of the `whole` of a tensor, outside the arena.
+  [[nodiscard]] Memory copy_of(const StagedTensor& tensor) const;
 
  private:
   Backend& backend_;

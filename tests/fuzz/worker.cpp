@@ -35,7 +35,7 @@ void decode_as_each(const std::string& body) {
 void fuzz_message(const std::string& body) {
   using namespace protocol;
   decode_as_each<Hello, LoadProvider, OpenDevice, Describe, Allocate, Stage, Prepare, Dump, MapArena,
-                 ListCandidates, SetUp, CallOnce, TimeCalls, Opened, Description, ArenaHandle, Inspection,
+                 ListCandidates, SetUp, CallOnce, RepeatCalls, Opened, Description, ArenaHandle, Inspection,
                  Conditions, Called, Samples, Catalog, double, std::vector<std::string>>(body);
 }
 

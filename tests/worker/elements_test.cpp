@@ -47,7 +47,7 @@ Tally compared(Dtype dtype, double found, double reference, double bound = 1) {
   expected.values = &reference;
   expected.bounds = &bound;
   Tally tally;
-  cpu_loops().compare(dense_view(&room, dtype, {1}), expected, false, &tally);
+  cpu_loops().compare({dense_view(&room, dtype, {1}), expected, false}, &tally);
   return tally;
 }
 

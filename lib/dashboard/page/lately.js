@@ -85,7 +85,7 @@ function showLately() {
   const nothing = element(
     "li",
     { class: "empty" },
-    "Nothing got worse in the last 50 measured commits or 30 days.",
+    "No lasting change for the worse was found in the last 50 measured commits or 30 days.",
   );
   byId("lately-list").replaceChildren(...(items.length > 0 ? items.slice(0, atFirst) : [nothing]));
   const more = Object.assign(byId("lately-more"), {

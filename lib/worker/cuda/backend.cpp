@@ -71,8 +71,7 @@ class CudaBackend final : public Backend {
     device = {DeviceKind::cuda, properties_.name, uuid_text(properties_.uuid)};
     device.memory_bytes = static_cast<std::int64_t>(properties_.totalGlobalMem);
     device.cache_bytes = properties_.l2CacheSize;
-    // Memory moves data on both edges of its clock.
-    device.bytes_per_s_limit = 2e3 * attribute(cudaDevAttrMemoryClockRate) * properties_.memoryBusWidth / 8;
+    device.bytes_per_s_limit = memory_bytes_per_s();
     const double clocks_per_s = 1e3 * attribute(cudaDevAttrClockRate) * properties_.multiProcessorCount;
     for (const auto& [dtype, flops] : flops_a_clock(properties_.major * 10 + properties_.minor)) {
       device.flops_per_s_limit[dtype] = flops * clocks_per_s;
@@ -136,6 +135,11 @@ class CudaBackend final : public Backend {
 };
 
 }  // namespace
+
+double memory_bytes_per_s() {
+  // Memory moves data on both edges of its clock.
+  return 2e3 * attribute(cudaDevAttrMemoryClockRate) * attribute(cudaDevAttrGlobalMemoryBusWidth) / 8;
+}
 
 std::unique_ptr<Backend> open_cuda() {
   return std::make_unique<CudaBackend>();

@@ -6,8 +6,11 @@
 
 namespace {
 
+using opgate::worker::Comparison;
+using opgate::worker::Lines;
 using opgate::worker::Recipe;
 using opgate::worker::Span;
+using opgate::worker::Stretches;
 using opgate::worker::Tally;
 using opgate::worker::View;
 using Word = unsigned long long;
@@ -98,12 +101,34 @@ __global__ void opgate_fill(const __grid_constant__ View view, Recipe recipe) {
   for_each_index(view.elements, [&](std::int64_t i) { fill_element(view, recipe, i); });
 }
 
-__global__ void opgate_compare(const __grid_constant__ View output, opgate_expected expected, bool exact,
-                               Tally* tally) {
+__global__ void opgate_mean_squares(opgate_expected expected, Lines lines) {
+  for_each_index(lines.pieces(), [&](std::int64_t i) {
+    atomicAdd(&lines.mean_squares[i % lines.count], mean_square_of_piece(expected, lines, i));
+  });
+}
+
+__global__ void opgate_compare(const __grid_constant__ Comparison comparison, Tally* tally) {
   Tally own;
-  for_each_index(expected.row_count * expected.row_length,
-                 [&](std::int64_t i) { compare_element(output, expected, exact, i, own); });
+  for_each_index(comparison.expected.row_count * comparison.expected.row_length,
+                 [&](std::int64_t i) { compare_element(comparison, i, own); });
   add_across_warp(own, tally);
+}
+
+__global__ void opgate_sweep_gaps(const __grid_constant__ View axes, unsigned char old, unsigned char fresh,
+                                  Word* changed) {
+  Word own = 0;
+  for_each_index(axes.elements, [&](std::int64_t i) { own += sweep_gap(axes, i, old, fresh); });
+  if (changed != nullptr) add_across_warp(own, changed);
+}
+
+__global__ void opgate_find_differences(const __grid_constant__ View output, const void* other,
+                                        Stretches stretches, Word* keys) {
+  for_each_index(output.elements, [&](std::int64_t i) {
+    std::int64_t stretch = 0;
+    const Word key = difference_key(output, other, stretches, i, stretch);
+    // A stale read costs no more than a needless atomic, and spares most of them.
+    if (key != 0 && key > keys[stretch]) atomicMax(&keys[stretch], key);
+  });
 }
 
 __global__ void opgate_scan(const __grid_constant__ View view, std::int64_t count, Tally* tally) {
@@ -149,8 +174,19 @@ class CudaLoops final : public Loops {
   void fill(const View& view, const Recipe& recipe) const override {
     launch(opgate_fill, view.elements, view, recipe);
   }
-  void compare(const View& output, const opgate_expected& expected, bool exact, Tally* tally) const override {
-    launch(opgate_compare, expected.row_count * expected.row_length, output, expected, exact, tally);
+  void add_mean_squares(const opgate_expected& expected, const Lines& lines) const override {
+    launch(opgate_mean_squares, 4 * lines.pieces(), expected, lines);
+  }
+  void compare(const Comparison& comparison, Tally* tally) const override {
+    launch(opgate_compare, comparison.expected.row_count * comparison.expected.row_length, comparison, tally);
+  }
+  void sweep_gaps(const View& axes, unsigned char old, unsigned char fresh,
+                  std::uint64_t* changed) const override {
+    launch(opgate_sweep_gaps, axes.elements, axes, old, fresh, reinterpret_cast<Word*>(changed));
+  }
+  void find_differences(const View& output, const void* other, const Stretches& stretches,
+                        std::uint64_t* keys) const override {
+    launch(opgate_find_differences, output.elements, output, other, stretches, reinterpret_cast<Word*>(keys));
   }
   void scan(const View& view, std::int64_t count, Tally* tally) const override {
     launch(opgate_scan, count, view, count, tally);

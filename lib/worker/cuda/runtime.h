@@ -18,6 +18,9 @@ inline void wait_for_gpu() {
   require_cuda(cudaDeviceSynchronize(), "the GPU reports");
 }
 
+/// The most that the card's memory can move in a second.
+double memory_bytes_per_s();
+
 /// Sets `function` to a symbol of a library from dlopen.
 template <class Function>
 void bind_symbol(void* library, const char* name, Function*& function) {

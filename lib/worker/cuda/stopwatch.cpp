@@ -14,13 +14,11 @@ class GpuStopwatch : public Stopwatch {
   void begin_block(std::int64_t /*block*/) override { taken_ = {}; }
 
  protected:
-  /// The flush takes well under 0.1 ms on a card that is ours; another program's turn on it lasts about 2 ms.
   void flush_cache(Span flush) {
-    constexpr double long_wait_ns = 7e5;
     launch_flush(flush);
     const double start = host_ns();
     wait_for_gpu();
-    taken_.delayed += host_ns() - start > long_wait_ns ? 1 : 0;
+    taken_.delayed += host_ns() - start > longest_idle_wait_ns(flush.bytes, bytes_per_s_) ? 1 : 0;
   }
 
   void time_on_host(const std::function<void()>& call) {
@@ -30,6 +28,7 @@ class GpuStopwatch : public Stopwatch {
   }
 
   protocol::Samples taken_;
+  double bytes_per_s_ = memory_bytes_per_s();
 };
 
 class CuptiStopwatch final : public GpuStopwatch {
@@ -79,7 +78,7 @@ class CuptiStopwatch final : public GpuStopwatch {
 class EventStopwatch final : public GpuStopwatch {
  public:
   EventStopwatch() {
-    for (Event* event : {&start_, &returned_, &idle_}) {
+    for (Event* event : {&start_, &returned_, &idle_, &still_idle_}) {
       cudaEvent_t made = nullptr;
       require_cuda(cudaEventCreate(&made), "cannot make an event");
       event->reset(made);
@@ -96,12 +95,14 @@ class EventStopwatch final : public GpuStopwatch {
     wait_for_gpu();
     record(idle_);
     wait_for_gpu();
-    // An event does not wait for a non-blocking stream. Work there shows as a long gap until the device is
-    // idle.
-    constexpr double longest_plain_gap_ns = 4e4;
-    const double gap = between(returned_, idle_);
+    record(still_idle_);
+    wait_for_gpu();
+    // An event does not wait for a non-blocking stream. Work there shows as a longer gap until the device is
+    // idle than the same wait and event leave when it is idle already.
+    constexpr double jitter_ns = 3000;
+    const double elsewhere = between(returned_, idle_) - between(idle_, still_idle_);
     taken_.time_ns.push_back(std::max(between(start_, returned_), 1.0) +
-                             (gap > longest_plain_gap_ns ? gap : 0));
+                             (elsewhere > jitter_ns ? elsewhere : 0));
   }
 
   protocol::Samples end_block() override { return taken_; }
@@ -124,6 +125,7 @@ class EventStopwatch final : public GpuStopwatch {
   Event start_;
   Event returned_;
   Event idle_;
+  Event still_idle_;
 };
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 Near-equal configurations win by chance, so two sides with one kernel would otherwise run different code.
 A choice reads `kernel#digest: settings`. The digest covers the kernel's source, the configurations on offer
-and the tuning key, so a kernel that has changed is tuned afresh.
+and the tuning key, so a kernel that has changed is tuned afresh. So is one that prunes the base's choice away.
 """
 
 import ast
@@ -86,13 +86,15 @@ def _resolve(node: ast.AST, scope: dict[str, Any]) -> Any:
 class _WatchedCache:
     """Stands in for an autotuner's dictionary of choices, which it asks before it tunes."""
 
-    def __init__(self, tuner: Any, watch: _Watch) -> None:
-        self.choices, self._configs, self._watch = tuner.cache, tuner.configs, watch
+    def __init__(self, tuner: Any, watch: _Watch, keywords: dict[str, Any]) -> None:
+        self.choices, self._watch = tuner.cache, watch
+        self._candidates = lambda: tuner.prune_configs(keywords)
         self._name = getattr(tuner, "base_fn", tuner.fn).__name__
         self._identity = (list(_sources(tuner.fn, {}).values()), [_settings(c) for c in tuner.configs])
 
     def __contains__(self, key: object) -> bool:
-        hinted = self._watch.hinted_among(_label(self._name, self._identity, key), self._configs)
+        label = _label(self._name, self._identity, key)
+        hinted = self._watch.hinted_among(label, self._candidates()) if label in self._watch.hinted else None
         if hinted is not None:
             self.choices[key] = hinted
         return key in self.choices
@@ -111,7 +113,7 @@ def _watch_triton(module: Any) -> None:
     def run(tuner: Any, *arguments: Any, **keywords: Any) -> Any:
         if _watch is None or isinstance(tuner.cache, _WatchedCache):
             return plain_run(tuner, *arguments, **keywords)
-        tuner.cache = watched = _WatchedCache(tuner, _watch)
+        tuner.cache = watched = _WatchedCache(tuner, _watch, keywords)
         try:
             return plain_run(tuner, *arguments, **keywords)
         finally:

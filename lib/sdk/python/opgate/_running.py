@@ -2,9 +2,10 @@
 
 import itertools
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from typing import Any
 
-from . import _abi, _autotuners
+from . import _abi, _autotuners, _poison
 from ._arrays import arrays_for
 from ._binding import Function, bind, name_of
 from ._call import Call, Problem
@@ -16,15 +17,18 @@ from ._implementations import Implementation, Prepared
 class Case:
     """An implementation that is set up for one problem."""
 
-    def __init__(self, implementation: Implementation, call: Call) -> None:
+    def __init__(self, implementation: Implementation, call: Call, poison: int) -> None:
         self.call = call
         self.arrays = arrays_for(implementation.arrays)
         self.arrays.enter(call)
         self.views = {tensor.name: self.arrays.view(tensor) for tensor in call.tensors}
-        self.steps = self._prepare(implementation)
+        with _poison.before_set_up(call, poison):
+            self.steps = self._prepare(implementation)
         self.run = self.arrays.finishing(self.steps.run)
         self.result: Any = None
         self.is_warm = False
+        self.returns_arrays = False
+        self.poison_hooks = ExitStack()
 
     def _bind(self, function: Function) -> Callable[[], Any]:
         inputs = {tensor.name: self.views[tensor.name] for tensor in self.call.input_tensors}
@@ -45,10 +49,18 @@ class Case:
         before, after = (hook and self._bind(hook) for hook in (implementation.before, implementation.after))
         return steps._replace(before=_in_turn(before, steps.before), after=_in_turn(steps.after, after))
 
+    def start(self, poison: int, timed: bool) -> None:
+        if self.steps.before:
+            self.steps.before()
+        self.poison_hooks = _poison.before_call(
+            self.call, poison, timed=timed, returns_arrays=self.returns_arrays
+        )
+
     def run_and_keep(self) -> None:
         self.result = self.run()
 
     def finish(self) -> None:
+        self.poison_hooks.close()
         result, self.result = self.result, None
         unpacked = self.steps.after() if self.steps.after else None
         results = _results_in(unpacked) or _results_in(result)
@@ -64,6 +76,7 @@ class Case:
             )
         for value, tensor in zip(results, outputs, strict=True):
             if value is not None and value is not self.views[tensor.name]:
+                self.returns_arrays = True
                 self.arrays.store(value, tensor, self.views[tensor.name])
 
 
@@ -147,13 +160,12 @@ class Runner:
         call = Call(self._host, pointer.contents)
         _autotuners.start_watching(call.hint)
         number = next(self._numbers)
-        self._cases[number] = Case(self._implementation, call)
+        self._cases[number] = Case(self._implementation, call, pointer.contents.poison)
         state[0] = number
 
-    def _before(self, _call: int, state: int) -> None:
-        before = self._cases[state].steps.before
-        if before:
-            before()
+    def _before(self, address: int, state: int) -> None:
+        call = _abi.Call.from_address(address)
+        self._cases[state].start(call.poison, bool(call.timed))
 
     def _after(self, _call: int, state: int) -> None:
         case = self._cases[state]
@@ -170,7 +182,10 @@ class Runner:
 
     def _teardown(self, state: int) -> None:
         case = self._cases.pop(state, None)
-        if case and case.steps.teardown:
+        if case is None:
+            return
+        case.poison_hooks.close()
+        if case.steps.teardown:
             case.steps.teardown()
 
 
