@@ -1,5 +1,6 @@
 #include "measure/session.h"
 
+#include "judge/comparison.h"
 #include "measure/assemble.h"
 #include "measure/catalog.h"
 #include "measure/tuned.h"
