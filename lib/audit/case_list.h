@@ -7,8 +7,6 @@
 
 namespace opgate::audit {
 
-inline constexpr std::array device_kinds{DeviceKind::cpu, DeviceKind::cuda};
-
 class CaseList {
  public:
   CaseList(const suite::Suite& suite, const Catalog& catalog) {

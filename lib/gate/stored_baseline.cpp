@@ -38,7 +38,7 @@ Result only_gpu_baseline(const suite::Location& location) {
   std::vector<std::string> names;
   for (const std::string& name : stored_baseline_names(location)) {
     Result baseline = load_result(location.baselines_folder() / (name + ".json"));
-    if (baseline.info.environment.device.kind != DeviceKind::cuda) continue;
+    if (!is_gpu(baseline.info.environment.device.kind)) continue;
     found = std::move(baseline);
     names.push_back(name);
   }

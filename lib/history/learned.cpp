@@ -57,7 +57,7 @@ std::map<std::string, double> learned_thresholds(const fs::path& db, const Devic
   if (runs.size() < least_runs_to_learn) return thresholds;
 
   // Runs apart from each other are never trusted further than paired ones.
-  const double least = judge::default_paired_threshold(device.kind);
+  const double least = traits_of(device.kind).paired_threshold;
   const std::string branch = branch_to_learn_from(runs);
   std::map<std::string, std::uint32_t> last_run;  // of two timers, the one in use now counts
   for (const SeriesKey& key : reader.keys(renames)) {
@@ -72,7 +72,7 @@ std::map<std::string, double> learned_thresholds(const fs::path& db, const Devic
          telling_points(all, runs, device.uuid, (baseline != nullptr ? *baseline : device).uuid))
       times.push_back(point.value);
     if (times.empty()) continue;
-    const double ticks = device.kind == DeviceKind::cuda ? judge::gpu_least_ns / times.back() : 0;
+    const double ticks = traits_of(device.kind).least_ns / times.back();
     thresholds[key.id] = std::max({least, ticks, stats::threshold_from_noise(times)});
   }
   return thresholds;

@@ -26,6 +26,7 @@ struct Timings {
   Processes base;
   Processes head;
   std::string disturbance;  ///< that could not be left out
+  bool paired = false;      ///< they took turns
 };
 
 /// A case that has a time and no samples, as in a trimmed file, is one number.
@@ -47,23 +48,20 @@ std::string drop_disturbed(Processes& processes, std::ptrdiff_t needed) {
   return {};
 }
 
+bool ran_apart(const CaseResult& head) {
+  return std::ranges::any_of(head.runs, &Run::apart);
+}
+
 std::optional<Timings> timings_of(const CaseResult& base, const CaseResult& head, stats::Clock clock,
                                   Mode mode) {
   Timings timings{timed_processes(base, clock), timed_processes(head, clock)};
   if (timings.base.empty() || timings.head.empty()) return std::nullopt;
+  timings.paired = mode == Mode::paired && !ran_apart(head);
   const std::ptrdiff_t needed = mode == Mode::paired ? 2 : 1;
   const std::string of_base = drop_disturbed(timings.base, needed);
   const std::string of_head = drop_disturbed(timings.head, needed);
   timings.disturbance = of_head.empty() ? of_base : of_head;
   return timings;
-}
-
-/// Sides that one referee cannot serve run one after the other, each on buffers of its own.
-bool ran_apart(const CaseResult& base, const CaseResult& head) {
-  const auto in_base = [&](const Run& run) {
-    return std::ranges::any_of(base.runs, [&](const Run& other) { return other.index == run.index; });
-  };
-  return head.accuracy && !head.runs.empty() && std::ranges::none_of(head.runs, in_base);
 }
 
 bool timers_differ(const SpeedContext& context) {
@@ -158,7 +156,7 @@ void explain_undecided(SpeedJudgement& judgement, const Slowdown& slowdown, cons
 
 SpeedJudgement judge_timings(const Timings& timings, const Threshold& threshold,
                              const SpeedContext& context) {
-  const bool paired = context.mode == Mode::paired;
+  const bool paired = timings.paired;
   const bool disturbed = !timings.disturbance.empty();
   const Limits limits = limits_of(threshold, timings);
   const Slowdown slowdown(timings.base, timings.head, paired, context.cases);
@@ -176,7 +174,7 @@ SpeedJudgement judge_timings(const Timings& timings, const Threshold& threshold,
   if (judgement.verdict != SpeedVerdict::same && (starved(timings.base) || starved(timings.head)))
     judgement.verdict = SpeedVerdict::undecided;
   if (judgement.verdict == SpeedVerdict::undecided) explain_undecided(judgement, slowdown, timings);
-  if (paired && !slowdown.is_paired() && judgement.low) {
+  if (context.mode == Mode::paired && !slowdown.is_paired() && judgement.low) {
     append_sentence(judgement.note, "Too few blocks match, so the sides are compared without pairing.");
   }
   append_sentence(judgement.note, threshold.note);
@@ -189,8 +187,7 @@ constexpr double widest_drift = 0.5;
 
 void doubt_stored(SpeedJudgement& judgement, const Threshold& threshold, const SpeedContext& context) {
   const double low = judgement.low.value_or(0) / (1 + threshold.accepted) - 1;
-  const bool may_be_load =
-      context.code_is_baselines && context.device == DeviceKind::cpu && low <= widest_drift;
+  const bool may_be_load = context.code_is_baselines && !is_gpu(context.device) && low <= widest_drift;
   if (judgement.verdict == SpeedVerdict::slower && may_be_load) {
     append_sentence(
         judgement.note,
@@ -229,7 +226,7 @@ SpeedContext speed_context(const RunInfo& base, const RunInfo& head, const Polic
 }
 
 SpeedJudgement judge_speed(const CaseResult& base, const CaseResult& head, const SpeedContext& context) {
-  if (context.mode == Mode::paired && context.shared_buffers && ran_apart(base, head)) {
+  if (context.mode == Mode::paired && context.shared_buffers && ran_apart(head)) {
     SpeedContext apart = context;
     apart.shared_buffers = false;
     return judge_speed(base, head, apart);
@@ -256,8 +253,7 @@ SpeedJudgement judge_speed(const CaseResult& base, const CaseResult& head, const
 
 std::optional<SpeedJudgement> judge_call_time(const CaseResult& base, const CaseResult& head,
                                               const SpeedContext& context) {
-  if (context.mode != Mode::paired || context.device == DeviceKind::cpu || timers_differ(context))
-    return std::nullopt;
+  if (context.mode != Mode::paired || !is_gpu(context.device) || timers_differ(context)) return std::nullopt;
   const std::optional<Timings> timings = timings_of(base, head, stats::Clock::call, context.mode);
   if (!timings) return std::nullopt;
   return judge_timings(*timings, call_threshold(head.rules), context);
@@ -267,7 +263,7 @@ std::optional<Estimate> time_ratio(const CaseResult& base, const CaseResult& hea
                                    const SpeedContext& context) {
   const std::optional<Timings> timings = timings_of(base, head, stats::Clock::busy, context.mode);
   if (!timings || timers_differ(context)) return std::nullopt;
-  const stats::Contrast all = Slowdown(timings->base, timings->head, context.mode == Mode::paired, 1).all();
+  const stats::Contrast all = Slowdown(timings->base, timings->head, timings->paired, 1).all();
   return stats::estimate_from_logs(all.log_ratio, all.margin(0.025));
 }
 

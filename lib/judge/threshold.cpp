@@ -17,15 +17,15 @@ constexpr double host_least_ns = 100;
 
 double least_ns_of(const SpeedContext& context) {
   if (context.head_timer == Timer::events) return events_least_ns;
-  if (context.device == DeviceKind::cpu) return context.head_timer == Timer::host ? host_least_ns : 0;
-  return context.mode == Mode::paired || context.head_timer == Timer::cupti ? gpu_least_ns : 0;
+  if (!is_gpu(context.device)) return context.head_timer == Timer::host ? host_least_ns : 0;
+  return context.mode == Mode::paired || context.head_timer == Timer::cupti
+             ? traits_of(context.device).least_ns
+             : 0;
 }
 
 Threshold paired_threshold(const Rules& rules, const SpeedContext& context) {
-  const bool gpu = context.device == DeviceKind::cuda;
-  const double usual = rules.threshold.value_or(default_paired_threshold(context.device));
-  // With buffers of their own, unchanged sides kept a steady gap of up to 1.7% on an H100.
-  const double fallback = gpu ? 0.03 : 0.08;
+  const double usual = rules.threshold.value_or(traits_of(context.device).paired_threshold);
+  const double fallback = traits_of(context.device).unshared_threshold;
   const bool events = context.head_timer == Timer::events;
   if (usual >= fallback || (context.shared_buffers && !events)) return {.share = usual};
   return {
@@ -35,8 +35,9 @@ Threshold paired_threshold(const Rules& rules, const SpeedContext& context) {
 }
 
 Threshold stored_threshold(const std::string& id, const Rules& rules, const SpeedContext& context) {
-  // Single runs on two H100 cards were up to 8% apart.
-  Threshold threshold{.share = context.device == DeviceKind::cpu ? 0.15 : (context.same_card ? 0.04 : 0.10)};
+  const DeviceTraits& device = traits_of(context.device);
+  Threshold threshold{.share =
+                          context.same_card ? device.stored_threshold : device.stored_threshold_elsewhere};
   if (rules.stored_threshold) {
     threshold.share = *rules.stored_threshold;
   } else if (const auto learned = context.learned_thresholds.find(id);

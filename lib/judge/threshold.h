@@ -7,13 +7,6 @@
 
 namespace opgate::judge {
 
-/// Unchanged kernels under 5 us differed by up to 20 ns on an H100, whose clock ticks in 32 ns.
-inline constexpr double gpu_least_ns = 75;
-
-constexpr double default_paired_threshold(DeviceKind device) {
-  return device == DeviceKind::cuda ? 0.01 : 0.05;
-}
-
 struct Threshold {
   double share = 0;
   double least_ns = 0;

@@ -1,16 +1,19 @@
-// From a session's entries to its results.
+// What a result says of the machine and the checkouts.
 #pragma once
 
-#include "measure/schedule.h"
+#include "measure/crew.h"
 
 namespace opgate::measure {
 
 /// What is known of a side's run before any case is measured.
-RunInfo begin_info(const Session::State& state, Member& member, const Selection& selection);
+RunInfo begin_info(Member& worker, const Selection& selection);
 
-/// Adds the cases that are finished, and what was learnt of the machine on the way.
-void finish_result(Session::State& state, const std::vector<Entry>& entries, bool base_side, Result& result);
+/// What the machine refused, and what that costs.
+std::vector<std::string> fallback_notes(const Refusals& refusals, Timer timer, bool has_base);
+void note_checkout(const Checkout& checkout, RunInfo& info);
 
+/// Raises the device's peak to this case's rate, where it is a product that is large enough to show it.
+void note_peak_flops(const CaseResult& measured, Device& device);
 /// The best rate of a large copy on the device, which is the yardstick for bandwidth. Nothing where there is
 /// no room.
 std::optional<double> time_copy(Crew& crew);

@@ -48,7 +48,7 @@ void Crew::stop() {
 }
 
 void Crew::give_cpu_to(std::optional<std::size_t> seat) {
-  if (sides_.front().opened().environment.device.kind != DeviceKind::cpu) return;
+  if (is_gpu(device().kind)) return;
   if (referee_.alive()) referee_.process().suspend();
   for (std::size_t other = 0; other < sides_.size(); ++other) {
     if (other != seat && sides_[other].alive()) sides_[other].process().suspend();
@@ -56,7 +56,6 @@ void Crew::give_cpu_to(std::optional<std::size_t> seat) {
 }
 
 void Crew::launch_and_greet() {
-  if (refusals_.processes && sides_.size() > 1) throw OneProcessOnly();
   std::vector<Member*> starting;
   const bool new_referee = shares_buffers() && !referee_.alive();
   if (new_referee) {
@@ -72,13 +71,18 @@ void Crew::launch_and_greet() {
 }
 
 void Crew::start() {
+  if (!try_start()) fail("the card has stopped taking more than one process. Run again.");
+}
+
+bool Crew::try_start() {
+  if (refusals_.processes && sides_.size() > 1) return false;
   try {
     launch_and_greet();
   } catch (const WorkerFailure& taken) {
     if (refusals_.processes) throw Error(taken.what());
     refusals_.sharing = refusals_.processes = "the card's compute mode is exclusive";
     stop();
-    return start();
+    return try_start();
   }
   // One timer's figures are never compared with another's, so where one side lacks CUPTI all go without.
   for (const Member& member : sides_) {
@@ -91,6 +95,7 @@ void Crew::start() {
     if (refusals_.cupti && member.opened().environment.timer == Timer::cupti) member.stop();
   }
   launch_and_greet();
+  return true;
 }
 
 void Crew::share_arena(std::int64_t bytes) {

@@ -15,11 +15,6 @@ struct Refusals {
   static Refusals from_environment();
 };
 
-/// A crew of two sides cannot start, since the card allows one process alone.
-struct OneProcessOnly : Error {
-  OneProcessOnly() : Error("the card has stopped taking more than one process. Run again.") {}
-};
-
 /// Each growth of the arena costs every side a new mapping, so it grows in steps of this size.
 std::int64_t arena_step(const Device& device);
 
@@ -33,6 +28,8 @@ class Crew {
 
   /// Starts those that are not running, all at once.
   void start();
+  /// The same, but false where there are two sides and the card allows one process alone.
+  bool try_start();
   /// Kills all, without waiting. The next start gives fresh processes.
   void kill();
   /// Kills all, and waits until the device is free of them.
@@ -44,6 +41,7 @@ class Crew {
   /// OpenMP and the like spin, and would take cores from the side that is being timed.
   void give_cpu_to(std::optional<std::size_t> seat);
 
+  [[nodiscard]] const Device& device() const { return sides_.front().opened().environment.device; }
   [[nodiscard]] std::size_t size() const { return sides_.size(); }
   Member& side(std::size_t seat) { return sides_[seat]; }
   Member& referee_of(std::size_t seat) { return shares_buffers() ? referee_ : sides_[seat]; }

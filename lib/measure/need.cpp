@@ -46,7 +46,11 @@ Need need_of_call_time(const SpeedJudgement& call, const CaseResult& head) {
 }  // namespace
 
 Need need_between(const CaseResult& base, const CaseResult& head, const judge::SpeedContext& context) {
-  if (!speed_may_matter(base) || !speed_may_matter(head)) return Need::nothing;
+  return speed_may_matter(base) && speed_may_matter(head) ? need_for_speed(base, head, context)
+                                                          : Need::nothing;
+}
+
+Need need_for_speed(const CaseResult& base, const CaseResult& head, const judge::SpeedContext& context) {
   Need need = Need::nothing;
   if (head.rules.checks.speed)
     need = need_of_time(judge::judge_speed(base, head, context), head, context.mode);

@@ -15,6 +15,9 @@ enum class Need { nothing, more_samples, confirmation };
 /// What the judge still lacks for a verdict on a case's speed. A confirmation takes fresh processes.
 Need need_between(const CaseResult& base, const CaseResult& head, const judge::SpeedContext& context);
 
+/// The same by the times alone, whatever else is wrong.
+Need need_for_speed(const CaseResult& base, const CaseResult& head, const judge::SpeedContext& context);
+
 /// Whether its processes differ too much for a later run to be judged against it.
 bool is_vague(const CaseResult& measured);
 

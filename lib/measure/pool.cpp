@@ -40,10 +40,6 @@ OutputError finished_error(const protocol::OutputSums& sums) {
 
 }  // namespace
 
-double to_digits(double value, int digits) {
-  return parse_number(fmt::format("{:.{}g}", value, digits)).value_or(value);
-}
-
 void ErrorPool::add(const std::vector<protocol::OutputSums>& trial) {
   for (protocol::OutputSums sums : trial) {
     auto pooled = std::find_if(outputs_.begin(), outputs_.end(), [&](const Pooled& other) {

@@ -14,6 +14,11 @@ class ErrorPool {
   void add_repeat(const std::vector<protocol::OutputSums>& outputs, std::int64_t call);
   /// The pooled errors and then, as the probe "repeats", the worst repeats that break a limit.
   [[nodiscard]] Accuracy accuracy(const Rules& rules) const;
+  [[nodiscard]] ErrorPool without_repeats() const {
+    ErrorPool pool;
+    pool.outputs_ = outputs_;
+    return pool;
+  }
 
  private:
   struct Pooled {
@@ -30,8 +35,5 @@ class ErrorPool {
   std::vector<Pooled> outputs_;
   std::map<std::string, WorstRepeats> repeats_;
 };
-
-/// Rounded, so that the last bits of a parallel sum do not show in a baseline's diff.
-double to_digits(double value, int digits);
 
 }  // namespace opgate::measure

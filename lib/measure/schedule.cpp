@@ -1,225 +1,227 @@
 #include "measure/schedule.h"
 
-#include <algorithm>
+#include <fmt/format.h>
 
-#include "judge/changes.h"
+#include <algorithm>
+#include <set>
+
 #include "judge/own_findings.h"
-#include "measure/cpu_load.h"
-#include "measure/need.h"
-#include "measure/sampler.h"
-#include "measure/trials.h"
-#include "support/text.h"
+#include "measure/case_progress.h"
+#include "measure/isolation.h"
+#include "support/interrupt.h"
 
 namespace opgate::measure {
 namespace {
 
 /// Processes that take turns can have a steady bias, which more blocks never outweigh and fresh processes do.
-constexpr std::int64_t most_blocks_a_visit = 40;
+constexpr std::int64_t most_blocks_a_run = 40;
+
+/// Which processes a run is in.
+enum class Phase { paired, base_alone, head_alone };
+
+bool has_ended_badly(const std::optional<CaseResult>& result) {
+  return result && (result->status == CaseStatus::crashed || result->status == CaseStatus::timed_out);
+}
 
 class Scheduler {
  public:
-  Scheduler(Session::State& state, const judge::SpeedContext& context) : state_(state), context_(context) {
-    budget_s_ = state.options.budget_s.value_or(suite::budget_of(state.head.suite, context.cases));
+  Scheduler(CaseSource& source, const std::vector<PlannedCase>& planned, const Schedule& schedule)
+      : source_(source), schedule_(schedule), random_(schedule.seed) {
+    for (const PlannedCase& one : planned) cases_.emplace_back(one, one.base && !takes_turns());
   }
 
-  void run(std::vector<Entry>& entries) {
-    for (pass_ = 0;; ++pass_) {
-      std::vector<Entry*> due;
-      for (Entry& entry : entries) {
-        if (is_due(entry)) due.push_back(&entry);
-      }
-      if (due.empty()) return;
-      if (pass_ > 0) state_.stop_all_but(nullptr);
-      run_pass(due);
+  MeasuredCases measure() {
+    MeasuredCases measured;
+    try {
+      while (run_pass()) ++pass_;
+    } catch (const Interrupted&) {
+      measured.complete = false;
     }
+    for (const CaseProgress& one : cases_) {
+      for (const Side side : both_sides) {
+        if (std::optional<CaseResult> result = one.finished(side))
+          measured.cases[side].push_back(std::move(*result));
+      }
+    }
+    measured.notes = std::move(notes_);
+    return measured;
   }
 
  private:
-  [[nodiscard]] double seconds_left() const { return budget_s_ - state_.elapsed.seconds(); }
-
-  [[nodiscard]] Need need_of(const Entry& entry) const {
-    const CaseResult* base = entry.base ? &entry.base->result : entry.stored;
-    return base != nullptr ? need_between(*base, entry.head.result, context_) : Need::nothing;
-  }
+  [[nodiscard]] bool takes_turns() const { return schedule_.context.mode == Mode::paired; }
+  [[nodiscard]] bool may_sample_more() const { return !schedule_.samples && schedule_.seconds_left() > 0; }
 
   /// A suspect is confirmed even when the budget is spent: it may not fail on one set of processes' word.
-  [[nodiscard]] bool is_due(const Entry& entry) const {
+  [[nodiscard]] bool is_due(const CaseProgress& one) const {
     if (pass_ == 0) return true;
-    if (!entry.head.running()) return false;
-    const int runs = entry.apart && entry.base ? std::max(state_.options.runs, 3) : state_.options.runs;
-    if (entry.visits < runs) return true;
-    if (entry.visits < state_.options.most_runs && !state_.options.samples && seconds_left() > 0 &&
-        is_vague(entry.head.result))
-      return true;
-    if (pass_ >= runs + most_passes(context_.mode)) return false;
-    const Need need = need_of(entry);
-    return need == Need::confirmation ||
-           (need == Need::more_samples && !state_.options.samples && seconds_left() > 0);
+    if (!one.can_run(Side::head)) return false;
+    const int runs = one.apart && one.planned.base ? std::max(schedule_.runs, 3) : schedule_.runs;
+    if (one.runs < runs) return true;
+    if (one.runs < schedule_.most_runs && may_sample_more() && is_vague(*one.result(Side::head))) return true;
+    if (pass_ >= runs + most_passes(schedule_.context.mode)) return false;
+    const Need need = one.need(schedule_.context);
+    return need == Need::confirmation || (need == Need::more_samples && may_sample_more());
   }
 
-  void run_pass(const std::vector<Entry*>& due) {
-    total_ = left_ = due.size();
-    for (Entry* entry : due) {
-      if (state_.pair && !entry->apart) visit_together(*entry);
+  /// False where no case was due.
+  bool run_pass() {
+    std::vector<CaseProgress*> due;
+    for (CaseProgress& one : cases_) {
+      if (is_due(one)) due.push_back(&one);
     }
-    for (Entry* entry : due) {
-      if (entry->apart && entry->base) visit_base_alone(*entry);
+    if (due.empty()) return false;
+    if (pass_ > 0) restart();
+    due_ = left_ = due.size();
+    for (const Phase phase : {Phase::paired, Phase::base_alone, Phase::head_alone}) {
+      phase_ = phase;
+      in_process_.clear();
+      for (CaseProgress* one : due) {
+        const bool is_paired = takes_turns() && !one->apart;
+        if (is_paired == (phase == Phase::paired) && (phase != Phase::base_alone || one->can_run(Side::base)))
+          run_case(*one);
+      }
     }
-    for (Entry* entry : due) {
-      if (state_.pair && !entry->apart) continue;
-      visit_alone(*state_.head_alone, *entry, entry->head);
-      finish(*entry);
-    }
+    return true;
   }
 
-  void finish(Entry& entry) {
-    entry.measured = true;
-    ++entry.visits;
+  void run_case(CaseProgress& one) {
+    if (schedule_.progress) schedule_.progress({pass_, due_ - left_, due_, one.planned.head.id});
+    CaseIds earlier = in_process_;
+    RunOutcome outcome = run(one);
+    if (outcome.cannot_pair || base_is_in_doubt(one, outcome)) {
+      if (!outcome.cannot_pair && !has_ended_badly(outcome.results.base)) restart();
+      earlier = in_process_;
+      outcome = run(one);
+    }
+    if (outcome.cannot_pair) {
+      one.apart = true;
+      return;
+    }
+    if (const std::optional<FindingKind> failure = one.new_failure(outcome))
+      outcome = without_false_blame(one, std::move(outcome), *failure, earlier);
+    one.add(std::move(outcome));
+    if (phase_ == Phase::base_alone) return;
+    ++one.runs;
     --left_;
   }
 
-  /// A base that broke down lets any speed of the head pass, so it must break down twice to be believed.
-  [[nodiscard]] static bool base_broke_down(const Entry& before, const Entry& after) {
-    if (!before.base || !before.base->running() || !judge::own_findings(after.head.result).empty())
+  /// A base that is broken leaves the head with nothing to be compared with, so it must break twice. Fresh
+  /// processes are dear, so after one wrong answer an implementation's others are believed.
+  bool base_is_in_doubt(const CaseProgress& one, const RunOutcome& outcome) {
+    const auto is_wrong = [](const std::optional<CaseResult>& result) {
+      return result && judge::has_wrong_output(*result);
+    };
+    if (!is_wrong(outcome.results.base) || is_wrong(outcome.results.head)) return false;
+    return has_ended_badly(outcome.results.base) ||
+           (one.runs == 0 && wrong_in_base_.insert(implementation_of(one.planned.head.id)).second);
+  }
+
+  /// The outcome to keep, where the head failed in a process that had run other cases.
+  RunOutcome without_false_blame(const CaseProgress& one, RunOutcome failed, FindingKind failure,
+                                 const CaseIds& earlier) {
+    const std::string& id = one.planned.head.id;
+    const std::pair cause(implementation_of(id), failure);
+    if (failing_alone_.contains(cause)) return failed;
+    RunOutcome passed;
+    const auto fails_after = [&](const CaseIds& others) {
+      restart();
+      for (const std::string& other : others) replay(other);
+      RunOutcome again = run(one);
+      if (again.cannot_pair || one.new_failure(again)) return true;
+      passed = std::move(again);
       return false;
-    return after.base->result.status == CaseStatus::crashed ||
-           after.base->result.status == CaseStatus::timed_out;
-  }
-
-  /// False, with the entry as it was, where the referee cannot serve both sides.
-  bool try_together(Entry& entry) {
-    const Entry before = entry;
-    try {
-      // The base runs even a case that the head skips, or the loss of that case would not show.
-      const bool with_base = entry.base && (entry.head.running() || pass_ == 0);
-      visit(*state_.pair, entry, {with_base ? &*entry.base : nullptr, &entry.head});
-      return true;
-    } catch (const RefereeUnfit&) {
-      entry = before;
-      return false;
+    };
+    if (failed.timer_lost && !earlier.empty()) return fails_after({}) ? failed : passed;
+    Isolated isolated = isolate(id, earlier, fails_after);
+    if (isolated.is_own) {
+      if (!passed.results.head) failing_alone_.insert(cause);
+      failed.results.head->needs_earlier = std::move(isolated.after);
+      return failed;
     }
+    notes_.push_back(
+        fmt::format("{} was measured in a fresh process. After the cases from {} to {} it is {}, so one of "
+                    "them changes the "
+                    "state of its process.",
+                    id, earlier.front(), earlier.back(), name_of(failure)));
+    return passed;
   }
 
-  void visit_together(Entry& entry) {
-    const Entry before = entry;
-    bool together = try_together(entry);
-    if (together ? base_broke_down(before, entry) : !state_.pair->referee_of(0).alive()) {
-      entry = before;
-      together = try_together(entry);
+  /// Runs a case for what it leaves behind in the process.
+  void replay(const std::string& id) {
+    const auto found =
+        std::ranges::find_if(cases_, [&](const CaseProgress& one) { return one.planned.head.id == id; });
+    run(CaseProgress(found->planned, found->apart));
+  }
+
+  RunOutcome run(const CaseProgress& one) {
+    // The base runs even a case that the head skips, or the loss of that case would not show.
+    const BySide<bool> sides{phase_ != Phase::head_alone && one.can_run(Side::base),
+                             phase_ != Phase::base_alone};
+    const std::unique_ptr<Benchmark> benchmark =
+        source_.start({one.planned,
+                       sides,
+                       phase_ == Phase::paired,
+                       one.runs == 0,
+                       {one.result(Side::base), one.result(Side::head)}});
+    Blocks blocks;
+    Interference interference;
+    if (!benchmark->running().empty()) {
+      blocks = take_samples(*benchmark, stopping_rule(one, *benchmark), random_);
+      interference = benchmark->end_timing(one.need_with(blocks, schedule_.context) != Need::nothing);
     }
-    if (together) finish(entry);
-    entry.apart = !together;
-  }
-
-  void visit_base_alone(Entry& entry) {
-    const Entry before = entry;
-    visit_alone(*state_.base_alone, entry, *entry.base);
-    if (!base_broke_down(before, entry)) return;
-    entry = before;
-    visit_alone(*state_.base_alone, entry, *entry.base);
-  }
-
-  void visit_alone(Crew& crew, Entry& entry, Runner& runner) {
-    if (!runner.running()) return;
-    state_.stop_all_but(&crew);
-    visit(crew, entry, {&runner});
-  }
-
-  void visit(Crew& crew, Entry& entry, const std::vector<Runner*>& runners) {
-    if (state_.options.progress) state_.options.progress({pass_, total_ - left_, total_, entry.head.spec.id});
-    Visit visit(crew, runners);
-    const bool first = !runners.back()->result.accuracy;
-    try {
-      if (!visit.stage()) return;
-      const Elapsed elapsed;
-      Seat& last = *visit.seats().back();
-      protocol::Trial wrong;
-      if (first) {
-        wrong = check_accuracy(visit);
-      } else {
-        check_first_seed(visit);
-      }
-      time(visit, entry, first);
-      if (first) check_after_timing(visit);
-      if (last.runner == &entry.head && first) {
-        entry.head.result.cost_s = to_digits(elapsed.seconds(), 2);
-        if (state_.options.dump && is_wrong(entry)) dump(visit, last, wrong);
-        if (entry.head.running() && may_define_otherwise(crew, entry.head.spec))
-          record_own_definition(visit, last);
-      }
-    } catch (const VisitOver&) {
-      visit.leave();
-      return;
+    RunOutcome outcome = benchmark->finish();
+    for (const Side side : both_sides) {
+      if (!outcome.results[side] || blocks[side].empty()) continue;
+      outcome.results[side]->runs = {
+          {one.runs, std::move(blocks[side]), interference.disturbance, interference.starved, one.apart}};
     }
-    crew.side(0).refuse_head_libraries();  // some are only loaded by a call
-    visit.leave();
+    if (has_ended_badly(outcome.results.head)) {
+      in_process_.clear();  // a process that failed is not used again
+    } else if (outcome.results.head && outcome.results.head->status == CaseStatus::ok) {
+      in_process_.push_back(one.planned.head.id);
+    }
+    return outcome;
   }
 
-  void dump(Visit& visit, Seat& head, const protocol::Trial& trial) {
-    const std::string& id = head.runner->spec.id;
-    try {
-      visit.dump(head, trial, *state_.options.dump / replace_all(id, "/", "_"));
-    } catch (const WorkerFailure& failure) {
-      state_.notes.push_back(fmt::format("--dump could not save {}: {}.", id, failure.what()));
-    }
+  [[nodiscard]] StoppingRule stopping_rule(const CaseProgress& one, Benchmark& benchmark) const {
+    StoppingRule rule{schedule_.context.device, schedule_.samples};
+    if (benchmark.running().size() < 2) return rule;
+    // Most cases of the first pass need far less than their share of the budget, so a close one may take
+    // double.
+    const double left_s = schedule_.seconds_left();
+    const double share_s = std::max(left_s, 0.0) / static_cast<double>(left_) * (pass_ == 0 ? 2 : 1);
+    rule.most_blocks = most_blocks_a_run << std::min(pass_, 2);
+    rule.wants_more = [&, until_s = left_s - share_s](const Blocks& blocks) {
+      return schedule_.seconds_left() > until_s && benchmark.running().size() > 1 && !benchmark.has_fault() &&
+             one.need_with(blocks, schedule_.context) == Need::more_samples;
+    };
+    return rule;
   }
 
-  void time(Visit& visit, Entry& entry, bool first) {
-    if (visit.seats().empty()) return;
-    Sampling sampling{entry.visits, state_.options.samples};
-    if (entry.apart) sampling.run = 2 * entry.visits + (visit.seats().back()->runner == &entry.head ? 1 : 0);
-    if (visit.seats().size() > 1) {
-      sampling.decided = [&] { return need_of(entry) != Need::more_samples; };
-      sampling.most_blocks = most_blocks_a_visit << std::min(pass_, 2);
-      // Most cases of the first pass need far less than their share, so a close one may take double.
-      sampling.most_seconds =
-          std::max(seconds_left(), 0.0) / static_cast<double>(left_) * (pass_ == 0 ? 2 : 1);
-    }
-    sampling.check_rare_faults = first;
-    const Contention contention = take_samples(visit, sampling);
-    bool starved = false;
-    if (contention.threads > 1) {
-      visit.crew().give_cpu_to(std::nullopt);
-      starved = measure_cpu_load().starves(contention.threads);
-    }
-    const std::string disturbance =
-        state_.watch.look(visit.crew(), starved ? 1 : contention.delayed, need_of(entry) != Need::nothing);
-    for (Seat* seat : visit.seats()) {
-      seat->runner->result.runs.back().disturbance = disturbance;
-      seat->runner->result.runs.back().starved = starved;
-    }
+  void restart() {
+    source_.restart();
+    in_process_.clear();
   }
 
-  [[nodiscard]] static bool is_wrong(const Entry& entry) {
-    const CaseResult* base = entry.base ? &entry.base->result : entry.stored;
-    if (!judge::own_findings(entry.head.result).empty()) return true;
-    const std::optional<Finding> drift =
-        base != nullptr ? judge::error_drift(*base, entry.head.result, 0) : std::nullopt;
-    return drift && drift->fails();
-  }
-
-  /// A native provider with the same bytes defines the same. A Python one may import its reference.
-  [[nodiscard]] static bool may_define_otherwise(Crew& crew, const Case& spec) {
-    if (crew.size() < 2 || !crew.shares_buffers()) return false;
-    const std::string& provider = crew.side(1).catalog().find_operator(spec.problem.op)->provider;
-    for (const ProviderFile& file : crew.side(1).providers()) {
-      if (file.name == provider && file.is_python()) return true;
-    }
-    return crew.side(0).digest_of(provider) != crew.side(1).digest_of(provider);
-  }
-
-  Session::State& state_;
-  const judge::SpeedContext& context_;
-  double budget_s_ = 0;
+  CaseSource& source_;
+  const Schedule& schedule_;
+  std::mt19937 random_;
+  std::vector<CaseProgress> cases_;
+  std::vector<std::string> notes_;
   int pass_ = 0;
-  std::size_t total_ = 0;
+  Phase phase_ = Phase::paired;
+  std::size_t due_ = 0;
   std::size_t left_ = 0;
+  CaseIds in_process_;  ///< that the head's present process has run
+  std::set<std::string> wrong_in_base_;
+  std::set<std::pair<std::string, FindingKind>> failing_alone_;
 };
 
 }  // namespace
 
-void run_passes(Session::State& state, std::vector<Entry>& entries, const judge::SpeedContext& context) {
-  Scheduler(state, context).run(entries);
+MeasuredCases measure_cases(CaseSource& source, const std::vector<PlannedCase>& planned,
+                            const Schedule& schedule) {
+  return Scheduler(source, planned, schedule).measure();
 }
 
 }  // namespace opgate::measure

@@ -1,196 +1,181 @@
 #include "measure/session.h"
 
+#include <algorithm>
+
 #include "judge/comparison.h"
 #include "measure/assemble.h"
 #include "measure/catalog.h"
+#include "measure/provider_source.h"
+#include "measure/staged_case.h"
 #include "measure/tuned.h"
-#include "measure/visit.h"
 #include "suite/shard.h"
+#include "support/text.h"
 
 namespace opgate::measure {
 namespace {
 
-void start_crews(Session::State& state) {
-  const Target target = state.options.target;
-  if (target.kind == DeviceKind::cuda && !built_with_cuda()) {
-    fail(
-        "--device cuda: this opgate was built without CUDA. Build it with the toolkit, or use --device cpu.");
-  }
-  if (target.kind == DeviceKind::cuda && visible_gpus() == 0) {
-    fail(
-        "--device cuda: no NVIDIA GPU is visible here. Check nvidia-smi and CUDA_VISIBLE_DEVICES, or use "
-        "--device cpu.");
-  }
-  const Checkout* head = &state.head;
-  state.head_alone = std::make_unique<Crew>(std::vector{head}, target, state.refusals);
-  if (state.base) {
-    const Checkout* base = &*state.base;
-    state.base_alone = std::make_unique<Crew>(std::vector{base}, target, state.refusals);
-    try {
-      state.pair = std::make_unique<Crew>(std::vector{base, head}, target, state.refusals);
-      return state.pair->start();
-    } catch (const OneProcessOnly&) {
-      state.pair.reset();
-    }
-    state.base_alone->start();
-    state.stop_all_but(nullptr);
-  }
-  state.head_alone->start();
-}
-
-/// Makes runners of one side's cases, with `tuned` replaced by what that side's table chooses.
-class RunnerMaker {
+/// Replaces `tuned` by what one side's table chooses.
+class TunedChoices {
  public:
-  explicit RunnerMaker(const Member& member) : member_(member) {}
+  explicit TunedChoices(const Member& worker) : worker_(worker) {}
 
-  Runner operator()(Case spec) {
-    if (spec.impl != tuned_implementation) return Runner(std::move(spec));
-    const Device& device = member_.opened().environment.device;
-    if (!tuning_) tuning_ = load_tuning(tuning_file(member_.checkout().location, device));
-    TuningChoice choice = present_choice(spec.problem, *tuning_, member_.catalog(), device.kind);
+  Case resolve(Case spec) {
+    if (spec.impl != tuned_implementation) return spec;
+    const Device& device = worker_.opened().environment.device;
+    if (!tuning_) tuning_ = load_tuning(tuning_file(worker_.checkout().location, device));
+    TuningChoice choice = present_choice(spec.problem, *tuning_, worker_.catalog(), device.kind);
     spec.impl = std::move(choice.impl);
     spec.config = std::move(choice.config);
-    return Runner(std::move(spec));
+    return spec;
   }
 
   [[nodiscard]] bool table_is_stale() const {
-    return tuning_ && !tuning_->tables.empty() && tuning_->table_for(member_.catalog().libraries) == nullptr;
+    return tuning_ && !tuning_->tables.empty() && tuning_->table_for(worker_.catalog().libraries) == nullptr;
   }
 
  private:
-  const Member& member_;
+  const Member& worker_;
   std::optional<Tuning> tuning_;
 };
 
-std::vector<Entry> make_entries(const Session::State& state, const Work& work, RunnerMaker& head_runner) {
-  std::map<std::string_view, const Case*> base_cases;
-  for (const Case& spec : work.base_cases) base_cases.emplace(spec.id, &spec);
-  const auto stored =
-      work.baseline != nullptr ? index_by_id(*work.baseline) : decltype(index_by_id(*work.baseline))();
-  std::optional<RunnerMaker> base_runner;
-  if (state.base) base_runner.emplace(state.base_member());
-  std::vector<Entry> entries;
-  for (const Case& spec : work.cases) {
-    Entry& entry = entries.emplace_back(Entry{head_runner(spec)});
-    entry.apart = state.base && !state.pair;
-    if (const auto found = base_cases.find(spec.id); base_runner && found != base_cases.end())
-      entry.base = (*base_runner)(*found->second);
-    if (const auto found = stored.find(spec.id); found != stored.end()) {
-      entry.stored = found->second;
-      entry.head.hint = entry.stored->config;
-    }
-  }
-  return entries;
-}
-
 }  // namespace
 
-void Session::State::stop_all_but(const Crew* kept) const {
-  for (Crew* crew : {pair.get(), head_alone.get(), base_alone.get()}) {
-    if (crew != nullptr && crew != kept) crew->stop();
-  }
-}
-
 Session::Session(Checkout head, std::optional<Checkout> base, Options options)
-    : state_(new State{{}, std::move(head), std::move(base), std::move(options)}) {
-  start_crews(*state_);
-  if (state_->options.target.automatic && !has_case_to_run(state_->head.suite, catalog(), DeviceKind::cuda)) {
-    state_->options.target = {DeviceKind::cpu};
-    state_->notes.emplace_back("The suite has no case for a GPU, so it ran on the CPU.");
-    start_crews(*state_);
-  }
+    : head_(std::move(head)), base_(std::move(base)), options_(std::move(options)) {
+  workers_ = std::make_unique<WorkerPool>(head_, base_ ? &*base_ : nullptr, options_.target);
+  if (!options_.target.automatic || has_case_to_run(head_.suite, catalog(), options_.target.kind)) return;
+  options_.target = {DeviceKind::cpu};
+  notes_.emplace_back("The suite has no case for a GPU, so it ran on the CPU.");
+  workers_ = std::make_unique<WorkerPool>(head_, base_ ? &*base_ : nullptr, options_.target);
 }
 
 Session::~Session() = default;
 
-const Checkout& Session::head() const {
-  return state_->head;
-}
-
-const std::optional<Checkout>& Session::base() const {
-  return state_->base;
-}
-
 const Catalog& Session::catalog() const {
-  return state_->head_member().catalog();
+  return workers_->first_worker(Side::head).catalog();
 }
 
 const Environment& Session::environment() const {
-  return state_->head_member().opened().environment;
+  return workers_->first_worker(Side::head).opened().environment;
 }
 
 std::vector<Case> Session::cases() const {
-  return suite::expand(state_->head.suite, catalog(), state_->options.target.kind);
+  return suite::expand(head_.suite, catalog(), options_.target.kind);
 }
 
 std::vector<Case> Session::base_cases() const {
-  if (!state_->base) return {};
-  return suite::expand_leniently(state_->base->suite, state_->base_member().catalog(),
-                                 state_->options.target.kind);
+  if (!base_) return {};
+  return suite::expand_leniently(base_->suite, workers_->first_worker(Side::base).catalog(),
+                                 options_.target.kind);
+}
+
+std::vector<PlannedCase> Session::plan(const Work& work) {
+  std::map<std::string_view, const Case*> base_cases;
+  for (const Case& spec : work.base_cases) base_cases.emplace(spec.id, &spec);
+  std::map<std::string_view, const CaseResult*> stored;
+  if (work.baseline != nullptr) stored = index_by_id(*work.baseline);
+  TunedChoices of_head(workers_->first_worker(Side::head));
+  TunedChoices of_base(workers_->first_worker(base_ ? Side::base : Side::head));
+  std::vector<PlannedCase> planned;
+  for (const Case& spec : work.cases) {
+    PlannedCase& one =
+        planned.emplace_back(PlannedCase{.head = of_head.resolve(spec), .stored = stored[spec.id]});
+    if (const Case* in_base = base_cases[spec.id]; base_ && in_base != nullptr)
+      one.base = of_base.resolve(*in_base);
+  }
+  const std::string stale =
+      "The tuning table is for other library versions, so `tuned` ran the libraries' own choices. "
+      "Run: opgate tune";
+  if (of_head.table_is_stale() && std::ranges::count(notes_, stale) == 0) notes_.push_back(stale);
+  return planned;
+}
+
+Result Session::begin_result(Side side, const Selection& selection) {
+  Result result{begin_info(workers_->first_worker(side), selection)};
+  result.info.shared_buffers = !workers_->refusals.sharing;
+  return result;
+}
+
+void Session::finish_result(Side side, const std::vector<PlannedCase>& planned, std::vector<CaseResult> cases,
+                            Result& result) {
+  RunInfo& info = result.info;
+  result.cases = std::move(cases);
+  for (CaseResult& measured : result.cases) {
+    note_peak_flops(measured, info.environment.device);
+    if (split_case_id(measured.id).impl != tuned_implementation) continue;
+    const PlannedCase& one =
+        *std::ranges::find_if(planned, [&](const PlannedCase& c) { return c.head.id == measured.id; });
+    const Case& choice = side == Side::head ? one.head : *one.base;
+    measured.config = choice.impl + (choice.config.empty() ? "" : " " + choice.config);
+  }
+  workers_->first_worker(side).describe(info);
+  workers_->monitor.describe(info.environment);
+  info.shared_buffers = !workers_->refusals.sharing;
+  info.notes = notes_;
+  std::ranges::move(fallback_notes(workers_->refusals, info.environment.timer, base_.has_value()),
+                    std::back_inserter(info.notes));
+  if (side == Side::head && borrows_built_in(head_, info.environment.device.kind)) {
+    info.notes.emplace_back(
+        "This checkout has no build of the built-in provider, so the running opgate's took its place.");
+  }
+  // Reports show the head's notes alone, so those have the base's too.
+  if (base_) note_checkout(*base_, info);
+  if (side == Side::head) note_checkout(head_, info);
+  info.duration_s = to_digits(elapsed_.seconds(), 3);
 }
 
 Measured Session::measure(const Work& work) {
-  State& state = *state_;
-  RunnerMaker head_runner(state.head_member());
-  std::vector<Entry> entries = make_entries(state, work, head_runner);
-  Measured measured;
-  try {
-    const std::optional<double> bandwidth = time_copy(state.pair ? *state.pair : *state.head_alone);
-    state.refusals.timer_is_settled = true;
-    RunInfo& head = measured.head.info = begin_info(state, state.head_member(), work.selection);
-    head.environment.device.peak_bytes_per_s = bandwidth;
-    if (work.baseline != nullptr) measured.mode = Mode::stored;
-    if (state.base) {
-      RunInfo& base = measured.base.emplace().info = begin_info(state, state.base_member(), work.selection);
-      base.paired_with = head.id;
-      head.paired_with = base.id;
-      measured.mode = state.pair ? Mode::paired : Mode::stored;
-    }
-    judge::Policy policy = work.policy;
-    policy.mode = measured.mode;
-    const RunInfo& other = measured.base              ? measured.base->info
-                           : work.baseline != nullptr ? work.baseline->info
-                                                      : head;
-    run_passes(
-        state, entries,
-        judge::speed_context(other, head, policy, judge::cases_in_suite(entries.size(), work.selection)));
-  } catch (const Interrupted&) {
-    if (measured.head.info.id.empty()) throw;
-    measured.head.info.complete = false;
-    if (measured.base) measured.base->info.complete = false;
+  const std::vector<PlannedCase> planned = plan(work);
+  const std::optional<double> bandwidth = time_copy(workers_->first_group(Side::head));
+  workers_->refusals.timer_is_settled = true;
+  Measured measured{begin_result(Side::head, work.selection)};
+  RunInfo& head = measured.head.info;
+  head.environment.device.peak_bytes_per_s = bandwidth;
+  if (base_ || work.baseline != nullptr) measured.mode = workers_->can_pair() ? Mode::paired : Mode::stored;
+  if (base_) {
+    measured.base = begin_result(Side::base, work.selection);
+    measured.base->info.paired_with = head.id;
+    head.paired_with = measured.base->info.id;
   }
-  for (Crew* crew : {state.pair.get(), state.head_alone.get(), state.base_alone.get()}) {
-    if (crew != nullptr) crew->kill();
+
+  judge::Policy policy = work.policy;
+  policy.mode = measured.mode;
+  const Result* yardstick = base_ ? &*measured.base : work.baseline;
+  const std::size_t count = judge::cases_in_suite(planned.size(), work.selection);
+  const double budget_s = options_.budget_s.value_or(suite::budget_of(head_.suite, planned.size()));
+  ProviderSource source(*workers_, options_.dump);
+  MeasuredCases done = measure_cases(
+      source, planned,
+      {.context = judge::speed_context(yardstick != nullptr ? yardstick->info : head, head, policy, count),
+       .seconds_left = [&] { return budget_s - elapsed_.seconds(); },
+       .samples = options_.samples,
+       .runs = options_.runs,
+       .most_runs = options_.most_runs,
+       .progress = options_.progress});
+  workers_->kill();
+  if (options_.progress) options_.progress({});
+
+  for (const Side side : both_sides) {
+    if (side == Side::base && !base_) continue;
+    Result& result = side == Side::head ? measured.head : *measured.base;
+    result.info.complete = done.complete;
+    finish_result(side, planned, std::move(done.cases[side]), result);
   }
-  if (state.options.progress) state.options.progress({});
-  finish_result(state, entries, false, measured.head);
-  if (measured.base) finish_result(state, entries, true, *measured.base);
-  if (head_runner.table_is_stale()) {
-    measured.head.info.notes.emplace_back(
-        "The tuning table is for other library versions, so `tuned` ran the libraries' own choices. "
-        "Run: opgate tune");
-  }
-  state.elapsed = {};
+  std::ranges::move(done.notes, std::back_inserter(head.notes));
+  std::ranges::copy(source.notes(), std::back_inserter(head.notes));
+  elapsed_ = {};
   return measured;
 }
 
 Offer Session::candidates(const Case& spec) {
-  Crew& crew = state_->pair ? *state_->pair : *state_->head_alone;
-  Runner runner(spec);
-  std::vector<Runner*> runners(crew.size());
-  runners.back() = &runner;
-  Visit visit(crew, runners);
+  Crew& group = workers_->first_group(Side::head);
+  StagedCase staged(group, {SideRun(Side::head, group.size() - 1, spec)});
   // Where the case cannot be staged, measuring the implementation meets the same cause, and reports it.
-  try {
-    if (!visit.stage()) return {};
-  } catch (const VisitOver&) {
-    return {};
-  } catch (const RefereeUnfit&) {
-    return {};
-  }
-  Offer offer{visit.candidates(*visit.seats().back())};
-  if (!runner.running() && runner.result.status != CaseStatus::skipped) offer.failure = runner.result.message;
-  return offer;
+  if (staged.running().empty()) return {};
+  SideRun& side = staged.sides().back();
+  const auto configs = staged.ask(side, protocol::ListCandidates{staged.staging(), spec.impl}, housekeeping);
+  return {configs.value_or(std::vector<std::string>()),
+          side.status == CaseStatus::skipped ? "" : side.message};
 }
 
 Work choose_work(std::vector<Case> cases, Selection selection, const Result* baseline) {

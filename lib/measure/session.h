@@ -5,16 +5,12 @@
 
 #include "judge/policy.h"
 #include "measure/checkout.h"
+#include "measure/elapsed.h"
+#include "measure/schedule.h"
 #include "measure/target.h"
+#include "support/interrupt.h"
 
 namespace opgate::measure {
-
-struct Progress {
-  int pass = 0;  ///< 0 measures every case; later ones go back to some, in fresh processes
-  std::size_t done = 0;
-  std::size_t total = 0;
-  std::string_view id;  ///< empty once, at the end
-};
 
 struct Options {
   Target target;
@@ -53,14 +49,16 @@ struct Offer {
   std::string failure;  ///< why the implementation could not list them
 };
 
+class WorkerPool;
+
 /// Starts the workers at once, since they alone know the device and the operators.
 class Session {
  public:
   Session(Checkout head, std::optional<Checkout> base, Options options);
   ~Session();
 
-  [[nodiscard]] const Checkout& head() const;
-  [[nodiscard]] const std::optional<Checkout>& base() const;
+  [[nodiscard]] const Checkout& head() const { return head_; }
+  [[nodiscard]] const std::optional<Checkout>& base() const { return base_; }
   [[nodiscard]] const Catalog& catalog() const;
   [[nodiscard]] const Environment& environment() const;
   /// Every case of the head's suite for this device, and of the base's.
@@ -73,10 +71,19 @@ class Session {
   /// What a case's implementation offers to `opgate tune`.
   Offer candidates(const Case& spec);
 
-  struct State;
-
  private:
-  std::unique_ptr<State> state_;
+  std::vector<PlannedCase> plan(const Work& work);
+  Result begin_result(Side side, const Selection& selection);
+  void finish_result(Side side, const std::vector<PlannedCase>& planned, std::vector<CaseResult> cases,
+                     Result& result);
+
+  DeferInterrupts deferred_;  ///< so that no worker is left to die on its own
+  Checkout head_;
+  std::optional<Checkout> base_;
+  Options options_;
+  Elapsed elapsed_;
+  std::vector<std::string> notes_;  ///< for every result
+  std::unique_ptr<WorkerPool> workers_;
 };
 
 /// The selected cases of the head's suite, alone or paired with a base. Throws Interrupted after Ctrl-C.

@@ -33,7 +33,7 @@ std::vector<std::string> strangers(Crew& crew, const protocol::Conditions& condi
 
 std::string Watch::look(Crew& crew, double delayed, bool suspect) {
   constexpr double survey_interval_s = 0.5;
-  const bool on_gpu = crew.side(0).opened().environment.device.kind == DeviceKind::cuda;
+  const bool on_gpu = is_gpu(crew.device().kind);
   const bool crowded = delayed > (on_gpu ? 0.25 : 0.5);
   Member& referee = crew.referee_of(crew.size() - 1);
   if (on_gpu && referee.alive() &&

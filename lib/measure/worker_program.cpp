@@ -44,8 +44,7 @@ Program worker_program(const Checkout& checkout, const std::vector<ProviderFile>
                        const Target& target, bool uses_device) {
   Program program{{runtime_folder() / "opgate-worker"}, checkout.location.folder};
   Variables& variables = program.variables;
-  if (target.kind == DeviceKind::cuda && uses_device)
-    variables["CUDA_VISIBLE_DEVICES"] = visible_device(target);
+  if (is_gpu(target.kind) && uses_device) variables["CUDA_VISIBLE_DEVICES"] = visible_device(target);
   for (const auto& [name, value] : checkout.variables) variables[name] = value;
   // OpenBLAS's idle threads spin, and would take cores from the other side.
   if (!variables.contains("OMP_NUM_THREADS")) variables.try_emplace("OPENBLAS_NUM_THREADS", "1");

@@ -7,14 +7,10 @@
 #include <variant>
 #include <vector>
 
+#include "model/device_kind.h"
 #include "support/enum_names.h"
 
 namespace opgate {
-
-enum class DeviceKind { cpu, cuda };
-constexpr auto names_of(DeviceKind) {
-  return std::to_array<std::string_view>({"cpu", "cuda"});
-}
 
 using Value = std::variant<bool, std::int64_t, double, std::string>;
 /// As it appears in a case id.

@@ -1,5 +1,6 @@
 #include "model/documents.h"
 
+#include <algorithm>
 #include <set>
 
 #include "model/fields.h"
@@ -79,11 +80,18 @@ std::string verdict_text(const Verdict& verdict) {
   return document_text(verdict);
 }
 
+/// Results without `apart` mark such a head's runs by odd indexes alone.
+static void migrate_runs_apart(std::vector<Run>& runs) {
+  if (!std::ranges::all_of(runs, [](const Run& run) { return run.index % 2 == 1; })) return;
+  for (Run& run : runs) run.apart = true;
+}
+
 Result result_from_json(const Json& json, std::string_view name) {
   check_schema_version(json, name, "result");
   auto result = read_json_as<Result>(json, name);
   std::set<std::string_view> ids;
-  for (const CaseResult& measured : result.cases) {
+  for (CaseResult& measured : result.cases) {
+    if (!result.info.paired_with.empty()) migrate_runs_apart(measured.runs);
     if (!ids.insert(measured.id).second) fail("{}: two cases have the id {}.", name, measured.id);
   }
   return result;

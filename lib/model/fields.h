@@ -109,6 +109,7 @@ void list_fields(Fields& f, Run& v) {
   f("run", v.index);
   f("disturbance", v.disturbance);
   f.unless_default("starved", v.starved);
+  f.unless_default("apart", v.apart);
   f("block_ids", columns.indices);
   f.required("blocks_ns", columns.time_ns);
   f("call_ns", columns.call_ns);

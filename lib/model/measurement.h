@@ -30,6 +30,7 @@ struct Run {
   std::vector<Block> blocks;
   std::string disturbance;  ///< a neighbour or throttling, in words; empty where none was seen
   bool starved = false;     ///< the call's threads had to share their cores with other programs
+  bool apart = false;       ///< in a paired run: the sides could not take turns, and had buffers of their own
   bool operator==(const Run&) const = default;
 };
 

@@ -166,4 +166,8 @@ std::string printable(std::string_view text) {
   return safe;
 }
 
+double to_digits(double value, int digits) {
+  return parse_number(fmt::format("{:.{}g}", value, digits)).value_or(value);
+}
+
 }  // namespace opgate

@@ -36,4 +36,7 @@ std::string shell_quote(std::string_view text);
 /// Replaces control characters other than newline and tab, so that a stranger's text cannot drive a terminal.
 std::string printable(std::string_view text);
 
+/// Rounded to significant digits, so that the last bits of a parallel sum do not show in a baseline's diff.
+double to_digits(double value, int digits);
+
 }  // namespace opgate

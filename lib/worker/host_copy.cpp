@@ -7,7 +7,7 @@ HostCopy::HostCopy(Backend& backend, const Stage& stage, const Problem& problem,
   arguments_.get().seed = seed;
   for (const StagedTensor& tensor : stage.tensors()) {
     View& view = views_.emplace_back(tensor.view);
-    if (backend.kind() != DeviceKind::cpu) {
+    if (is_gpu(backend.kind())) {
       view.data = copies_.emplace_back(open_cpu()->allocate(tensor.data.bytes, false)).data.get();
       backend.transfer(view.data, tensor.data.data, tensor.data.bytes);
     }

@@ -99,7 +99,7 @@ void Reference::compute(const Stage& stage, const Plan& plan, const Problem& pro
   const auto run = [&](auto reference, const opgate_call* call, const std::vector<opgate_expected>& into) {
     registry_.require(reference(op.self, registry_.host(), call, pointers_to(into).data()), "the reference");
   };
-  const bool on_gpu = backend_.kind() == DeviceKind::cuda;
+  const bool on_gpu = is_gpu(backend_.kind());
   if (const auto reference = on_gpu ? op.reference_cuda : op.reference) {
     const std::unique_ptr<CallArguments> arguments = stage.arguments(problem);
     arguments->get().seed = static_cast<std::uint64_t>(seed);

@@ -187,8 +187,7 @@ protocol::Conditions Server::serve(const protocol::Survey& /*request*/) {
 /// The best of a few rounds of copying from one half of the arena to the other.
 double Server::serve(const protocol::TimeCopy& /*request*/) {
   constexpr int rounds = 3;
-  const int copies =
-      ready(backend_).kind() == DeviceKind::cuda ? 8 : 1;  // enough to hide a launch and a wait
+  const int copies = is_gpu(ready(backend_).kind()) ? 8 : 1;  // enough to hide a launch and a wait
   const Span half{arena_.data.get(), arena_.bytes / 2 / 16 * 16};
   double shortest_ns = HUGE_VAL;
   for (int round = 0; round < rounds; ++round) {

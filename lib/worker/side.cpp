@@ -47,7 +47,7 @@ void Side::run() {
 }
 
 std::optional<PoisonedHeap> Side::poison_heap() const {
-  if (backend_.kind() != DeviceKind::cpu) return std::nullopt;
+  if (is_gpu(backend_.kind())) return std::nullopt;
   return std::optional<PoisonedHeap>(std::in_place, poison_byte(poison_));
 }
 

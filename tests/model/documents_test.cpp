@@ -28,9 +28,27 @@ RunInfo full_info() {
 }
 
 CaseResult full_case() {
-  const Rules rules{{1e-5, 2}, 0.02, 0.2, 0.3, {false, false, false, false, false, false}, "*fused*", true};
-  const OutputError error{"out", "shifted", "f16",     {HUGE_VAL}, 0.5, 0.1, 64,
-                          1e-7,  true,      {1e-3, 1}, 2,          3,   4,   5};
+  const Rules rules{{1e-5, 2}, 0.02, 0.2, 0.3, 4, {false, false, false, false, false, false},
+                    "*fused*", true};
+  const OutputError error{"out",
+                          "shifted",
+                          "f16",
+                          {HUGE_VAL},
+                          0.5,
+                          0.1,
+                          64,
+                          1e-7,
+                          true,
+                          {1e-3, 1},
+                          2,
+                          3,
+                          4,
+                          5,
+                          Leniency{1, 2, 0.5, HUGE_VAL},
+                          ErrorBias{9, 0.5, -1},
+                          RowSample{8, 64},
+                          2,
+                          7};
   return {"sum/mine/f16/n=8",
           CaseStatus::timed_out,
           "message",
@@ -39,17 +57,19 @@ CaseResult full_case() {
           7,
           Estimate{2, 1, 3},
           Estimate{5, 4, 6},
-          {{1, {{2, {0.1 + 0.2, 1e300}, 9}}, "a neighbour"}},
+          {{1, {{2, {0.1 + 0.2, 1e300}, 9}}, "a neighbour", true, true}},
           10,
           11,
           std::int64_t{1} << 40,
-          Accuracy{{error}, 3},
-          {{FindingKind::out_of_bounds, "past the end"}},
+          Accuracy{{error}, 3, 100, true},
+          {{FindingKind::out_of_bounds, "past the end", "shifted"}},
           {"b", "a"},
           "reported",
           "config",
           true,
           true,
+          std::vector<std::string>{"x"},
+          {"sum/mine/f16/n=4"},
           0.25,
           {"acceptance"},
           {{"counter", 12}}};
