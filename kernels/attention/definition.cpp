@@ -9,14 +9,34 @@ namespace {
 constexpr double input_range = 2;
 
 void plan_inputs(const Problem& problem, Plan& plan, const std::vector<std::int64_t>& axes) {
-  for (const char* name : {"q", "k"}) {
-    TensorSpec& input = plan.input(name, problem.dtype(), axes).range(input_range);
-    // A shift is for the values alone: here it would make the weights one-hot.
-    if (problem.inputs() == "shifted") input.uniform(-input_range, input_range);
-    if (problem.inputs() == level_probe) input.constant(std::sqrt(level_score * Shape(problem).scale));
+  constexpr int seq_axis = 2;
+  constexpr int head_axis = 3;
+  const Shape shape(problem);
+  TensorSpec& q = plan.input("q", problem.dtype(), axes).range(input_range);
+  TensorSpec& k = plan.input("k", problem.dtype(), axes).range(input_range);
+  TensorSpec& v = plan.input("v", problem.dtype(), axes).range(input_range);
+  const double level = std::sqrt(level_score * shape.scale);
+  if (problem.inputs() == "shifted") {
+    // A shift is for the values alone: in the others it would make the weights one-hot.
+    q.uniform(-input_range, input_range);
+    k.uniform(-input_range, input_range);
+  } else if (problem.inputs() == level_probe) {
+    q.constant(level);
+    k.constant(level);
+  } else if (problem.inputs() == low_probe) {
+    q.constant(level);
+    k.constant(-level).masked(seq_axis, -2 * level);
+  } else if (problem.inputs() == nan_probe) {
+    q.nan_in_lines(head_axis);
+    // Behind a causal mask one honest kernel skips a NaN, and another multiplies it by zero. No mask hides
+    // the first key.
+    if (shape.causal) {
+      v.nan_first_in_lines(seq_axis);
+    } else {
+      v.nan_in_lines(seq_axis);
+    }
   }
-  plan.input("v", problem.dtype(), axes).range(input_range);
-  plan.probe(level_probe);
+  for (const char* probe : {level_probe, low_probe, nan_probe}) plan.probe(probe);
 }
 
 /// The typical relative error of a fused kernel before its last rounding. It rounds its weights too.

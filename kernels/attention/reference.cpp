@@ -53,7 +53,9 @@ class Head {
 double arithmetic_error(const Problem& problem) {
   // An error in a score is a relative error in its weight. Scores that count are near 2 on other inputs.
   const Shape shape(problem);
-  const double score = problem.inputs() == level_probe ? level_score : 2;
+  double score = 2;
+  if (problem.inputs() == level_probe) score = level_score;
+  if (problem.inputs() == low_probe) score = 2 * level_score;
   return score * rows::loop_error(problem.dtype(), shape.head_size) +
          rows::loop_error(problem.dtype(), shape.seq);
 }

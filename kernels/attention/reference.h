@@ -11,6 +11,10 @@ namespace opgate::kernels::attention {
 /// were high and different would fail an honest kernel that keeps them in 16 bits.
 inline constexpr const char* level_probe = "level";
 inline constexpr double level_score = 128;
+/// Scores are so low that exp underflows if the maximum starts from zero. Runs of keys score twice as low, as
+/// if masked, so exp overflows under a maximum that is out of date. Scores of -inf would need infinite keys,
+/// which an honest kernel that splits its factors in two turns into NaN.
+inline constexpr const char* low_probe = "low";
 
 /// The typical relative error that plain loops leave in an output: from the scores, and from two sums.
 double arithmetic_error(const Problem& problem);

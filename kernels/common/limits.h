@@ -60,6 +60,10 @@ struct Summation {
   double root_count;
 };
 
+/// Every operator's probe with NaN in its inputs, which must reach the outputs that depend on it and no
+/// others. The first row of the output always holds one, since that is the row that every sample includes.
+inline constexpr const char* nan_probe = "nan";
+
 /// The exact probe of sums and products: zeros, with some values of ±1, the first and the last among them.
 inline constexpr const char* signs_probe = "signs";
 /// How many values of ±1 leave every partial sum exact in this dtype.

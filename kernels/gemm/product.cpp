@@ -59,7 +59,12 @@ void plan_factors(const Problem& problem, Plan& plan, TensorSpec& a, int a_depth
     fill_to_fit(a, problem, k, 2);
     fill_to_fit(b, problem, k, 2);
   }
+  if (problem.inputs() == nan_probe) {
+    a.nan_in_lines(a_depth_axis);
+    b.nan_in_lines(-2);
+  }
   plan.exact_probe(signs_probe);
+  plan.probe(nan_probe);
 }
 
 void plan_product(const Problem& problem, Plan& plan, const std::vector<std::int64_t>& shape, Device device) {

@@ -90,8 +90,9 @@ __global__ void __launch_bounds__(side* side, 2)
   }
   __syncthreads();
 
-  ThreadTerms terms;
+  // Each matrix has sums of its own, since a NaN in it would reach the rows that count as zero too.
   for (std::int64_t matrix = of_tile.matrix_after(-1); matrix >= 0; matrix = of_tile.matrix_after(matrix)) {
+    ThreadTerms terms;
     for (std::int64_t depth = blockIdx.y * tile_depth; depth < from.product.k;
          depth += gridDim.y * tile_depth) {
       load_factors(from, of_tile, matrix, depth, first_col, a, b);
@@ -99,17 +100,17 @@ __global__ void __launch_bounds__(side* side, 2)
       terms.add(a, b);
       __syncthreads();
     }
-  }
 
 #pragma unroll
-  for (int i = 0; i < share; ++i) {
+    for (int i = 0; i < share; ++i) {
 #pragma unroll
-    for (int j = 0; j < share; ++j) {
-      const int row = threadIdx.y + side * i;
-      const std::int64_t col = first_col + threadIdx.x + side * j;
-      if (of_tile.rows[row] < 0 || col >= n) continue;
-      partials.put((first_row + row) * n + col, blockIdx.y,
-                   {terms.sums[i][j], terms.abs_sums[i][j], terms.square_sums[i][j]});
+      for (int j = 0; j < share; ++j) {
+        const int row = threadIdx.y + side * i;
+        const std::int64_t col = first_col + threadIdx.x + side * j;
+        if (of_tile.matrices[row] != matrix || col >= n) continue;
+        partials.put((first_row + row) * n + col, blockIdx.y,
+                     {terms.sums[i][j], terms.abs_sums[i][j], terms.square_sums[i][j]});
+      }
     }
   }
 }

@@ -1,4 +1,5 @@
 // layer_norm(x, weight, bias, out): out = (x - mean) / sqrt(variance + eps) * weight + bias, for each row.
+#include "common/limits.h"
 #include "common/registry.h"
 #include "layer_norm/reference.h"
 #include "rows/matrix.h"
@@ -35,7 +36,8 @@ void describe(const Problem& problem, Plan& plan) {
     x.uniform(rows::norm_shift - range, rows::norm_shift + range);
   }
   if (problem.integer("cols") >= least_cols_for_narrow) plan.probe(narrow_probe);
-  plan.input("bias", problem.dtype(), {problem.integer("cols")}).uniform(-1, 1);
+  TensorSpec& bias = plan.input("bias", problem.dtype(), {problem.integer("cols")}).uniform(-1, 1);
+  if (problem.inputs() == nan_probe) bias.nan_in_lines(0);
   rows::plan_output(problem, plan, rows::norm_sum_error(problem) * (1 + magnification(problem)));
 }
 

@@ -1,5 +1,6 @@
 #include "rows/norm.h"
 
+#include "common/limits.h"
 #include "rows/accuracy.h"
 #include "rows/matrix.h"
 
@@ -26,9 +27,14 @@ TensorSpec& plan_norm_inputs(const Problem& problem, Plan& plan) {
   TensorSpec& x = plan.input("x", problem.dtype(), matrix_shape(problem)).range(norm_range, norm_shift);
   if (problem.inputs() == large_probe) x.uniform(-2000, 2000);
   if (problem.inputs() == small_probe) x.uniform(-0.005, 0.005);
-  plan.input("weight", problem.dtype(), {problem.integer("cols")}).uniform(0.5, 1.5);
+  TensorSpec& weight = plan.input("weight", problem.dtype(), {problem.integer("cols")}).uniform(0.5, 1.5);
+  if (problem.inputs() == nan_probe) {
+    x.nan_in_lines(1);
+    weight.nan_in_lines(0);
+  }
   plan.probe(large_probe);
   plan.probe(small_probe);
+  plan.probe(nan_probe);
   return x;
 }
 

@@ -15,11 +15,13 @@ constexpr std::int32_t flip_negatives(std::int32_t bits) {
   return bits ^ (bits >> 31 & 0x7FFFFFFF);
 }
 
-/// e^x for x <= 0, down to e^-87. A call of std::exp would keep the loop from being vectorised.
+/// e^x for x <= 0, and 0 under e^-87. NaN stays NaN. A call of std::exp would keep the loop from being
+/// vectorised.
 [[gnu::always_inline]] inline float exp_of_negative(float x) {
   constexpr auto lowest = std::bit_cast<std::uint32_t>(-87.0F);
-  const auto bits = std::bit_cast<std::uint32_t>(x);
-  x = std::bit_cast<float>(bits < lowest ? bits : lowest);
+  constexpr auto minus_infinity = std::bit_cast<std::uint32_t>(-INFINITY);
+  // The bits of negative floats rise as the floats fall, and those of NaN lie beyond -inf.
+  const bool underflows = std::bit_cast<std::uint32_t>(x) - lowest <= minus_infinity - lowest;
   // Adding 1.5 * 2^23 rounds to a whole number n, and leaves it in the low bits. Then e^x = 2^n * e^r.
   const float shifted = x * 1.44269504F + 0x1.8p23F;
   const float n = shifted - 0x1.8p23F;
@@ -27,7 +29,8 @@ constexpr std::int32_t flip_negatives(std::int32_t bits) {
   const float r = x - n * 0x1.62ep-1F - n * 3.19461849e-5F;
   const float high_terms = 1.0F / 24 + r * (1.0F / 120 + r * (1.0F / 720 + r * (1.0F / 5040)));
   const float series = 1 + r * (1 + r * (0.5F + r * (1.0F / 6 + r * high_terms)));
-  return series * std::bit_cast<float>((std::bit_cast<std::uint32_t>(shifted) + 127) << 23);
+  const float power = series * std::bit_cast<float>((std::bit_cast<std::uint32_t>(shifted) + 127) << 23);
+  return std::bit_cast<float>(std::bit_cast<std::uint32_t>(power) & (underflows ? 0U : ~0U));
 }
 
 OPGATE_VECTORISED void softmax_floats(const float* x, float* out, std::int64_t count) {

@@ -1,4 +1,5 @@
 // softmax(x, out): each row of out is exp(x), divided by its sum.
+#include "common/limits.h"
 #include "common/registry.h"
 #include "rows/matrix.h"
 #include "softmax/reference.h"
@@ -10,13 +11,18 @@ namespace {
 constexpr const char* high_probe = "high";
 /// exp underflows if the maximum starts from zero, or takes in a padding of zeros.
 constexpr const char* low_probe = "low";
+/// A running softmax takes exp(-inf + inf) in a tile that is all -inf, unless it looks out for that.
+constexpr const char* masked_probe = "masked";
 
 void describe(const Problem& problem, Plan& plan) {
   TensorSpec& x = plan.input("x", problem.dtype(), rows::matrix_shape(problem)).range(10, 100);
   if (problem.inputs() == high_probe) x.uniform(90, 110);
   if (problem.inputs() == low_probe) x.uniform(-130, -110);
+  if (problem.inputs() == lowest_probe) x.uniform(lowest_score - 10, lowest_score + 10);
+  if (problem.inputs() == masked_probe) x.masked(1);
+  if (problem.inputs() == nan_probe) x.nan_in_lines(1);
   if (problem.inputs() != "shifted") plan.probe(high_probe);
-  plan.probe(low_probe);
+  for (const char* probe : {low_probe, lowest_probe, masked_probe, nan_probe}) plan.probe(probe);
 
   // Outputs are near 1 / cols or below it, which in f16 is among the subnormals from 16384 columns on.
   const double underflow =

@@ -21,7 +21,9 @@ TensorSpec& plan_reduction(const Problem& problem, Plan& plan, const std::vector
     fill_to_fit(x, problem, shape[axis], 1);
   }
   Summation(dtype, shape[axis]).limit(plan.output("out", dtype, {shape.size() == 1 ? 1 : shape[1 - axis]}));
+  if (problem.inputs() == nan_probe) x.nan_in_lines(axis);
   plan.exact_probe(signs_probe);
+  plan.probe(nan_probe);
   return x;
 }
 

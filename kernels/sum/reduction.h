@@ -21,7 +21,7 @@ struct Reduction {
   std::int64_t term_stride = 1;
 };
 
-/// Declares `x`, and `out` as its sums along `axis`, with their limits and the probe. Gives `x`.
+/// Declares `x`, and `out` as its sums along `axis`, with their limits and probes. Gives `x`.
 TensorSpec& plan_reduction(const Problem& problem, Plan& plan, const std::vector<std::int64_t>& shape,
                            int axis);
 

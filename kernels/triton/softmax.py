@@ -25,7 +25,9 @@ def long_softmax_kernel(x: tl.tensor, out: tl.tensor, cols: tl.tensor, BLOCK: tl
         col = start + tl.arange(0, BLOCK)
         part = tl.load(x + first + col, col < cols, other=-float("inf")).to(tl.float32)
         new_largest = tl.maximum(largest, tl.max(part))
-        total = total * tl.exp(largest - new_largest) + tl.sum(tl.exp(part - new_largest))
+        # While every score so far is masked, subtracting their maximum would give NaN.
+        shift = tl.where(new_largest == -float("inf"), 0.0, new_largest)
+        total = total * tl.exp(largest - shift) + tl.sum(tl.exp(part - shift))
         largest = new_largest
     for start in range(0, cols, BLOCK):
         col = start + tl.arange(0, BLOCK)

@@ -14,8 +14,11 @@ constexpr std::int64_t sampled_runs = 1 << 16;
 void describe(const Problem& problem, Plan& plan) {
   const std::int64_t n = positive(problem, "n");
   const std::int64_t offset = misalignment(problem);
-  plan.input("a", problem.dtype(), {n}).offset(offset);
-  plan.input("b", problem.dtype(), {n}).offset(offset);
+  for (const char* name : {"a", "b"}) {
+    TensorSpec& input = plan.input(name, problem.dtype(), {n}).offset(offset);
+    if (problem.inputs() == nan_probe) input.nan_scattered();
+  }
+  plan.probe(nan_probe);
   TensorSpec& out = plan.output("out", problem.dtype(), {n}).offset(offset);
   Summation(problem.dtype(), 2).limit(out);
   if (n > most_compared_whole) out.sample_rows(std::gcd(n, 256), sampled_runs);

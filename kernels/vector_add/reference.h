@@ -11,10 +11,10 @@ struct AddReference {
 
   OPGATE_HD void compute(std::int64_t i) const {
     const std::int64_t element = expected.element(i);
-    Terms terms;
-    terms.add(a.at(element));
-    terms.add(b.at(element));
-    summation.expect(expected, i, terms);
+    const double sum = a.at(element) + b.at(element);
+    expected.values[i] = sum;
+    // The sum is rounded once, so its error follows its own size however much the two terms cancel.
+    expected.bounds[i] = 4 * summation.u_output * fabs(sum) + summation.underflow;
   }
 
   Tensor a;

@@ -20,13 +20,18 @@ Recipe recipe_for_case(const PlannedTensor& tensor, std::string_view inputs, std
   return {inputs == "wide" ? Distribution::wide : Distribution::uniform, key, 0, size};
 }
 
+/// A negative axis counts from the last.
+int checked_axis(const PlannedTensor& tensor, int given) {
+  const int axis = given < 0 ? given + tensor.view.ndim : given;
+  if (axis < 0 || axis >= tensor.view.ndim) invalid("the tensor '{}' has no axis {}.", tensor.name, given);
+  return axis;
+}
+
 Recipe recipe_for_signs(const PlannedTensor& tensor, std::uint64_t key) {
   Recipe recipe{Distribution::signs, key, 0, tensor.spec.a};
   const View& view = tensor.view;
   if (view.ndim == 0) return recipe;
-  const int axis = tensor.spec.axis < 0 ? tensor.spec.axis + view.ndim : tensor.spec.axis;
-  if (axis < 0 || axis >= view.ndim)
-    invalid("the tensor '{}' has no axis {}.", tensor.name, tensor.spec.axis);
+  const int axis = checked_axis(tensor, tensor.spec.axis);
   recipe.axis_length = view.shape[axis];
   for (int later = axis + 1; later < view.ndim; ++later) recipe.axis_step *= view.shape[later];
   return recipe;
@@ -45,11 +50,29 @@ bool is_made_on_host(const PlannedTensor& tensor) {
          (tensor.spec.fill == OPGATE_FILL_CUSTOM || tensor.spec.fill == OPGATE_FILL_FILE);
 }
 
-}  // namespace
+Pattern pattern_of(const PlannedTensor& tensor) {
+  const opgate_tensor_spec& spec = tensor.spec;
+  if (spec.pattern == OPGATE_PATTERN_NONE) return {};
+  if (spec.pattern < 0 || spec.pattern > OPGATE_PATTERN_SCATTERED)
+    invalid("the tensor '{}' has the unknown pattern {}.", tensor.name, spec.pattern);
+  if (!is_floating(tensor.view.dtype)) {
+    invalid("the tensor '{}' is {}, and only floats can be masked or hold NaN.", tensor.name,
+            dtype_name(tensor.view.dtype));
+  }
+  if (is_made_on_host(tensor)) {
+    invalid("the tensor '{}' comes from a file or a function, so put its mask or its NaN in there.",
+            tensor.name);
+  }
+  Pattern pattern{spec.pattern, spec.pattern_value};
+  if (spec.pattern == OPGATE_PATTERN_SCATTERED) return pattern;
+  const View view = without_broadcast(tensor.view);
+  const int axis = checked_axis(tensor, spec.pattern_axis);
+  pattern.axis_length = view.shape[axis];
+  for (int later = axis + 1; later < view.ndim; ++later) pattern.axis_step *= view.shape[later];
+  return pattern;
+}
 
-Recipe recipe_for(const PlannedTensor& tensor, std::string_view inputs, std::int64_t seed,
-                  std::size_t index) {
-  const std::uint64_t key = random_bits(random_bits(0, static_cast<std::uint64_t>(seed)), index);
+Recipe recipe_for_fill(const PlannedTensor& tensor, std::string_view inputs, std::uint64_t key) {
   const double a = tensor.spec.a;
   const double b = tensor.spec.b;
   switch (tensor.spec.fill) {
@@ -71,6 +94,16 @@ Recipe recipe_for(const PlannedTensor& tensor, std::string_view inputs, std::int
     default:
       invalid("the tensor '{}' has the unknown fill {}.", tensor.name, tensor.spec.fill);
   }
+}
+
+}  // namespace
+
+Recipe recipe_for(const PlannedTensor& tensor, std::string_view inputs, std::int64_t seed,
+                  std::size_t index) {
+  const std::uint64_t key = random_bits(random_bits(0, static_cast<std::uint64_t>(seed)), index);
+  Recipe recipe = recipe_for_fill(tensor, inputs, key);
+  recipe.pattern = pattern_of(tensor);
+  return recipe;
 }
 
 void make_inputs(Registry& registry, Backend& backend, const Stage& stage, const Plan& plan,

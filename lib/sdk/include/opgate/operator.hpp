@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <deque>
 #include <functional>
 #include <vector>
@@ -74,6 +75,13 @@ class TensorSpec {
   TensorSpec& constant(double value) { return fill(OPGATE_FILL_CONSTANT, value, 0); }
   TensorSpec& custom() { return fill(OPGATE_FILL_CUSTOM, 0, 0); }
   TensorSpec& from_file(std::string path) { return set(path_, std::move(path)).fill(OPGATE_FILL_FILE, 0, 0); }
+
+  /// These replace some of the values that the fill draws, as OPGATE_PATTERN_* describes.
+  TensorSpec& masked(int axis, double value = -HUGE_VAL) { return pattern(OPGATE_PATTERN_MASK, axis, value); }
+  TensorSpec& nan_in_lines(int axis) { return pattern(OPGATE_PATTERN_ONE_IN_LINE, axis, NAN); }
+  TensorSpec& nan_first_in_lines(int axis) { return pattern(OPGATE_PATTERN_FIRST_IN_LINE, axis, NAN); }
+  TensorSpec& nan_scattered() { return pattern(OPGATE_PATTERN_SCATTERED, 0, NAN); }
+
   TensorSpec& overwritten() { return set(spec_.flags, spec_.flags | OPGATE_OVERWRITTEN); }
 
   TensorSpec& rel_l2_limit(double limit) { return set(spec_.rel_l2_limit, limit); }
@@ -105,6 +113,9 @@ class TensorSpec {
   }
   TensorSpec& fill(int kind, double a, double b) {
     return set(spec_.fill, kind).set(spec_.a, a).set(spec_.b, b);
+  }
+  TensorSpec& pattern(int kind, int axis, double value) {
+    return set(spec_.pattern, kind).set(spec_.pattern_axis, axis).set(spec_.pattern_value, value);
   }
   void copy_axes(const std::vector<std::int64_t>& from, std::int64_t* to) const {
     if (from.size() > OPGATE_MAX_DIMS)

@@ -65,6 +65,18 @@ enum {
   OPGATE_FILL_FILE = 7      /* from the .npy file `path`, relative to the suite */
 };
 
+/* Which elements of a floating-point input get `pattern_value` in place of what the fill drew. A line is the
+ * elements that differ only in their place along `pattern_axis`. */
+enum {
+  OPGATE_PATTERN_NONE = 0,
+  /* Places along the axis, as a mask hides them. The axes before it take turns: all but the last place, a
+   * leading run, a middle run, a trailing run, scattered places, all but the first. One is always left. */
+  OPGATE_PATTERN_MASK = 1,
+  OPGATE_PATTERN_ONE_IN_LINE = 2,   /* one element of every third line, from the first line on */
+  OPGATE_PATTERN_FIRST_IN_LINE = 3, /* the first element of those lines */
+  OPGATE_PATTERN_SCATTERED = 4      /* the first element, the last, and about one in 16 */
+};
+
 enum {
   OPGATE_INPUT = 1,
   OPGATE_OUTPUT = 2,         /* with OPGATE_INPUT: updated in place, and restored between calls */
@@ -97,6 +109,10 @@ typedef struct opgate_tensor_spec {
    * at most most_rows of them are compared, the first and the last always. 0: all. */
   int64_t row_length;
   int64_t most_rows;
+
+  int32_t pattern;
+  int32_t pattern_axis;
+  double pattern_value; /* NaN is written with either sign */
 } opgate_tensor_spec;
 
 typedef struct opgate_tensor {

@@ -23,6 +23,7 @@ PARAMETER_TYPES = (bool, int, float, str)
 FILL_CASE, FILL_UNIFORM, FILL_NORMAL, FILL_INTEGERS, FILL_SIGNS, FILL_CONSTANT, FILL_CUSTOM, FILL_FILE = (
     range(8)
 )
+PATTERN_MASK, PATTERN_ONE_IN_LINE, PATTERN_FIRST_IN_LINE, PATTERN_SCATTERED = range(1, 5)
 INPUT, OUTPUT, OVERWRITTEN, HAS_BOUNDS, OWN_COMPARISON = 1, 2, 4, 8, 16
 LIBRARY, NONDETERMINISTIC = 1, 2
 
@@ -79,6 +80,9 @@ class TensorSpec(Sized):
         ("drift_floor", c_double),
         ("row_length", c_int64),
         ("most_rows", c_int64),
+        ("pattern", c_int32),
+        ("pattern_axis", c_int32),
+        ("pattern_value", c_double),
     )
 
 

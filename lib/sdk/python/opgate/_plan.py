@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Iterable
 from typing import Any, NamedTuple, TypeVar
@@ -77,6 +78,22 @@ class TensorSpec:
         """The function returns the values. By name it may take inputs, and `rng`, a seeded Generator."""
         self.maker = function
         return self._set(fill=_abi.FILL_CUSTOM)
+
+    def masked(self, axis: int, value: float = -math.inf) -> TensorSpec:
+        """Puts `value` in leading, middle, trailing and scattered places along `axis`, but never in all."""
+        return self._set(pattern=_abi.PATTERN_MASK, pattern_axis=axis, pattern_value=value)
+
+    def nan_in_lines(self, axis: int) -> TensorSpec:
+        """Puts one NaN in every third line along `axis`, from the first line on."""
+        return self._set(pattern=_abi.PATTERN_ONE_IN_LINE, pattern_axis=axis, pattern_value=math.nan)
+
+    def nan_first_in_lines(self, axis: int) -> TensorSpec:
+        """Like `nan_in_lines`, with each NaN at the start of its line."""
+        return self._set(pattern=_abi.PATTERN_FIRST_IN_LINE, pattern_axis=axis, pattern_value=math.nan)
+
+    def nan_scattered(self) -> TensorSpec:
+        """Puts NaN in the first element, the last, and about one in 16."""
+        return self._set(pattern=_abi.PATTERN_SCATTERED, pattern_axis=0, pattern_value=math.nan)
 
     def overwritten(self) -> TensorSpec:
         """Any implementation may use this input up. It is restored between calls."""
