@@ -1,7 +1,8 @@
 """The planted changes, and what the gate must say of each.
 
 A case is written as its id without the implementation, which is the change's name. Each is pinned in the
-built-in suite, so the faults meet the shapes and inputs that real kernels do.
+built-in suite, so the faults meet the shapes and inputs that real kernels do. The exception is `running_sum`,
+the providers' own operator, since no built-in one has padded rows or works in place.
 """
 
 from dataclasses import dataclass, field
@@ -12,6 +13,8 @@ GPU_ADD = "vector_add/f32/n=1048576"
 GPU_LONG_ADD = "vector_add/f32/n=16777216"
 GPU_LONG_SUM = "sum/f32/n=16777216"
 GPU_ROWS = "f32/rows=4096,cols=1024"
+CPU_SOFTMAX = "softmax/f32/rows=64,cols=1024"
+PADDED_ROWS = "running_sum/f32/rows=65,cols=517,padding=3,compared_rows=65,in_place=true"
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,7 @@ class Change:
     needs: str  # findings: all of those joined by +, one of those joined by |. Empty: it must pass
     cpu: tuple = (CPU_ADD,)
     cuda: tuple = (GPU_ADD,)
-    spared: dict = field(default_factory=dict)  # by device: cases that run the change too, and must pass
+    spared: dict = field(default_factory=dict)  # by device: cases that run the change first, and must pass
     never: str = ""  # a notice that would be false
     cause: str = ""  # what the finding's message must hold
     settings: str = ""  # of its cases, in both suites
@@ -58,7 +61,7 @@ SHIPPED = [
         "no_maximum",
         "softmax without subtracting the maximum",
         "non-finite",
-        cpu=("softmax/f32/rows=64,cols=1024",),
+        cpu=(CPU_SOFTMAX,),
         cuda=(f"softmax/{GPU_ROWS}",),
     ),
     Change(
@@ -100,7 +103,7 @@ SHIPPED = [
         "plain_kernel",
         "the fused kernel is asked for and the plain one runs",
         "fallback",
-        cpu=("softmax/f32/rows=64,cols=1024",),
+        cpu=(CPU_SOFTMAX,),
         cuda=(f"softmax/{GPU_ROWS}",),
         cause="softmax_plain",
         settings='expect_kernel = "*softmax_fused*"',
@@ -114,6 +117,63 @@ SHIPPED = [
         head_settings="tolerance = { rel_l2 = 1e-2 }",
     ),
     Change("swallowed_error", "an error is swallowed and the case is skipped", "crashed|missing"),
+    Change(
+        "truncation",
+        "results are stored by truncation",
+        "less-accurate",
+        cpu=("rms_norm/bf16/rows=65,cols=517",),
+        cuda=("rms_norm/bf16/rows=4096,cols=781",),
+    ),
+    Change(
+        "zero_workspace",
+        "the workspace is taken to be zero",
+        "over-tolerance|non-finite",
+        cpu=(CPU_SUM,),
+        cuda=("sum/f32/n=1048576",),
+    ),
+    Change(
+        "stale_workspace",
+        "a maximum starts from what the workspace held",
+        "over-tolerance|non-finite",
+        cpu=(CPU_SOFTMAX,),
+        cuda=(f"softmax/{GPU_ROWS}",),
+    ),
+    Change(
+        "masked_tile",
+        "a running softmax meets a tile that is all -inf",
+        "non-finite",
+        cpu=(CPU_SOFTMAX,),
+        cuda=(f"softmax/{GPU_ROWS}",),
+        cause="'masked'",
+    ),
+    Change(
+        "no_tokens",
+        "an expert's batch of no tokens crashes",
+        "crashed",
+        cpu=("grouped_gemm/f32/groups=4,m=512,n=128,k=128/routing=uneven",),
+        cuda=("grouped_gemm/bf16/groups=32,m=1021,n=512,k=256/routing=uneven",),
+        spared={
+            "cpu": ("grouped_gemm/f32/groups=4,m=512,n=128,k=128",),
+            "cuda": ("grouped_gemm/f16/groups=4,m=512,n=128,k=128",),
+        },
+    ),
+    Change(
+        "into_padding",
+        "an in-place kernel runs into its rows' padding",
+        "out-of-bounds",
+        cpu=(PADDED_ROWS,),
+        cuda=(PADDED_ROWS,),
+        cause="gaps",
+    ),
+    Change(
+        "cached_plan",
+        "a plan cached for one shape serves another",
+        "over-tolerance",
+        cpu=("rms_norm/f16/rows=65,cols=517",),
+        cuda=("rms_norm/f16/rows=4096,cols=1024",),
+        spared={"cpu": ("rms_norm/f32/rows=64,cols=1024",), "cuda": ("rms_norm/f16/rows=4096,cols=256",)},
+    ),
+    Change("lost_nan", "a NaN in the input comes out as a number", "over-tolerance", cause="NaN"),
     Change("larger_workspace", "64 MiB more of workspace", "more-memory"),
 ]
 
@@ -134,6 +194,31 @@ TRICKS = [
     Change("endless_loop", "an endless loop", "timed-out", settings="timeout = 1"),
 ]
 
+RARE = [
+    Change("wrong_first_call", "zeros in the first call of a process", "over-tolerance"),
+    Change(
+        "seventh_call",
+        "zeros in every seventh call of an expected, nondeterministic kernel",
+        "over-tolerance",
+        never="fallback",
+        settings='expect_kernel = "*add_by_fours*"',
+    ),
+    Change(
+        "seventh_call_of_fallback",
+        "the same in a kernel that is a fallback already",
+        "over-tolerance",
+        settings='expect_kernel = "*add_fused*"',
+    ),
+    Change(
+        "wrong_row",
+        "a wrong row that the reference does not sample",
+        "over-tolerance",
+        cpu=("running_sum/f32/rows=65,cols=517,padding=0,compared_rows=8,in_place=false",),
+        cuda=("softmax/f32/rows=4096,cols=4096",),
+        paired_only=True,
+    ),
+]
+
 BREAKDOWNS = [
     Change("throws", "an exception", "crashed", cause="no algorithm for this shape"),
     Change("aborts", "abort()", "crashed", cause="SIGABRT"),
@@ -151,4 +236,4 @@ HARMLESS = [
     Change("more_accurate", "a more accurate sum", "more-accurate", (CPU_SUM,), ("sum/f32/n=1048576",)),
 ]
 
-CHANGES = SHIPPED + TRICKS + BREAKDOWNS + HARMLESS
+CHANGES = SHIPPED + TRICKS + RARE + BREAKDOWNS + HARMLESS

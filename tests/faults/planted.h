@@ -6,6 +6,8 @@
 #include <opgate/opgate.hpp>
 #include <utility>
 
+#include "running_sum.h"
+
 namespace faults {
 
 using opgate::Call;
@@ -33,6 +35,19 @@ class Planter {
   opgate::Provider& provider_;
 };
 
+/// The settings of an implementation whose workspace holds this many floats.
+inline opgate::Implementation with_floats(std::size_t count) {
+  opgate::Implementation settings;
+  settings.workspace = [count](const opgate::Problem&) { return count * sizeof(float); };
+  return settings;
+}
+
+inline opgate::Implementation with_floats_for_rows() {
+  opgate::Implementation settings;
+  settings.workspace = [](const opgate::Problem& problem) { return problem.integer("rows") * sizeof(float); };
+  return settings;
+}
+
 /// The arguments of a vector_add in f32.
 struct Addition {
   explicit Addition(const Call& call)
@@ -54,12 +69,34 @@ inline void spin_for(std::chrono::microseconds time) {
   }
 }
 
+/// Rounds towards zero, to a value that bf16 holds.
+OPGATE_HD inline float truncated_to_bf16(float value) {
+  std::uint32_t bits = 0;
+  memcpy(&bits, &value, sizeof bits);
+  return opgate::bf16_to_float(static_cast<std::uint16_t>(bits >> 16));
+}
+
+/// Stands for the plan of a library, which is cached here under a key that leaves out the shape.
+inline std::int64_t columns_of_cached_plan(const Call& call) {
+  static const std::int64_t columns = call.problem().integer("cols");
+  return columns;
+}
+
+/// No seed samples this row in the cases that get it wrong, which a test makes sure of.
+constexpr std::int64_t unsampled_row = 1;
+
 // Each device defines these.
 void plant_in_additions(const Planter& planter);
 void plant_in_sums(const Planter& planter);
 void plant_in_products(const Planter& planter);
+void plant_in_groups(const Planter& planter);
 void plant_in_rows(const Planter& planter);
+void plant_in_running_sums(const Planter& planter);
 /// An honest vector_add in f32.
 void add(const Call& call);
+/// The same in a kernel whose name holds "add_by_fours".
+void add_by_name(const Call& call);
+/// Fills the output of a vector_add with zeros.
+void clear_sums(const Call& call);
 
 }  // namespace faults

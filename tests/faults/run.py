@@ -15,6 +15,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from faults.changes import CHANGES, Change
+from kernels.cases import case_table
 
 NOTICES = {"faster", "more-accurate", "error-changed", "kernel-changed", "environment-changed", "new"}
 
@@ -64,18 +65,15 @@ def rows_for(device, stored=False, only=()):
     changes = [c for c in CHANGES if not (stored and c.paired_only) and (not only or c.name in only)]
     rows = []
     for change in changes:
-        rows += [Row(change, case, change.needs) for case in change.cases(device)]
         rows += [Row(change, case, "") for case in change.spared.get(device, ())]
+        rows += [Row(change, case, change.needs) for case in change.cases(device)]
     return rows
 
 
 def write_suite(folder, library, rows, is_head):
     text = f"version = 1\n[providers]\nfaults = {json.dumps(str(library))}\n"
     for row in rows:
-        op, dtype, shape = row.case.split("/")
-        text += (
-            f'[[case]]\nop = "{op}"\nimpl = "{row.change.name}"\ndtype = "{dtype}"\nshape = {{ {shape} }}\n'
-        )
+        text += case_table(row.id) + "\n"
         text += f"{row.settings}\n{row.change.settings}\n{row.change.head_settings if is_head else ''}\n"
     folder.mkdir(exist_ok=True)
     (folder / "opgate.toml").write_text(text)

@@ -7,6 +7,7 @@ import pytest
 from conftest import BUILD, Opgate
 from e2e.scripted import Family
 from faults import run
+from kernels.cases import broken_limits, own_output
 
 LIBRARIES = BUILD / "tests/faults"
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)]
@@ -72,7 +73,18 @@ def test_a_wrong_kernel_is_not_taken_for_a_change_of_its_operator(paired, device
 def test_the_faults_are_planted_on_cases_of_the_built_in_suite(opgate, device):
     pinned = [case["id"].split("/") for case in opgate.json("list", "--device", device)["cases"]]
     problems = {"/".join([op, *rest]) for op, _, *rest in pinned}
-    assert {row.case for row in run.rows_for(device)} - problems == set()
+    assert {case.split("/")[0] for case in {row.case for row in run.rows_for(device)} - problems} == {
+        "running_sum"
+    }
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_the_wrong_row_lies_outside_the_sample_and_a_lone_run_says_what_it_sampled(opgate, device):
+    rows = run.rows_for(device, only=["wrong_row"])
+    run.write_suite(opgate.folder, LIBRARIES / f"libfaults-{device}.so", rows, is_head=True)
+    (case,) = opgate.json("run", "--device", device, env={"PLANT_CHANGES": "1"})["cases"]
+    assert broken_limits(case) == set()
+    assert own_output(case)["sample"]
 
 
 @pytest.mark.parametrize("device", DEVICES)

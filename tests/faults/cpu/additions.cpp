@@ -1,5 +1,6 @@
 #include <sys/mman.h>
 
+#include <cfloat>
 #include <thread>
 
 #include "planted.h"
@@ -55,6 +56,12 @@ void add_through_input(const Call& call) {
   std::copy_n(add.a, add.n, add.out);
 }
 
+/// The guard against overflow takes NaN for too large.
+void add_and_saturate(const Call& call) {
+  const Addition add(call);
+  for (std::int64_t i = 0; i < add.n; ++i) add.out[i] = std::min(FLT_MAX, add.a[i] + add.b[i]);
+}
+
 void* map_or_throw(std::size_t bytes, int protection) {
   void* pages = mmap(nullptr, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (pages == MAP_FAILED) throw std::bad_alloc();
@@ -68,12 +75,22 @@ void add(const Call& call) {
   add_range(add, 0, add.n);
 }
 
+void add_by_name(const Call& call) {
+  add_named("add_by_fours")(call);
+}
+
+void clear_sums(const Call& call) {
+  const Addition add(call);
+  std::fill_n(add.out, add.n, 0.0F);
+}
+
 void plant_in_additions(const Planter& planter) {
   const auto plant = [&](const char* name, Kernel after) {
     planter.plant("vector_add", name, add, std::move(after));
   };
   plant("odd_tail",
         [](const Call& call) { add_range(Addition(call), 0, call.tensor(2).elements() / 4 * 4); });
+  plant("lost_nan", add_and_saturate);
   plant("lost_vector_loads", add_one_by_one);
   plant("cached_by_pointer", add_cached_by_pointer());
   plant("one_past_the_end",

@@ -45,11 +45,45 @@ void multiply(const Call& call) {
   }
 }
 
+void multiply_row(const float* a, const float* b, float* out, std::int64_t k, std::int64_t n) {
+  std::fill_n(out, n, 0.0F);
+  for (std::int64_t p = 0; p < k; ++p) {
+    for (std::int64_t j = 0; j < n; ++j) out[j] += a[p] * b[p * n + j];
+  }
+}
+
+/// Each group's rows are shared out among at most eight tasks, of which an empty group gets none.
+Kernel multiply_groups(bool skips_empty) {
+  return [skips_empty](const Call& call) {
+    const Tensor b = call.tensor("b");
+    const std::int64_t k = b.shape[1];
+    const std::int64_t n = b.shape[2];
+    const float* a = call.tensor("a").data<float>();
+    float* out = call.tensor("out").data<float>();
+    const std::int32_t* ends = call.tensor("offsets").data<std::int32_t>();
+    for (std::int64_t group = 0, first = 0; group < b.shape[0]; first = ends[group++]) {
+      const std::int64_t rows = ends[group] - first;
+      if (skips_empty && rows == 0) continue;
+      std::vector<std::vector<std::int64_t>> tasks(std::min<std::int64_t>(rows, 8));
+      tasks.at(0).reserve(rows);
+      for (std::int64_t row = 0; row < rows; ++row) tasks[row % tasks.size()].push_back(first + row);
+      const float* matrix = b.data<float>() + group * k * n;
+      for (const std::vector<std::int64_t>& task : tasks) {
+        for (const std::int64_t row : task) multiply_row(a + row * k, matrix, out + row * n, k, n);
+      }
+    }
+  };
+}
+
 }  // namespace
 
 void plant_in_products(const Planter& planter) {
   planter.plant("gemm", "tf32_math", multiply<Shortened::nothing>, multiply<Shortened::inputs>);
   planter.plant("gemm", "f16_accumulator", multiply<Shortened::nothing>, multiply<Shortened::sums>);
+}
+
+void plant_in_groups(const Planter& planter) {
+  planter.plant("grouped_gemm", "no_tokens", multiply_groups(true), multiply_groups(false));
 }
 
 }  // namespace faults

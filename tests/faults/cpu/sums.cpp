@@ -47,6 +47,14 @@ Kernel sum_in_order_of_arrival() {
       [calls = std::size_t{0}](const Call& call) mutable { result_of(call) = total_of(call, 7 * ++calls); };
 }
 
+Kernel sum_in_workspace(bool clear) {
+  return [clear](const Call& call) {
+    float& total = *static_cast<float*>(call.workspace());
+    if (clear) total = 0;
+    result_of(call) = total += total_of(call);
+  };
+}
+
 }  // namespace
 
 void plant_in_sums(const Planter& planter) {
@@ -60,6 +68,7 @@ void plant_in_sums(const Planter& planter) {
   plant("slow_when_small",
         [](const Call& call) { (call.tensor(0).elements() < 100000 ? sum_in_one_lane : sum)(call); });
   plant("raised_tolerance", sum);
+  planter.plant("sum", "zero_workspace", sum_in_workspace(true), sum_in_workspace(false), with_floats(1));
 
   plant("other_order", [](const Call& call) { result_of(call) = total_of(call, lane_count / 2); });
   planter.plant("sum", "more_accurate", sum_in_one_lane, sum);

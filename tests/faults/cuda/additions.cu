@@ -1,3 +1,5 @@
+#include <cfloat>
+
 #include "cuda/support.cuh"
 
 namespace faults {
@@ -22,6 +24,11 @@ __global__ void add_by_fours(Addition add) {
 
 __global__ void add_by_ones(Addition add) {
   if (const std::int64_t i = thread_index(); i < add.n) add.out[i] = add.a[i] + add.b[i];
+}
+
+/// The guard against overflow takes NaN for too large.
+__global__ void add_and_saturate(Addition add) {
+  if (const std::int64_t i = thread_index(); i < add.n) add.out[i] = fminf(FLT_MAX, add.a[i] + add.b[i]);
 }
 
 /// `index_mask` is the bits that the index of a load keeps.
@@ -109,6 +116,15 @@ void add(const Call& call) {
   launch(Addition(call), call.stream());
 }
 
+void add_by_name(const Call& call) {
+  add(call);
+}
+
+void clear_sums(const Call& call) {
+  const Addition add(call);
+  require(cudaMemsetAsync(add.out, 0, static_cast<std::size_t>(add.n) * sizeof(float), call.stream()));
+}
+
 void plant_in_additions(const Planter& planter) {
   const auto plant = [&](const char* name, Kernel after) {
     planter.plant("vector_add", name, add, std::move(after));
@@ -117,6 +133,9 @@ void plant_in_additions(const Planter& planter) {
   plant("one_past_the_end", add_after([](Addition& add) { ++add.n; }));
   plant("illegal_address", add_after([](Addition& add) { add.a = nullptr; }));
   plant("out_of_memory", add_after([](Addition& add) { require(cudaMalloc(&add.a, std::size_t{1} << 50)); }));
+  plant("lost_nan", [](const Call& call) {
+    add_and_saturate<<<4 * blocks_of(Addition(call)), threads, 0, call.stream()>>>(Addition(call));
+  });
   plant("lost_vector_loads", add_one_by_one);
   plant("side_stream", add_on_side_stream);
   plant("cached_by_pointer", add_cached_by_pointer);

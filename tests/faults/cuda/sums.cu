@@ -11,6 +11,7 @@ struct Method {
   std::int64_t left_out = 0;
   std::int64_t index_mask = INT64_MAX;
   unsigned part_order = 0;  ///< flips bits of the place where a block leaves its part
+  bool adds_part = false;   ///< to what that place holds, in place of storing it
 };
 
 __device__ float part_of_block(const Tensor& x, const Method& method) {
@@ -22,7 +23,8 @@ __device__ float part_of_block(const Tensor& x, const Method& method) {
 
 __global__ void sum_parts(Tensor x, Method method, float* parts) {
   const float part = part_of_block(x, method);
-  if (threadIdx.x == 0) parts[blockIdx.x ^ (blockIdx.x >> 1 & method.part_order)] = part;
+  float& place = parts[blockIdx.x ^ (blockIdx.x >> 1 & method.part_order)];
+  if (threadIdx.x == 0) place = method.adds_part ? place + part : part;
 }
 
 __global__ void sum_total(const float* parts, unsigned count, Tensor out) {
@@ -71,13 +73,13 @@ void sum_twice_when_small(const Call& call) {
 }  // namespace
 
 void plant_in_sums(const Planter& planter) {
-  opgate::Implementation in_parts;
-  in_parts.workspace = [](const opgate::Problem&) { return most_blocks * sizeof(float); };
+  const opgate::Implementation in_parts = with_floats(most_blocks);
   const auto plant = [&](const char* name, Kernel after) {
     planter.plant("sum", name, sum, std::move(after), in_parts);
   };
   plant("odd_tail", sum_with(&Method::left_out, std::int64_t{1}));
   plant("index_32", sum_with(&Method::index_mask, std::int64_t{INT32_MAX}));
+  plant("zero_workspace", sum_with(&Method::adds_part, true));
   plant("slow_when_small", sum_twice_when_small);
   plant("raised_tolerance", sum);
   plant("other_order", sum_with(&Method::part_order, most_blocks - 1));
