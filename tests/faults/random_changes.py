@@ -61,7 +61,8 @@ class RandomChange:
         changed = {name: value for name, value in self.head.items() if self.base.get(name) != value}
         kind = "nondeterministic" if self.head["nondeterministic"] else "deterministic"
         said = " ".join(finding["message"] for finding in self.findings)
-        return f"{self.id}, {kind}, elements {self.head['first']}:{self.head['end']}, {changed}: {self.verdict} {said}"
+        elements = f"elements {self.head['first']}:{self.head['end']}"
+        return f"{self.id}, {kind}, {elements}, {changed}: {self.verdict} {said}"
 
 
 def draw_problem(rng, op):

@@ -86,6 +86,8 @@ def broken_limits(case):
     assert case["status"] == "ok", f"{case['id']}: {case.get('message')}"
     broken = {fault["kind"] for fault in case.get("faults", [])}
     for output in case["accuracy"]["outputs"]:
+        if output.get("lost_non_finite"):
+            broken.add(output.get("probe") or "lost_non_finite")
         broken |= {
             output.get("probe") or name for name, error, limit in errors_of(output) if not error <= limit
         }

@@ -79,6 +79,9 @@ add_attention("peeks", lookahead=1)
 add_attention("no_maximum", top=lambda x: 0)
 add_softmax("no_maximum", top=lambda x: 0)
 add_softmax("maximum_from_zero", top=lambda x: np.maximum(row_max(x), 0))
+add_attention("maximum_from_zero", top=lambda x: np.maximum(row_max(x), 0))
+add_attention("first_maximum", top=lambda x: row_max(x[..., :16]))
+add_softmax("maximum_from_mask", top=lambda x: np.maximum(row_max(x), -10000))
 add_norms("half_squares", squares=half_sum)
 add_norms("eps_outside", root=lambda variance, eps: np.sqrt(variance) + eps)
 
@@ -89,6 +92,32 @@ def one_pass(x, weight, bias, out, cols, eps):
     mean = tree_sum(x) / cols
     out[...] = (x - mean) / np.sqrt(np.maximum(tree_sum(x * x) / cols - mean * mean, 0) + eps) * weight + bias
 
+
+@kernel("softmax", "flushes")
+def flushes(x, out):
+    weights = softmax_of(wide(x))
+    out[...] = np.where(weights < 1e-7 * row_max(weights), 0, weights)
+
+
+@kernel("softmax", "through_logarithm")
+def through_logarithm(x, out):
+    """The exponential of a log_softmax that is kept in the dtype."""
+    shifted = wide(x) - row_max(wide(x))
+    out[...] = np.exp((shifted - np.log(tree_sum(np.exp(shifted)))).astype(x.dtype))
+
+
+def add_running_softmax(name, shift_of):
+    @kernel("softmax", name)
+    def running(x, out, cols):
+        top, total = -np.inf, 0
+        for tile in np.split(wide(x), range(128, cols, 128), axis=-1):
+            earlier, top = top, np.maximum(top, row_max(tile))
+            total = total * np.exp(earlier - shift_of(top)) + tree_sum(np.exp(tile - shift_of(top)))
+        out[...] = np.exp(wide(x) - top) / total
+
+
+add_running_softmax("running", lambda top: np.where(top == -np.inf, 0, top))
+add_running_softmax("blind_to_masks", lambda top: top)
 
 kernel("softmax", "zeros")(lambda x, out: out.fill(0))
 kernel("layer_norm", "zeros")(lambda x, weight, bias, out: out.fill(0))

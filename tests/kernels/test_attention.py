@@ -40,6 +40,12 @@ def test_zeros_a_dropped_tail_a_wrong_mask_and_a_missing_maximum_never_pass(opga
         assert broken_limits(case) & expected, case_id
 
 
+def test_low_scores_show_a_maximum_that_starts_from_zero_or_is_out_of_date(opgate):
+    ids = f"attention/{{maximum_from_zero,first_maximum}}/{{f32,f16}}/{SMALL}{CAUSAL_OR_NOT}"
+    for case_id, case in measure(opgate, ids, provider=NUMPY_ROWS, expect=1).items():
+        assert any("probe 'low'" in fault["message"] for fault in case["faults"]), case_id
+
+
 @pytest.mark.gpu
 def test_the_gpu_kernels_pass_at_any_length_and_head_size(opgate):
     problems = [

@@ -1,7 +1,9 @@
 """The suite at the top of the repository, and the operators' answers to bad parameters."""
 
+from pathlib import Path
+
 import pytest
-from kernels.cases import assert_honest, expand, suite_text
+from kernels.cases import assert_honest, broken_limits, expand, measure, suite_text
 
 OPERATORS = set(
     expand("vector_add", "sum{,_axis}", "{,batched_,grouped_}gemm", "softmax", "{layer,rms}_norm")
@@ -36,6 +38,22 @@ def test_the_gpu_cases_cover_every_operator_and_so_do_the_quick_ones(builtin):
     assert len(cases) >= 200
     assert operators_in(cases) == OPERATORS
     assert operators_in(builtin.json("list", "--device", "cuda", "--tag", "quick")["cases"]) == OPERATORS
+
+
+def test_a_lost_nan_fails_in_every_operator(opgate):
+    ids = [
+        "{vector_add,sum}/loses_nan/f32/n={1,517}",
+        "sum_axis/loses_nan/f32/rows=5,cols=17,axis={0,1}",
+        "gemm/loses_nan/f32/m=5,n=7,k=9",
+        "batched_gemm/loses_nan/f32/batch=2,m=5,n=7,k=9",
+        "grouped_gemm/loses_nan/f32/groups=2,m=5,n=7,k=9",
+        "{softmax,layer_norm,rms_norm}/loses_nan/f32/rows={1,5},cols=517",
+        "attention/loses_nan/f32/batch=1,seq=9,heads=2,head_size=8",
+    ]
+    cases = measure(opgate, *ids, provider=Path(__file__).with_name("numpy_nan.py"), expect=1)
+    assert operators_in(cases.values()) == OPERATORS
+    for case_id, case in cases.items():
+        assert broken_limits(case) == {"nan"}, case_id
 
 
 @pytest.mark.parametrize(

@@ -54,9 +54,22 @@ def test_each_probe_catches_a_fault_that_the_default_inputs_hide(opgate):
 
 
 def test_a_softmax_with_the_wrong_maximum_is_non_finite(opgate):
-    ids = "softmax/{no_maximum,maximum_from_zero}/{f32,f16}/rows=5,cols=517"
+    ids = "softmax/{no_maximum,maximum_from_zero,maximum_from_mask,blind_to_masks}/{f32,f16}/rows=5,cols=517"
     for case_id, case in measure(opgate, ids, provider=NUMPY_ROWS, expect=1).items():
         assert "non-finite" in broken_limits(case), case_id
+
+
+def test_other_honest_forms_of_softmax_pass(opgate):
+    ids = (
+        "softmax/running/{f32,f16}/rows=13,cols={2,517,4099}",
+        "softmax/through_logarithm/f32/rows=13,cols=517",
+    )
+    assert_honest(measure(opgate, *ids, provider=NUMPY_ROWS))
+
+
+def test_each_element_of_a_softmax_is_held_to_its_own_size(opgate):
+    (case,) = measure(opgate, "softmax/flushes/f32/rows=5,cols=517", provider=NUMPY_ROWS, expect=1).values()
+    assert broken_limits(case) & {"rel_l2", "scaled"} == {"scaled"}
 
 
 @pytest.mark.slow

@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include "fails_with.h"
 #include "support/digest.h"
 #include "worker/npy.h"
 
@@ -47,6 +48,45 @@ TEST(Inputs, OfAnExactProbeAreFewSignsAndNeverZeroAtTheEnds) {
   EXPECT_NEAR(static_cast<double>(signs), 1000, 150);
   EXPECT_EQ(signs + std::count(values.begin(), values.end(), 0), std::ssize(values) - 1);
   EXPECT_EQ(std::abs(values.front() * values.back()), 2);
+}
+
+/// One string a row, with # where the pattern put its value.
+std::vector<std::string> picture_of(int kind, double value, int rows, int cols) {
+  std::vector<float> values(static_cast<std::size_t>(rows * cols));
+  PlannedTensor planned{.view = dense_view(values.data(), Dtype::f32, {rows, cols})};
+  planned.spec.pattern = kind;
+  planned.spec.pattern_axis = -1;
+  planned.spec.pattern_value = value;
+  cpu_loops().fill(planned.view, recipe_for(planned, "uniform", 0, 0));
+  std::vector<std::string> picture(rows);
+  for (int i = 0; i < rows * cols; ++i) picture[i / cols] += std::isfinite(values[i]) ? '.' : '#';
+  return picture;
+}
+
+TEST(Inputs, AMaskHidesAWholeFirstTileAndNeverAWholeRow) {
+  for (const int cols : {1, 2, 3, 517}) {
+    const std::vector<std::string> rows = picture_of(OPGATE_PATTERN_MASK, -HUGE_VAL, 60, cols);
+    EXPECT_EQ(rows[0], std::string(cols - 1, '#') + '.');
+    EXPECT_EQ(rows[5], '.' + std::string(cols - 1, '#'));
+    for (const std::string& row : rows) EXPECT_NE(row.find('.'), std::string::npos) << cols;
+  }
+}
+
+TEST(Inputs, EveryThirdLineHoldsOneNanAndBothEndsGetTheirTurn) {
+  const std::vector<std::string> rows = picture_of(OPGATE_PATTERN_ONE_IN_LINE, NAN, 12, 40);
+  for (std::size_t i = 0; i < rows.size(); ++i)
+    EXPECT_EQ(std::ranges::count(rows[i], '#'), i % 3 == 0 ? 1 : 0);
+  EXPECT_EQ(rows[3].back(), '#');
+  EXPECT_EQ(rows[6].front(), '#');
+}
+
+TEST(Inputs, APatternIsRefusedInIntegersAndOnAnAxisThatIsNotThere) {
+  PlannedTensor planned{.name = "x", .view = dense_view(nullptr, Dtype::i32, {4})};
+  planned.spec.pattern = OPGATE_PATTERN_MASK;
+  EXPECT_TRUE(fails_with("only floats", [&] { recipe_for(planned, "uniform", 0, 0); }));
+  planned.view.dtype = Dtype::f32;
+  planned.spec.pattern_axis = 1;
+  EXPECT_TRUE(fails_with("has no axis 1", [&] { recipe_for(planned, "uniform", 0, 0); }));
 }
 
 }  // namespace
