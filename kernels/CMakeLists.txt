@@ -22,9 +22,24 @@ function(opgate_kernel_library target type)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
+# Each library lists its sources' digests, by which opgate sees that it is out of date.
+file(GLOB_RECURSE listed_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+  *.cpp *.cu *.cuh *.h *.hpp CMakeLists.txt ${PROJECT_SOURCE_DIR}/lib/sdk/include/*.h*)
+list(APPEND listed_sources cmake/Toolchain.cmake)
+list(JOIN listed_sources "\n" source_lines)
+list(TRANSFORM listed_sources PREPEND ${PROJECT_SOURCE_DIR}/)
+set(source_list ${CMAKE_CURRENT_BINARY_DIR}/kernel_sources)
+set(listing_script ${PROJECT_SOURCE_DIR}/cmake/KernelSources.cmake)
+file(CONFIGURE OUTPUT ${source_list}.txt CONTENT "${source_lines}\n")
+add_custom_command(OUTPUT ${source_list}.cpp
+  COMMAND ${CMAKE_COMMAND} -DLIST=${source_list}.txt -DOUTPUT=${source_list}.cpp -P ${listing_script}
+  DEPENDS ${listed_sources} ${source_list}.txt ${listing_script}
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} VERBATIM)
+add_library(opgate_kernel_sources OBJECT ${source_list}.cpp)
+
 function(opgate_kernel_provider device)
   opgate_kernel_library(opgate_kernels_${device} MODULE ${ARGN})
-  target_link_libraries(opgate_kernels_${device} PRIVATE opgate_kernel_definitions)
+  target_link_libraries(opgate_kernels_${device} PRIVATE opgate_kernel_definitions opgate_kernel_sources)
   set_target_properties(opgate_kernels_${device} PROPERTIES OUTPUT_NAME opgate-kernels-${device})
   opgate_runtime_target(opgate_kernels_${device})
   add_dependencies(opgate_kernels opgate_kernels_${device})

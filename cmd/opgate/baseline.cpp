@@ -29,7 +29,7 @@ Result baseline_measure(const BaselineFlags& flags) {
   measure::Options options = flags.measure.options(flags.shared);
   options.runs = static_cast<int>(flags.runs.value_or(5));
   options.most_runs = flags.runs ? options.runs : 25;
-  measure::Session session(measure::open_checkout(flags.shared.location()), std::nullopt, options);
+  measure::Session session(flags.measure.open_head(flags.shared, options.target.kind), std::nullopt, options);
   return gate::measure_for_baseline(session, flags.measure.selection(flags.shared), flags.allow_disturbed,
                                     tell);
 }
@@ -131,6 +131,7 @@ void define_baseline(const Command& command) {
       command.subcommand("update", "Measure, show what changes, and write this device's baseline");
   flags.measure.add_selection(update, flags.shared);
   flags.measure.add_sampling(update);
+  flags.measure.add_no_build(update);
   update.option("--runs", flags.runs, 1,
                 "Measure in this many fresh processes (default: 5, and up to 25 for a noisy case)",
                 limits::runs);

@@ -44,6 +44,7 @@ gate::Request check_request(const CheckFlags& flags) {
   request.selection = flags.measure.selection(shared);
   request.options = flags.measure.options(shared);
   request.head = measure::open_checkout(shared.location(), parse_variables(flags.head_env, "--head-env"));
+  request.build = flags.measure.build_options(request.options.target.kind);
   request.base = flags.base;
   request.paired = flags.paired;
   request.base_variables = parse_variables(flags.base_env, "--base-env");
@@ -63,7 +64,7 @@ ExitCode check_suite(const CheckFlags& flags) {
   if (flags.paired && flags.baseline) fail("--paired measures the base, so it takes no --baseline.");
   flags.post.validate();
   check_destinations(shared, flags.result);
-  gate::Gate gate(check_request(flags));  // its workers' session defers interrupts until the run is kept
+  gate::Gate gate(check_request(flags));  // it defers interrupts until the run is kept
   const auto [result, verdict] = gate.run();
   const bool kept = keep_run(result, verdict, shared, flags.result);
   return final_exit_code(deliver(verdict, shared, interrupt_requested() ? PostFlags() : flags.post), kept);
@@ -87,6 +88,7 @@ void define_check(const Command& command) {
   flags.measure.add_selection(command, flags.shared);
   flags.measure.add_shard(command);
   flags.measure.add_sampling(command);
+  flags.measure.add_no_build(command);
   flags.shared.add_output(command, "Write the verdict as JSON (the latest is in .opgate/verdict.json too)");
   command.output("--result", flags.result,
                  "Write the result as JSON (the latest is in .opgate/result.json too)");

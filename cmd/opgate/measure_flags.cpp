@@ -26,6 +26,20 @@ void MeasureFlags::add_sampling(const Command& command) {
   command.option("--dump", dump, "DIR", "Save a failing case's inputs, outputs and reference as .npy files");
 }
 
+void MeasureFlags::add_no_build(const Command& command) {
+  command.flag("--no-build", no_build, "Where a source is newer than the build, exit 2 instead of building");
+}
+
+measure::BuildOptions MeasureFlags::build_options(DeviceKind device) const {
+  return {.device = device, .allowed = !no_build, .for_shard = shard.has_value(), .tell = tell};
+}
+
+measure::Checkout MeasureFlags::open_head(const SharedFlags& shared, DeviceKind device) const {
+  measure::Checkout head = measure::open_checkout(shared.location());
+  measure::prepare_to_measure(head, build_options(device));
+  return head;
+}
+
 measure::Options MeasureFlags::options(const SharedFlags& shared) const {
   constexpr std::int64_t most_samples = 1'000'000;
   if (samples > most_samples) fail("--samples is over the limit of {}.", most_samples);

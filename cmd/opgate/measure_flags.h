@@ -2,6 +2,7 @@
 #pragma once
 
 #include "measure/session.h"
+#include "measure/stale_build.h"
 #include "shared_flags.h"
 
 namespace opgate::cli {
@@ -12,16 +13,21 @@ struct MeasureFlags {
   std::optional<std::int64_t> samples;
   std::optional<double> budget_s;
   std::optional<std::string> dump;
+  bool no_build = false;
 
   /// --suite, --db, --device, --filter and --tag.
   void add_selection(const Command& command, SharedFlags& shared);
   void add_shard(const Command& command);
   /// --samples, --budget and --dump.
   void add_sampling(const Command& command);
+  void add_no_build(const Command& command);
 
   /// With progress on stderr.
   [[nodiscard]] measure::Options options(const SharedFlags& shared) const;
   [[nodiscard]] Selection selection(const SharedFlags& shared) const;
+  [[nodiscard]] measure::BuildOptions build_options(DeviceKind device) const;
+  /// The user's own tree, built where it is out of date.
+  [[nodiscard]] measure::Checkout open_head(const SharedFlags& shared, DeviceKind device) const;
 };
 
 measure::Target target_of(const SharedFlags& shared);

@@ -20,7 +20,7 @@ ExitCode run_suite(const RunFlags& flags) {
   options.runs = static_cast<int>(flags.runs.value_or(1));
   const Selection selection = flags.measure.selection(shared);
   check_destinations(shared, shared.output);
-  measure::Session session(measure::open_checkout(shared.location()), std::nullopt, options);
+  measure::Session session(flags.measure.open_head(shared, options.target.kind), std::nullopt, options);
 
   std::optional<Result> costs;
   const fs::path baseline = session.head().location.baseline(session.environment().device);
@@ -41,6 +41,7 @@ void define_run(const Command& command) {
   flags.measure.add_selection(command, flags.shared);
   flags.measure.add_shard(command);
   flags.measure.add_sampling(command);
+  flags.measure.add_no_build(command);
   command.option("--runs", flags.runs, 1, "Measure in this many fresh processes (default: 1)", limits::runs);
   flags.shared.add_output(command, "Write the result as JSON");
   flags.shared.add_format(command);

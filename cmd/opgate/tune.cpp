@@ -15,8 +15,9 @@ struct TuneFlags {
 };
 
 ExitCode tune_suite(const TuneFlags& flags) {
-  const measure::Checkout checkout = measure::open_checkout(flags.shared.location());
-  measure::Session session(checkout, checkout, flags.measure.options(flags.shared));
+  const measure::Options options = flags.measure.options(flags.shared);
+  const measure::Checkout checkout = flags.measure.open_head(flags.shared, options.target.kind);
+  measure::Session session(checkout, checkout, options);
   const fs::path path = measure::tuning_file(checkout.location, session.environment().device);
   Tuning tuning = load_tuning(path);
   if (flags.check && tuning.tables.empty())
@@ -51,6 +52,7 @@ void define_tune(const Command& command) {
                 "How much quicker a candidate must be to replace a choice (default: 2%)");
   flags.measure.add_selection(command, flags.shared);
   flags.measure.add_sampling(command);
+  flags.measure.add_no_build(command);
   flags.shared.add_output(command, "Write every candidate's time and fate as JSON");
   flags.shared.add_format(command, {"table", "json", "markdown", "csv"});
   command.example("opgate tune --filter '*/tuned/*'",

@@ -4,6 +4,7 @@
 #include "history/record.h"
 #include "judge/judge.h"
 #include "measure/git_checkout.h"
+#include "measure/harness_overlay.h"
 #include "model/documents.h"
 #include "support/interrupt.h"
 
@@ -29,6 +30,11 @@ void follow_renames(Cases& cases, const suite::Suite& suite, const std::vector<C
   }
 }
 
+void withdraw_acceptance(Finding& finding) {
+  finding.accepted = false;
+  finding.reason.clear();
+}
+
 }  // namespace
 
 Gate::Gate(Request request)
@@ -39,22 +45,37 @@ Gate::Gate(Request request)
       paired_(request_.paired) {
   if (paired_ && !base_ && !base_is_head_)
     fail("--paired needs a base. Name one with --base REF or --base DIR.");
-  session_ = std::make_unique<measure::Session>(request_.head, paired_ ? open_base() : std::nullopt,
-                                                request_.options);
+  measure::prepare_to_measure(request_.head, request_.build);
+  start_session(paired_ ? open_base() : std::nullopt);
   review_.emplace(
       audit::ReviewRequest{request_.head.location, base_, session_->catalog(), request_.selection.filters});
   choose_baseline();
 }
 
 /// Nothing where the base has no suite.
-std::optional<measure::Checkout> Gate::open_base() const {
-  if (base_ && base_->folder.empty())
-    return measure::check_out(request_.head,
-                              {base_->commit, request_.harness_from, request_.base_variables, request_.tell});
+std::optional<measure::Checkout> Gate::open_base() {
+  measure::Checkout& head = request_.head;
+  if (base_ && base_->folder.empty()) {
+    std::optional<measure::Checkout> base =
+        measure::check_out(head, {base_->commit, request_.harness_from, request_.base_variables, request_.tell});
+    if (!base || !base->overlay) return base;
+    measure::refuse_identical_sides(*base, head, false);
+    // A part of the change goes unmeasured, so the pass must not stand for the whole gate's.
+    if (!base->overlay->replaced.empty()) base->source.experiment = true;
+    return base;
+  }
   if (request_.harness_from)
     fail("--harness-from would change the files of the base's folder. Give --base a git ref.");
-  return measure::open_base(base_is_head_ ? request_.head.location.folder : fs::path(*request_.base),
-                            request_.head, request_.base_variables);
+  std::optional<measure::Checkout> base = measure::open_base(
+      base_is_head_ ? head.location.folder : fs::path(*request_.base), head, request_.base_variables);
+  if (!base) return base;
+  measure::prepare_to_measure(*base, request_.build);
+  if (!base->head_top.empty()) head.base_top = base->top;
+  return base;
+}
+
+void Gate::start_session(std::optional<measure::Checkout> base) {
+  session_ = std::make_unique<measure::Session>(request_.head, std::move(base), request_.options);
 }
 
 void Gate::choose_baseline() {
@@ -86,12 +107,10 @@ bool Gate::machine_differs(const Environment& environment) const {
 bool Gate::pair_with_base() {
   request_.tell("the environment is not the baseline's, so the base is measured here too");
   std::string obstacle = "it has no suite";
-  // The session goes first: it defers interrupts, which a long build must not, and a card may allow one
-  // process alone.
-  session_.reset();
+  session_.reset();  // a card may allow one process alone
   try {
     if (std::optional<measure::Checkout> base = open_base()) {
-      session_ = std::make_unique<measure::Session>(request_.head, std::move(base), request_.options);
+      start_session(std::move(base));
       paired_ = true;
       return true;
     }
@@ -99,7 +118,7 @@ bool Gate::pair_with_base() {
     obstacle = error.what();
   }
   notes_.push_back("The base cannot be run here, so nothing is put down to the environment: " + obstacle);
-  session_ = std::make_unique<measure::Session>(request_.head, std::nullopt, request_.options);
+  start_session(std::nullopt);
   return false;
 }
 
@@ -117,6 +136,10 @@ measure::Measured Gate::measure() {
     work.policy = thresholds_;
   }
   measure::Measured measured = session_->measure(work);
+  // A shard does not load what only the other shards' cases use.
+  if (measured.base && measured.head.info.complete && !work.selection.shard &&
+      measured.base->info.suite.providers == measured.head.info.suite.providers)
+    measure::refuse_identical_sides(session_->base().value(), request_.head, true);
   if (request_.pull_request) measured.head.info.source.pull_request = *request_.pull_request;
   return measured;
 }
@@ -144,8 +167,10 @@ std::optional<Result> Gate::run_base_briefly(const Result& head) {
   } catch (const Error& error) {
     obstacle = error.what();
   }
-  notes_.push_back("The base cannot be run here, so earlier acceptances are taken to cover the operators: " +
-                   obstacle);
+  notes_.push_back(
+      "The base cannot be run here, so nothing shows that an earlier acceptance covers what differs from the "
+      "baseline. Refresh the baseline, or mend the cause: " +
+      obstacle);
   return std::nullopt;
 }
 
@@ -160,8 +185,13 @@ Verdict Gate::judge(const measure::Measured& measured) {
   };
   if (base_ && !paired_ && measured.head.info.complete &&
       std::any_of(policy.findings.begin(), policy.findings.end(), is_excused)) {
-    if (const std::optional<Result> base_now = run_base_briefly(measured.head))
+    if (const std::optional<Result> base_now = run_base_briefly(measured.head)) {
       policy = review_->policy(measured.mode, measured.head, &*base_now);
+    } else {
+      for (Finding& finding : policy.findings) {
+        if (is_excused(finding)) withdraw_acceptance(finding);
+      }
+    }
   }
   policy.command = request_.command(base_ && !request_.base ? std::optional(base_->commit) : std::nullopt);
   policy.cases_of_all_shards = thresholds_.cases_of_all_shards;
@@ -183,16 +213,34 @@ Verdict Gate::judge(const measure::Measured& measured) {
   return judge::judge(stored, measured.head, policy);
 }
 
+/// After Ctrl-C `measured` stays as it was, since it is whole and its successor is not.
+void Gate::measure_again_with_base(measure::Measured& measured) {
+  if (!pair_with_base()) return;
+  measure::Measured paired = measure();
+  throw_if_interrupted();
+  measured = std::move(paired);
+}
+
 Gate::Outcome Gate::run() {
   const bool may_pair = !paired_ && base_;
   const bool differs_at_once = may_pair && machine_differs(session_->environment());
   if (differs_at_once) pair_with_base();
   measure::Measured measured = measure();
-  // Some libraries give their version only once a case has loaded them.
-  if (may_pair && !differs_at_once && !interrupt_requested() &&
-      machine_differs(measured.head.info.environment) && pair_with_base())
-    measured = measure();
-  Verdict verdict = judge(measured);
+  const bool was_paired = paired_;
+  Verdict verdict;
+  try {
+    // Some libraries give their version only once a case has loaded them.
+    if (may_pair && !differs_at_once && measured.head.info.complete &&
+        machine_differs(measured.head.info.environment))
+      measure_again_with_base(measured);
+    verdict = judge(measured);
+  } catch (const Interrupted&) {
+    // The run is whole, but the verdict lacks what the base would have shown.
+    if (!measured.base) paired_ = was_paired;
+    measure::Measured cut_short = measured;
+    cut_short.head.info.complete = false;
+    verdict = judge(cut_short);
+  }
   verdict.notes.insert(verdict.notes.end(), notes_.begin(), notes_.end());
   verdict.notes.insert(verdict.notes.end(), review_->notes().begin(), review_->notes().end());
   return {std::move(measured.head), std::move(verdict)};

@@ -3,6 +3,8 @@
 
 #include "audit/review.h"
 #include "measure/session.h"
+#include "measure/stale_build.h"
+#include "support/interrupt.h"
 
 namespace opgate::gate {
 
@@ -15,6 +17,7 @@ struct Request {
   std::optional<fs::path> baseline;  ///< in place of the device's own
   Selection selection;
   measure::Options options;
+  measure::BuildOptions build;  ///< for the head, and for a base that is a folder
   fs::path database;
   std::optional<std::string> pull_request;  ///< in place of the one that CI's variables name
   /// The command that repeats the run, given the commit of a base that CI's variables chose, if any.
@@ -24,24 +27,28 @@ struct Request {
 
 class Gate {
  public:
-  /// Finds the base, starts the workers and reads both sides' rules. It measures nothing yet.
+  /// Finds the base, builds, starts the workers and reads both sides' rules. It measures nothing yet.
   explicit Gate(Request request);
 
   struct Outcome {
     Result head;
     Verdict verdict;
   };
+  /// After Ctrl-C the outcome has what was measured, and its verdict is no pass.
   Outcome run();
 
  private:
-  [[nodiscard]] std::optional<measure::Checkout> open_base() const;
+  std::optional<measure::Checkout> open_base();
+  void start_session(std::optional<measure::Checkout> base);
   void choose_baseline();
   [[nodiscard]] bool machine_differs(const Environment& environment) const;
   bool pair_with_base();
   std::optional<Result> run_base_briefly(const Result& head);
   measure::Measured measure();
+  void measure_again_with_base(measure::Measured& measured);
   Verdict judge(const measure::Measured& measured);
 
+  DeferInterrupts deferred_;  ///< so that Ctrl-C during a later build does not lose the run
   Request request_;
   bool base_is_head_ = false;  ///< the sides differ in their variables alone
   std::optional<audit::Base> base_;

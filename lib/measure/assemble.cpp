@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "judge/own_findings.h"
-#include "measure/stale_build.h"
+#include "measure/harness_overlay.h"
 #include "stats/summary.h"
 #include "support/dates.h"
 #include "support/digest.h"
@@ -75,9 +75,8 @@ std::vector<std::string> fallback_notes(const Session::State& state, Timer timer
 }
 
 void note_checkout(const Checkout& checkout, RunInfo& info) {
-  info.notes.insert(info.notes.end(), checkout.notes.begin(), checkout.notes.end());
-  if (std::optional<std::string> stale = stale_build(checkout, info.environment.device.kind))
-    info.notes.push_back(std::move(*stale));
+  if (checkout.overlay && !checkout.overlay->replaced.empty())
+    info.notes.push_back(overlay_note(*checkout.overlay, checkout.source.commit));
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "measure/source.h"
+#include "measure/tree_digest.h"
 #include "support/digest.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -29,6 +29,11 @@ bool is_compiled_into(const fs::path& library, const fs::path& source) {
 
 bool is_older(const fs::path& a, const fs::path& b) {
   return fs::last_write_time(a) < fs::last_write_time(b);
+}
+
+fs::path record_file(const Checkout& checkout) {
+  const suite::Location& location = checkout.location;
+  return location.state_folder() / (location.file.stem().string() + "-build.json");
 }
 
 /// A file's name need not be valid UTF-8, which JSON demands.
@@ -63,18 +68,13 @@ BuildInputs::BuildInputs(const Checkout& checkout) : checkout_(checkout), files_
   }
 }
 
-fs::path BuildInputs::record_file() const {
-  const suite::Location& location = checkout_.location;
-  return location.state_folder() / (location.file.stem().string() + "-build.json");
-}
-
 Json BuildInputs::read_record() const {
-  if (!fs::exists(record_file())) return Json::object();
-  return parse_json(read_bytes(record_file()), display_path(record_file()));
+  const fs::path file = record_file(checkout_);
+  return fs::exists(file) ? parse_json(read_bytes(file), display_path(file)) : Json::object();
 }
 
-void BuildInputs::record_start() const {
-  write_atomically(record_file(), compact_json({{"unfinished", true}}));
+void BuildInputs::record_start(const Checkout& checkout) {
+  write_atomically(record_file(checkout), compact_json({{"unfinished", true}}));
 }
 
 void BuildInputs::record_success(const std::set<fs::path>& products) const {
@@ -89,7 +89,7 @@ void BuildInputs::record_success(const std::set<fs::path>& products) const {
     record["inputs"].push_back({record_key(path), file_stamp(fs::weakly_canonical(file)),
                                 certainty == Certainty::certain ? sha256_of_file(file) : ""});
   }
-  write_atomically(record_file(), compact_json(record));
+  write_atomically(record_file(checkout_), compact_json(record));
 }
 
 bool BuildInputs::is_recorded(const Json& record, const std::set<fs::path>& products) const {
@@ -174,8 +174,8 @@ bool BuildInputs::command_changed_since(const fs::path& product) const {
 std::optional<std::string> BuildInputs::possible_change(const std::set<fs::path>& products) const {
   const Json record = read_record();
   if (record.contains("unfinished")) return "the last build did not finish";
-  if (products.empty()) return std::nullopt;
   if (is_recorded(record, products)) return change_since(record, Certainty::possible);
+  if (products.empty()) return std::nullopt;
   const fs::path& oldest = *std::ranges::min_element(products, is_older);
   if (const auto newer = newer_than(oldest, Certainty::possible); !newer.empty())
     return fmt::format("{} is newer than {}", display_path(checkout_.top / newer.front()), display_path(oldest));
@@ -186,14 +186,15 @@ std::optional<std::string> BuildInputs::possible_change(const std::set<fs::path>
 }
 
 std::optional<std::string> BuildInputs::certain_change(const std::set<fs::path>& products) const {
+  if (products.empty()) return std::nullopt;
   if (const Json record = read_record(); is_recorded(record, products))
     return change_since(record, Certainty::certain);
   // A build leaves alone the libraries that a change does not concern. So the newest library dates the build,
-  // and an older one is stale only by a source that it names.
+  // and an older one, or one outside the tree, is stale only by a source that it names.
   const fs::path& newest = *std::ranges::max_element(products, is_older);
   for (const fs::path& product : products) {
     for (const std::string& path : newer_than(product, Certainty::certain)) {
-      if (product == newest || is_compiled_into(product, path))
+      if ((product == newest && is_inside(product, checkout_.top)) || is_compiled_into(product, path))
         return fmt::format("{} is newer than {}", display_path(checkout_.top / path), display_path(product));
     }
     for (const std::string& path : deleted_since(product)) {

@@ -21,12 +21,11 @@ class BuildInputs {
   [[nodiscard]] std::optional<std::string> certain_change(const std::set<fs::path>& products) const;
 
   /// Until record_success follows, the build counts as failed or cut off, whatever it has written.
-  void record_start() const;
+  static void record_start(const Checkout& checkout);
   void record_success(const std::set<fs::path>& products) const;
 
  private:
   enum class Certainty { possible, certain };
-  [[nodiscard]] fs::path record_file() const;
   [[nodiscard]] Json read_record() const;
   [[nodiscard]] bool is_recorded(const Json& record, const std::set<fs::path>& products) const;
   [[nodiscard]] std::optional<std::string> change_since(const Json& record, Certainty least) const;

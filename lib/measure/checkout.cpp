@@ -15,6 +15,13 @@ std::string built_in_name(DeviceKind device) {
   return fmt::format("libopgate-kernels-{}.so", name_of(device));
 }
 
+fs::path shipped_file(std::string_view name) {
+  const fs::path path = runtime_folder() / "providers" / name;
+  return fs::is_directory(path) ? path / "__init__.py" : fs::path(path.string() + ".py");
+}
+
+}  // namespace
+
 std::optional<fs::path> own_built_in_file(const Checkout& checkout, DeviceKind device) {
   for (const suite::Provider& provider : checkout.suite.providers) {
     if (provider.name == suite::built_in_provider && !checkout.location.built_in)
@@ -29,13 +36,6 @@ fs::path built_in_file(const Checkout& checkout, DeviceKind device) {
   if (own && (fs::exists(*own) || !checkout.head_top.empty())) return *own;
   return runtime_folder() / built_in_name(device);
 }
-
-fs::path shipped_file(std::string_view name) {
-  const fs::path path = runtime_folder() / "providers" / name;
-  return fs::is_directory(path) ? path / "__init__.py" : fs::path(path.string() + ".py");
-}
-
-}  // namespace
 
 Checkout open_checkout(const suite::Location& location, Variables variables) {
   const std::optional<Git> git = Git::find(location.folder);
@@ -77,7 +77,6 @@ void refuse_head_code(const Checkout& checkout, const fs::path& file) {
 }
 
 std::vector<ProviderFile> provider_files(const Checkout& checkout, DeviceKind device) {
-  constexpr std::string_view shipped = "opgate:";
   std::vector<ProviderFile> files;
   const auto add = [&](const std::string& name, const fs::path& path, int line) {
     if (!fs::is_regular_file(path)) {
@@ -93,8 +92,8 @@ std::vector<ProviderFile> provider_files(const Checkout& checkout, DeviceKind de
   if (built_in != runtime_folder() / built_in.filename()) refuse_head_code(checkout, built_in);
   for (const suite::Provider& provider : checkout.suite.providers) {
     if (provider.name == suite::built_in_provider) continue;
-    if (provider.path.starts_with(shipped)) {
-      add(provider.name, shipped_file(provider.path.substr(shipped.size())), provider.line);
+    if (provider.path.starts_with(shipped_prefix)) {
+      add(provider.name, shipped_file(provider.path.substr(shipped_prefix.size())), provider.line);
     } else {
       add(provider.name, checkout.location.folder / provider.path, provider.line);
       refuse_head_code(checkout, files.back().path);

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <fstream>
 
+#include "measure/provider_digest.h"
+#include "measure/stale_build.h"
+#include "measure/tree_files.h"
 #include "measure/worker_program.h"
 #include "support/digest.h"
 #include "support/installation.h"
@@ -13,13 +16,22 @@ namespace {
 /// Python reports a digest of a provider's imported files as a library of this name, followed by its path.
 constexpr std::string_view sources_prefix = "sources:";
 
-/// Installed packages may lie in the head's tree, in a virtual environment, and are not its code.
-bool is_installed_library(const fs::path& file) {
-  if (is_inside(file, runtime_folder())) return true;
-  for (fs::path folder = file.parent_path(); folder.has_relative_path(); folder = folder.parent_path()) {
-    if (fs::exists(folder / "pyvenv.cfg") || fs::exists(folder / "conda-meta")) return true;
+/// The programs and shared libraries that a process has mapped, without those that were deleted since.
+std::set<fs::path> mapped_code(pid_t process) {
+  std::set<fs::path> files;
+  std::ifstream maps(fmt::format("/proc/{}/maps", process));
+  for (std::string line; std::getline(maps, line);) {
+    const std::size_t start = line.find(" /");
+    if (start != std::string::npos && line.find(" r-xp ") < start && !line.ends_with(" (deleted)"))
+      files.insert(line.substr(start + 1));
   }
-  return false;
+  return files;
+}
+
+/// Whether the file belongs to a commit that opgate has built, other than the one at `top`.
+bool is_of_other_cached_tree(const fs::path& file, const fs::path& top) {
+  const std::size_t cache = file.native().rfind("/.opgate/checkouts/");
+  return cache != std::string::npos && !(is_inside(file, top) && cache < top.native().size());
 }
 
 }  // namespace
@@ -71,7 +83,7 @@ void Member::greet() {
   note_libraries(catalog_.libraries);
   std::erase_if(catalog_.libraries,
                 [](const auto& entry) { return entry.first.starts_with(sources_prefix); });
-  refuse_head_libraries();
+  inspect_libraries();
 }
 
 void Member::stop() {
@@ -83,11 +95,8 @@ void Member::note_libraries(const std::map<std::string, std::string>& libraries)
 }
 
 const std::string& Member::digest_of(const std::string& provider) {
-  std::string& digest = digests_[provider];
-  for (const ProviderFile& file : providers_) {
-    if (file.name == provider && digest.empty()) digest = sha256_of_file(file.path);
-  }
-  return digest;
+  if (digests_.empty()) digests_ = provider_digests(providers_, own_libraries_);
+  return digests_[provider];
 }
 
 void Member::describe(RunInfo& info) {
@@ -101,16 +110,32 @@ void Member::describe(RunInfo& info) {
   }
 }
 
-void Member::refuse_head_libraries() const {
-  if (checkout_.head_top.empty() || !alive()) return;
-  std::ifstream maps(fmt::format("/proc/{}/maps", process_->pid()));
-  const std::string head = checkout_.head_top.string() + "/";
-  for (std::string line; std::getline(maps, line);) {
-    const std::size_t start = line.find(" " + head);
-    if (start == std::string::npos || line.find(" r-xp ") == std::string::npos) continue;
-    const fs::path file = line.substr(start + 1);
-    if (!is_installed_library(file)) refuse_head_code(checkout_, file);
+void Member::refuse_other_sides_library(const fs::path& file) const {
+  if (!checkout_.head_top.empty() && is_own_file(file, checkout_.head_top)) refuse_head_code(checkout_, file);
+  const fs::path& base = checkout_.base_top;
+  const bool is_bases = !base.empty() && is_own_file(file, base) &&
+                        !(is_inside(checkout_.top, base) && is_inside(file, checkout_.top));
+  if (is_bases || is_of_other_cached_tree(file, checkout_.top)) {
+    fail("{} would load code from another checkout: {}. Each side must use its own, so link by a relative path.",
+         display_path(checkout_.location.file), file.string());
   }
+}
+
+void Member::inspect_libraries() {
+  if (!alive()) return;
+  const bool is_first_look = mapped_files_.empty();
+  const std::size_t known = own_libraries_.size();
+  for (const fs::path& file : mapped_code(process_->pid())) {
+    if (!mapped_files_.insert(file).second || is_inside(file, runtime_folder())) continue;
+    refuse_other_sides_library(file);
+    if (!checkout_.location.built_in && is_own_file(file, checkout_.top)) own_libraries_.insert(file);
+  }
+  if (!is_first_look && own_libraries_.size() == known) return;
+  digests_.clear();
+  if (duty_ != Duty::side) return;
+  std::set<fs::path> loaded = own_libraries_;
+  loaded.erase(fs::weakly_canonical(providers_.back().path));  // the built-in one is checked by its contents
+  refuse_stale_libraries(checkout_, std::move(loaded));
 }
 
 }  // namespace opgate::measure

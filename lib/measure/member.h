@@ -1,6 +1,8 @@
 // A worker with one checkout's providers loaded, which can be started again when it dies.
 #pragma once
 
+#include <set>
+
 #include "measure/checkout.h"
 #include "measure/target.h"
 #include "measure/worker_process.h"
@@ -34,12 +36,15 @@ class Member {
   void describe(RunInfo& info);
   [[nodiscard]] const std::string& digest_of(const std::string& provider);
   void note_libraries(const std::map<std::string, std::string>& libraries);
-  /// An Error where a base's process has a library of the head's tree mapped.
-  void refuse_head_libraries() const;
+  /// Notes the checkout's libraries that the process has loaded, some of which only a call loads. An Error
+  /// where one is out of date, or comes from the other side's tree.
+  void inspect_libraries();
 
   std::int64_t arena_bytes = 0;  ///< that the process has mapped or allocated
 
  private:
+  void refuse_other_sides_library(const fs::path& file) const;
+
   const Checkout& checkout_;
   Target target_;
   Duty duty_;
@@ -49,6 +54,8 @@ class Member {
   Catalog catalog_;
   protocol::Opened opened_;
   std::map<std::string, std::string> libraries_;
+  std::set<fs::path> mapped_files_;
+  std::set<fs::path> own_libraries_;  ///< those of them that are the checkout's
   std::map<std::string, std::string> digests_;
 };
 

@@ -24,6 +24,8 @@ void add_libraries_named_in(const fs::path& binary, const std::set<fs::path>& li
 
 std::map<std::string, std::string> provider_digests(const std::vector<ProviderFile>& providers,
                                                     std::set<fs::path> libraries) {
+  // A provider that compiles at run time may have removed its library again.
+  std::erase_if(libraries, [](const fs::path& library) { return !fs::exists(library); });
   for (const ProviderFile& provider : providers) libraries.erase(fs::weakly_canonical(provider.path));
   std::map<std::string, std::set<fs::path>> loaded_by;
   std::set<fs::path> unclaimed = libraries;

@@ -149,7 +149,7 @@ class Scheduler {
       visit.leave();
       return;
     }
-    crew.side(0).refuse_head_libraries();  // some are only loaded by a call
+    for (std::size_t seat = 0; seat < crew.size(); ++seat) crew.side(seat).inspect_libraries();
     visit.leave();
   }
 

@@ -1,5 +1,6 @@
 #include "measure/source.h"
 
+#include "measure/tree_digest.h"
 #include "support/queue_branch.h"
 #include "support/text.h"
 
@@ -31,6 +32,7 @@ Source describe_source(const Git& git) {
       if (words[1] == "branch.head") source.branch = words[2];
     }
   }
+  if (source.dirty) source.changes = digest_of_tracked_changes(git);
   if (source.branch.empty())
     source.branch = first_variable({"GITHUB_HEAD_REF", "GITHUB_REF_NAME", "CI_COMMIT_REF_NAME"}).value_or("");
   source.pull_request = pull_request_number();

@@ -4,15 +4,24 @@
 
 #include "measure/build_command.h"
 #include "measure/build_inputs.h"
+#include "measure/built_in_sources.h"
 #include "measure/file_lock.h"
 #include "measure/source.h"
-#include "support/digest.h"
+#include "measure/tree_digest.h"
 #include "support/error.h"
-#include "support/installation.h"
-#include "support/text.h"
 
 namespace opgate::measure {
 namespace {
+
+/// The files of the providers that are the project's own, and not opgate's.
+std::vector<fs::path> own_provider_paths(const Checkout& checkout) {
+  std::vector<fs::path> paths;
+  for (const suite::Provider& provider : checkout.suite.providers) {
+    if (provider.name != suite::built_in_provider && !provider.path.starts_with(shipped_prefix))
+      paths.push_back((checkout.location.folder / provider.path).lexically_normal());
+  }
+  return paths;
+}
 
 /// All that a build may have made and a worker may load, since no worker has started yet.
 std::set<fs::path> possible_products(const Checkout& checkout, const TreeFiles& files) {
@@ -24,85 +33,110 @@ std::set<fs::path> possible_products(const Checkout& checkout, const TreeFiles& 
         products.insert(checkout.top / path);
     }
   }
-  for (const suite::Provider& provider : checkout.suite.providers) {
-    const fs::path file = (checkout.location.folder / provider.path).lexically_normal();
+  for (const fs::path& file : own_provider_paths(checkout)) {
     if (file.extension() != ".py" && fs::is_regular_file(file)) products.insert(file);
+  }
+  if (!products.empty()) return products;
+  // The build makes no code, but may make data that the kernels read.
+  for (const std::string& path : files.generated) {
+    if (role_of(path) != FileRole::inert) products.insert(checkout.top / path);
   }
   return products;
 }
 
-/// A checkout of opgate may borrow the running opgate's kernels only if those were built from its sources.
-std::optional<std::string> difference_from_borrowed(const Checkout& checkout, DeviceKind device) {
-  const fs::path& folder = checkout.location.folder;
-  if (!borrows_built_in(checkout, device) || !fs::is_directory(folder / "kernels")) return std::nullopt;
-  const std::vector<std::string> lines = split(read_bytes(runtime_folder() / "kernels.sha256"), '\n');
-  const TreeFiles sources(folder / "kernels");
-  for (const std::string& path : sources.untracked) {
-    const FileRole role = role_of(path);
-    if (role != FileRole::compiled && role != FileRole::recipe) continue;
-    const fs::path file = folder / "kernels" / path;
-    if (std::ranges::count(lines, sha256_of_file(file) + "  " + path) == 0)
-      return display_path(file) + " is not what the running opgate's kernels were built from";
+/// Only a checkout of opgate has the built-in provider's sources. It may borrow the running opgate's library,
+/// or use one that was built elsewhere, as long as that was built from the same sources.
+std::optional<std::string> change_to_built_in(const Checkout& checkout, DeviceKind device) {
+  const fs::path& top = checkout.location.folder;
+  if (!own_built_in_file(checkout, device) || !fs::exists(top / "kernels/CMakeLists.txt")) return std::nullopt;
+  const fs::path library = built_in_file(checkout, device);
+  if (!fs::is_regular_file(library)) return std::nullopt;
+  const SourceDigests listed = sources_listed_in(library);
+  if (listed.empty()) return BuildInputs(checkout).certain_change({library});
+  const std::optional<fs::path> changed = first_changed_source(listed, top);
+  if (!changed) return std::nullopt;
+  return fmt::format("{} has changed since {} was built", display_path(*changed), display_path(library));
+}
+
+std::optional<std::string> reason_to_build(const Checkout& checkout, DeviceKind device) {
+  if (std::optional<std::string> change = change_to_built_in(checkout, device)) return change;
+  const std::vector<fs::path> providers = own_provider_paths(checkout);
+  if (providers.empty()) return std::nullopt;
+  for (const fs::path& file : providers) {
+    if (!fs::exists(file)) return display_path(file) + " is missing";
   }
-  for (const std::string& line : lines) {
-    const fs::path file = folder / "kernels" / line.substr(line.find("  ") + 2);
-    if (!fs::exists(file)) return display_path(file) + " is gone, and the running opgate's kernels have it";
-  }
-  return std::nullopt;
+  const BuildInputs inputs(checkout);
+  return inputs.possible_change(possible_products(checkout, inputs.files()));
 }
 
 [[noreturn]] void refuse_old_code(const Checkout& checkout, const std::string& cause) {
   fail("{}, so this would be a measurement of old code. {}", cause,
        checkout.suite.build.empty()
-           ? "Build it, or give the suite a `build` command. If the build rightly leaves the library as it is, "
-             "touch the library."
+           ? "Build it, or give the suite a `build` command. If a build leaves it as it is, touch it."
            : "Leave out --no-build, or build it with: " + checkout.suite.build);
 }
 
-}  // namespace
+void build_in_place(const Checkout& checkout, DeviceKind device) {
+  const suite::Location& location = checkout.location;
+  BuildInputs::record_start(checkout);
+  run_build(checkout.suite.build, location.folder, build_variables(), location.state_folder() / "build.log",
+            display_path(location.file));
+  const BuildInputs built(checkout);
+  built.record_success(possible_products(checkout, built.files()));
+  if (const auto change = change_to_built_in(checkout, device))
+    fail("{}, and the suite's `build` does not build it again. Correct that command.", *change);
+}
 
 void bring_up_to_date(Checkout& checkout, const BuildOptions& options) {
   const suite::Location& location = checkout.location;
   if (location.built_in) return;
   if (!options.allowed || checkout.suite.build.empty()) {
-    if (const auto cause = difference_from_borrowed(checkout, options.device)) refuse_old_code(checkout, *cause);
-    checkout.may_be_stale = true;
+    if (const auto change = change_to_built_in(checkout, options.device)) refuse_old_code(checkout, *change);
+    checkout.may_be_stale = !own_provider_paths(checkout).empty();
     return;
   }
-  const auto reason_to_build = [&](const BuildInputs& inputs) {
-    const std::optional<std::string> cause = difference_from_borrowed(checkout, options.device);
-    return cause ? cause : inputs.possible_change(possible_products(checkout, inputs.files()));
-  };
-  // Another run may be building here, and its half-written libraries would look new.
+  // Another run may be building here, and its half-written libraries would look new. A tree that is up to
+  // date may be read-only, so the lock's file is made only for a build.
   const fs::path lock_path = location.state_folder() / "build.lock";
-  Descriptor lock = fs::exists(lock_path) ? lock_file(lock_path, LockKind::exclusive) : Descriptor();
-  const BuildInputs inputs(checkout);
-  const std::optional<std::string> cause = reason_to_build(inputs);
-  if (!cause) return;
-  if (!lock) {
+  if (!fs::exists(lock_path)) {
+    if (!reason_to_build(checkout, options.device)) return;
     location.make_state_folder();
-    lock = lock_file(lock_path, LockKind::exclusive);
-    if (!reason_to_build(BuildInputs(checkout))) return;
   }
-  options.tell(fmt::format("{}, so it is built with: {}", *cause, checkout.suite.build));
-  inputs.record_start();
-  run_build(checkout.suite.build, location.folder, build_variables(), location.state_folder() / "build.log",
-            display_path(location.file));
-  const BuildInputs after(checkout);
-  after.record_success(possible_products(checkout, after.files()));
-  if (const auto still = difference_from_borrowed(checkout, options.device))
-    fail("{}, and the suite's `build` does not build this checkout's own. Correct that command.", *still);
-  if (const std::optional<Git>& git = after.files().git) {
-    // The build may have rewritten tracked files.
-    const Source now = describe_source(*git);
-    checkout.source.dirty = now.dirty;
-    checkout.source.changes = now.changes;
-  }
+  const Descriptor lock = lock_file(lock_path, LockKind::exclusive);
+  const std::optional<std::string> reason = reason_to_build(checkout, options.device);
+  if (!reason) return;
+  options.tell(fmt::format("{}; building with: {}", *reason, checkout.suite.build));
+  build_in_place(checkout, options.device);
+  if (checkout.source.commit.empty()) return;
+  // The build may have rewritten tracked files.
+  const Source now = describe_source(Git::require(checkout.top, "describing the build"));
+  checkout.source.dirty = now.dirty;
+  checkout.source.changes = now.changes;
 }
 
-void refuse_stale_libraries(const Checkout& checkout, const std::set<fs::path>& loaded) {
-  if (!checkout.may_be_stale || loaded.empty()) return;
-  if (const auto cause = BuildInputs(checkout).certain_change(loaded)) refuse_old_code(checkout, *cause);
+}  // namespace
+
+void prepare_to_measure(Checkout& checkout, const BuildOptions& options) {
+  bring_up_to_date(checkout, options);
+  if (options.for_shard) add_untracked_sources(checkout);
+}
+
+void refuse_stale_libraries(const Checkout& checkout, std::set<fs::path> loaded) {
+  if (!checkout.may_be_stale) return;
+  std::vector<fs::path> scripts;
+  for (const fs::path& file : own_provider_paths(checkout)) {
+    if (file.extension() != ".py") {
+      loaded.insert(fs::weakly_canonical(file));
+    } else if (!checkout.suite.build.empty()) {
+      scripts.push_back(file);
+    }
+  }
+  if (loaded.empty() && scripts.empty()) return;
+  const BuildInputs inputs(checkout);
+  for (const fs::path& file : scripts) {
+    if (inputs.files().generated.contains(file.lexically_relative(checkout.top))) loaded.insert(file);
+  }
+  if (const auto change = inputs.certain_change(loaded)) refuse_old_code(checkout, *change);
 }
 
 }  // namespace opgate::measure

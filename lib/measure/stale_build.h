@@ -11,15 +11,16 @@ namespace opgate::measure {
 struct BuildOptions {
   DeviceKind device = DeviceKind::cpu;
   bool allowed = true;                           ///< false under --no-build
+  bool for_shard = false;  ///< the source's digest must then tell the tree from any other
   std::function<void(const std::string&)> tell;  ///< says that a build starts
 };
 
 /// Runs the suite's `build` where a file that it may read has changed since the last build. Where it cannot be
 /// run, the checkout is marked so that refuse_stale_libraries looks at what its workers load.
-void bring_up_to_date(Checkout& checkout, const BuildOptions& options);
+void prepare_to_measure(Checkout& checkout, const BuildOptions& options);
 
-/// An Error where a source is newer than `loaded`, the providers and libraries that a worker has taken from a
-/// checkout that opgate could not build.
-void refuse_stale_libraries(const Checkout& checkout, const std::set<fs::path>& loaded);
+/// For a checkout that opgate could not build: an Error where a source is newer than the providers, or than
+/// `loaded`, the libraries that a worker has taken from the checkout.
+void refuse_stale_libraries(const Checkout& checkout, std::set<fs::path> loaded);
 
 }  // namespace opgate::measure

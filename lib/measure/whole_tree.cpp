@@ -169,13 +169,13 @@ void complete_tree(const Lender& lender, const Git& clone) {
 
 }  // namespace
 
-void write_whole_tree(const Git& origin, const std::string& commit, const Overlay& overlay, const fs::path& tree) {
+void write_whole_tree(const Git& origin, const std::string& commit, const std::optional<HarnessOverlay>& overlay, const fs::path& tree) {
   const Lender lender{origin, origin.output({"rev-parse", "--absolute-git-dir"}), origin.root()};
   const Git clone = clone_from(lender, commit, tree);
-  if (!overlay.files.empty()) {
-    fetch_missing_objects(lender, overlay.commit);
-    clone.run(checkout_command(lender, {overlay.commit, "--pathspec-from-file=-", "--pathspec-file-nul"}),
-              join(overlay.files, std::string_view("\0", 1)));
+  if (overlay) {
+    fetch_missing_objects(lender, overlay->commit);
+    clone.run(checkout_command(lender, {overlay->commit, "--pathspec-from-file=-", "--pathspec-file-nul"}),
+              join(overlay->files, std::string_view("\0", 1)));
   }
   complete_tree(lender, clone);
 }

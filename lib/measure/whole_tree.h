@@ -2,17 +2,12 @@
 // and with submodules. The tree is a repository of its own that borrows the user's objects.
 #pragma once
 
+#include "measure/checkout.h"
 #include "support/git.h"
 
 namespace opgate::measure {
 
-/// Files of another commit, to be laid over the tree.
-struct Overlay {
-  std::string commit;
-  std::vector<std::string> files;
-};
-
 /// Replaces `tree`. Where a part of the commit cannot be had, an Error names it and the cause.
-void write_whole_tree(const Git& origin, const std::string& commit, const Overlay& overlay, const fs::path& tree);
+void write_whole_tree(const Git& origin, const std::string& commit, const std::optional<HarnessOverlay>& overlay, const fs::path& tree);
 
 }  // namespace opgate::measure

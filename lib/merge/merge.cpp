@@ -87,6 +87,7 @@ std::optional<RunInfo> joined_base(const std::vector<Part<Verdict>>& parts) {
           "{} was judged against another base than {}. Name the base by its commit, since a branch can move.",
           name, first.name);
     }
+    if (paired) require_same_tree({first.name, bases.front()}, {name, &*verdict.base}, "base");
   }
   if (bases.empty()) return std::nullopt;
   return paired ? joined_info(bases) : *bases.front();

@@ -2,6 +2,7 @@
 
 #include "merge/runs.h"
 #include "suite/shard.h"
+#include "suite/suite.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -24,6 +25,7 @@ void require_one_run(const ShardRun& a, const ShardRun& b) {
   };
   require_same(a, b, "suite", x.suite.digest, y.suite.digest);
   require_same(a, b, "state of the tree", state_of(x.source), state_of(y.source));
+  require_same_tree(a, b, "tree");
   require_same(a, b, "number of shards", std::to_string(x.selection.shard->count),
                std::to_string(y.selection.shard->count));
   require_same(a, b, "selection of cases", x.selection.shard->of, y.selection.shard->of);
@@ -76,6 +78,22 @@ void require_each_case_once(const std::vector<ShardRun>& shards) {
 }
 
 }  // namespace
+
+void require_same_tree(const ShardRun& a, const ShardRun& b, std::string_view what) {
+  const auto refuse = [&](const std::string& difference) {
+    fail("{} is from another {} than {}: {}. Run every shard on the same files.", b.name, what, a.name, difference);
+  };
+  const Source& source = a.info->source;
+  if (source.changes != b.info->source.changes) refuse("their uncommitted sources differ");
+  // Two builds of one source may differ in their bytes, which therefore count only where the sources are
+  // unknown.
+  if (!source.changes.empty() || (!source.commit.empty() && !source.dirty)) return;
+  for (const auto& [name, digest] : a.info->suite.providers) {
+    const auto other = b.info->suite.providers.find(name);
+    if (name != suite::built_in_provider && other != b.info->suite.providers.end() && other->second != digest)
+      refuse(fmt::format("the provider '{}' is not the same file", name));
+  }
+}
 
 void require_partition(const std::vector<ShardRun>& shards) {
   if (shards.empty()) fail("name the files that the shards wrote, as in: opgate merge shard-*.json");

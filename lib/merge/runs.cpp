@@ -40,15 +40,6 @@ void join_environment(RunInfo& whole, const RunInfo& part) {
     add_once(whole.environment.disturbances, disturbance);
 }
 
-/// Two builds of one commit may differ in their bytes. Without a clean commit, only the bytes tell.
-void join_providers(RunInfo& whole, const RunInfo& part) {
-  for (const auto& [name, digest] : part.suite.providers) {
-    const bool differs = whole.suite.providers.try_emplace(name, digest).first->second != digest;
-    if (differs && (part.source.dirty || part.source.commit.empty()))
-      add_once(whole.notes, fmt::format("The provider '{}' is not the same file in all shards.", name));
-  }
-}
-
 }  // namespace
 
 RunInfo joined_info(const std::vector<const RunInfo*>& shards) {
@@ -64,7 +55,7 @@ RunInfo joined_info(const std::vector<const RunInfo*>& shards) {
     whole.complete = whole.complete && part->complete;
     whole.shared_buffers = whole.shared_buffers && part->shared_buffers;
     if (part->duration_s) whole.duration_s = whole.duration_s.value_or(0) + *part->duration_s;
-    join_providers(whole, *part);
+    whole.suite.providers.insert(part->suite.providers.begin(), part->suite.providers.end());
     for (const std::string& note : part->notes) add_once(whole.notes, note);
     join_environment(whole, *part);
   }

@@ -20,4 +20,7 @@ RunInfo joined_info(const std::vector<const RunInfo*>& shards);
 /// The suite's order, as far as a result knows it: by line, then by id with numbers in their order.
 bool comes_before(const CaseResult& a, const CaseResult& b);
 
+/// An Error where two runs of one commit had different files. `what` is "tree" or "base".
+void require_same_tree(const ShardRun& a, const ShardRun& b, std::string_view what);
+
 }  // namespace opgate::merge

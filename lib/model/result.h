@@ -44,7 +44,7 @@ struct Source {
   std::string branch;
   std::string pull_request;  ///< its number, where the run is for one
   bool dirty = false;        ///< tracked files differed from the commit
-  std::string changes;       ///< where it is dirty: a digest of how they differed
+  std::string changes;       ///< a digest of how they differed and, in a shard, of untracked sources
   bool experiment = false;   ///< it ran under variables of its own, from --head-env or --base-env
   bool operator==(const Source&) const = default;
 };

@@ -53,14 +53,16 @@ std::string comparison_label(const Verdict& verdict) {
 }  // namespace
 
 std::string report_name(const Verdict& verdict, const Settings& settings) {
-  // The shards of a job share one command line, so they cannot be given a name each.
-  if (settings.report_name)
-    return name_part(*settings.report_name) + shard_label(verdict.head.selection.shard);
+  const std::string qualifiers = comparison_label(verdict) + selection_label(verdict.head.selection);
+  if (settings.report_name) {
+    // An audit measures nothing, so it too must not take a name that the gate may have.
+    const bool needs_label = verdict.mode == Mode::audit && !settings.report_name->ends_with("audit");
+    return name_part(*settings.report_name) + (needs_label ? "/audit" : "") + qualifiers;
+  }
   const std::string suite = name_part(suite_label(verdict.head.suite));
   const std::string device =
       verdict.mode == Mode::audit ? "audit" : name_part(device_slug(verdict.head.environment.device));
-  return "opgate/" + (suite.empty() || suite == "opgate" ? "" : suite + "/") + device +
-         comparison_label(verdict) + selection_label(verdict.head.selection);
+  return "opgate/" + (suite.empty() || suite == "opgate" ? "" : suite + "/") + device + qualifiers;
 }
 
 }  // namespace opgate::publish

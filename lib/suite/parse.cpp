@@ -3,9 +3,9 @@
 #include "suite/node_values.h"
 #include "suite/suite.h"
 #include "support/digest.h"
-#include "support/environment.h"
 #include "support/error.h"
 #include "support/installation.h"
+#include "support/secrets.h"
 #include "support/text.h"
 
 namespace opgate::suite {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "support/secrets.h"
 #include "support/text.h"
 
 namespace opgate {
@@ -13,10 +14,17 @@ namespace {
 /// Keeps the longest first, since one secret may hold another.
 void add_if_secret(std::vector<std::string>& secrets, std::string_view name, std::string_view value) {
   // Short values and numbers are settings, such as "true" or a count of tokens. Blanking them would garble
-  // ids.
+  // ids. A line of a longer value must be longer still, since it may be a mere key of a JSON object.
   constexpr std::size_t shortest_secret = 6;
-  if (!is_secret_name(name) || trim(value).size() < shortest_secret || parse_integer(value)) return;
-  secrets.emplace_back(trim(value));
+  constexpr std::size_t shortest_line = 16;
+  std::vector<std::string> found = credentials_in(value);
+  if (is_secret_name(name) && !parse_integer(value)) found.emplace_back(value);
+  for (const std::string& secret : found) {
+    if (trim(secret).size() >= shortest_secret) secrets.emplace_back(trim(secret));
+    for (const std::string& line : split(secret, '\n')) {
+      if (line != secret && trim(line).size() >= shortest_line) secrets.emplace_back(trim(line));
+    }
+  }
   std::ranges::sort(secrets, std::greater(), &std::string::size);
 }
 
@@ -53,17 +61,12 @@ Variables all_variables() {
   return variables;
 }
 
-bool is_secret_name(std::string_view name) {
-  if (name == "CI_REPOSITORY_URL") return true;  // GitLab puts the job's token into it
-  const std::vector<std::string> words = split(lowercase(name), '_');
-  return std::any_of(words.begin(), words.end(), [](const std::string& word) {
-    return word == "token" || word == "secret" || word == "password" || word == "webhook" || word == "jwt";
-  });
-}
-
 Variables variables_without_secrets() {
   Variables variables = all_variables();
   std::erase_if(variables, [](const auto& entry) { return is_secret_name(entry.first); });
+  for (auto& [name, value] : variables) {
+    for (const std::string& credential : credentials_in(value)) value = replace_all(std::move(value), credential, "");
+  }
   return variables;
 }
 

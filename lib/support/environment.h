@@ -16,11 +16,9 @@ std::optional<std::string> variable(const std::string& name);
 std::optional<std::string> first_variable(std::initializer_list<const char*> names);
 Variables all_variables();
 
-/// Whether a variable of this name is taken to hold a token or a secret address.
-bool is_secret_name(std::string_view name);
-/// What workers and build commands inherit: every variable but the secrets.
+/// What workers and build commands inherit: every variable but the secrets, and no credentials in the rest.
 Variables variables_without_secrets();
-/// The text with the value of every secret variable blanked out.
+/// The text with all that variables_without_secrets withholds blanked out.
 std::string redact_secrets(std::string text);
 /// Has redact_secrets treat a variable that only a child gets like opgate's own. Call it before threads
 /// start.

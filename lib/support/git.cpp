@@ -1,6 +1,7 @@
 #include "support/git.h"
 
 #include "support/error.h"
+#include "support/lfs.h"
 #include "support/text.h"
 
 namespace opgate {
@@ -79,7 +80,7 @@ std::optional<std::string> Git::file_at(const std::string& commit, const std::st
     return std::nullopt;
   ProgramOutput blob = attempt({"cat-file", "blob", commit + ":" + path});
   if (blob.exit_code != 0) fail("cannot read {} at {}: {}", path, commit, trim(blob.err));
-  return std::move(blob.out);
+  return is_lfs_pointer(blob.out) ? lfs_contents(*this, blob.out, path) : std::move(blob.out);
 }
 
 }  // namespace opgate

@@ -34,7 +34,7 @@ bool has_unmistakable_part(const std::string& letters) {
                        "privatekey", "privkey",    "sshkey",        "signingkey", "deploykey",
                        "accountkey", "licensekey", "encryptionkey", "apitoken",   "accesstoken",
                        "authtoken",  "authconfig", "authheader",    "hookurl",    "connectionstring",
-                       "connstr",    "keystore",   "kubeconfigdata"};
+                       "connstr",    "keystore",   "kubeconfig", "dockerconfigjson"};
   return std::ranges::any_of(parts, [&](std::string_view part) { return letters.find(part) != std::string::npos; });
 }
 
@@ -91,7 +91,7 @@ void add_field_credentials(std::string_view text, std::vector<std::string>& foun
 
 }  // namespace
 
-bool names_secret(std::string_view name) {
+bool is_secret_name(std::string_view name) {
   if (name == "CI_REPOSITORY_URL") return true;  // GitLab puts the job's token into it
   const std::vector<std::string> words = words_of_name(name);
   if (has_unmistakable_part(join(words, ""))) return true;

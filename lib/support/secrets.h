@@ -8,7 +8,7 @@
 namespace opgate {
 
 /// Whether the name says that its value is a token, a key, a password or a secret address.
-bool names_secret(std::string_view name);
+bool is_secret_name(std::string_view name);
 
 /// The credentials in a text whose name gives no hint: the `user:password@` of a URL, the value of a field
 /// such as `token=` or `Authorization:`, or a private key.

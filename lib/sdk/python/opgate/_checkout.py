@@ -5,18 +5,20 @@ and the head would be compared with itself.
 """
 
 import functools
+import glob
 import importlib.util
 import os
 import sys
 from collections.abc import Iterable, Sequence
 from importlib.machinery import EXTENSION_SUFFIXES, ModuleSpec, SourceFileLoader
-from typing import Any
+from typing import Any, NamedTuple
 
 from ._errors import PACKAGE_FOLDER, ProviderError
 from ._imports import find_after
 
 RUNTIME_FOLDER = os.path.dirname(os.path.dirname(os.path.realpath(PACKAGE_FOLDER)))
 _INSTALL_FOLDERS = {"site-packages", "dist-packages"}
+_CACHED_TREES = "/.opgate/checkouts/"
 _real_folder = functools.cache(os.path.realpath)
 
 
@@ -109,22 +111,62 @@ class BaseFinder:
         return self._refusal
 
 
-def _installed_copies(head: Tree) -> set[str]:
-    """The files that a plain `pip install` copied out of the head's tree."""
-    import glob
-    import json
-    from urllib.parse import unquote, urlparse
+class OwnCodeCheck:
+    """Refuses modules that stand in for the checkout's own: old copies, and those of a cached commit."""
 
-    copies: set[str] = set()
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._unchecked_copies = _installed_copies(tree)
+
+    def check(self, files: Iterable[str]) -> None:
+        for file in files:
+            # A base's `build` that runs `pip install -e` points the environment at the base's tree.
+            if _CACHED_TREES in file and _CACHED_TREES in real_path(file).removeprefix(self._tree.top):
+                raise ProviderError(
+                    f"this side would load code from another checkout: {file}. "
+                    "Name the package's folder in the suite's `python_path`."
+                )
+            if file in self._unchecked_copies:
+                self._check_copy(file, self._unchecked_copies[file])
+                del self._unchecked_copies[file]
+
+    def _check_copy(self, file: str, copy: "_Copy") -> None:
+        patterns = (os.path.join(glob.escape(copy.project), d, glob.escape(copy.path)) for d in ("", "*"))
+        sources = [source for pattern in patterns for source in glob.glob(pattern)]
+        if file.endswith(".py") and sources and _contents(file) not in map(_contents, sources):
+            raise ProviderError(
+                f"{file} is an old copy of {sources[0]}, so this would be a measurement of old code. "
+                "Install it again, or name the package's folder in the suite's `python_path`."
+            )
+
+
+def _contents(file: str) -> bytes:
+    with open(file, "rb") as stream:
+        return stream.read()
+
+
+class _Copy(NamedTuple):
+    project: str  # the folder that pip installed from
+    path: str  # relative to the folder that it installed into
+
+
+def _installed_copies(head: Tree) -> dict[str, _Copy]:
+    """The files that a plain `pip install` copied out of the head's tree."""
+    copies: dict[str, _Copy] = {}
     for folder in sys.path:
         for note in glob.glob(os.path.join(glob.escape(folder), "*.dist-info", "direct_url.json")):
+            import json
+            from urllib.parse import unquote, urlparse
+
             with open(note, encoding="utf-8") as file:
                 origin = json.load(file)
             is_copy = "dir_info" in origin and not origin["dir_info"].get("editable")
             record = os.path.join(os.path.dirname(note), "RECORD")
-            if is_copy and head.place_of(unquote(urlparse(origin["url"]).path)) and os.path.exists(record):
+            project = unquote(urlparse(origin["url"]).path)
+            if is_copy and head.place_of(project) and os.path.exists(record):
                 with open(record, encoding="utf-8") as file:
-                    copies |= {os.path.join(folder, line.partition(",")[0]) for line in file}
+                    paths = [line.partition(",")[0] for line in file]
+                copies |= {os.path.join(folder, path): _Copy(project, path) for path in paths}
     return copies
 
 

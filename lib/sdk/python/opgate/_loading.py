@@ -18,6 +18,7 @@ class Loader:
     def __init__(self, host: Host) -> None:
         self.host = host
         self._tree, self._base_finder = _checkout.enter()
+        self._own_code = _checkout.OwnCodeCheck(self._tree)
         self._paths: list[str] = []
         self._packages: set[str] = set()
         self._modules_seen = 0
@@ -56,6 +57,7 @@ class Loader:
     def _account(self) -> None:
         files = [file for file in _provenance.module_files() if os.path.isfile(file)]
         self._keep_out_of_head(files)
+        self._own_code.check(files)
         digest = _provenance.sources_digest(self._tree, files)
         sources = {f"sources:{path}": digest for path in self._paths}
         for name, version in (_provenance.versions(self._packages) | sources).items():
