@@ -83,14 +83,23 @@ def test_a_shard_that_paired_for_its_runners_environment_merges_with_stored_ones
     assert json.loads(merge(shards, "--format", "json").stdout)["mode"] == "stored"
 
 
-def test_shards_of_uncommitted_code_that_ran_other_files_get_a_note(merge):
+def test_providers_may_differ_in_their_bytes_only_where_the_sources_are_known_to_be_the_same(merge):
     shards = shard_verdicts()
     for shard, digest in zip(shards, "aab", strict=True):
         shard["head"]["suite"]["providers"] = {"mine": digest}
-    assert "not the same file" not in merge(shards).stdout
+    merge(shards, expect=1)
     for shard in shards:
         shard["head"]["source"]["dirty"] = True
-    assert "'mine' is not the same file" in merge(shards).stdout
+    assert "'mine' is not the same file" in merge(shards, expect=2).stderr
+    for shard in shards:
+        shard["head"]["source"]["changes"] = "c" * 64
+    merge(shards, expect=1)
+
+
+def test_shards_whose_bases_were_different_trees_do_not_merge(merge):
+    shards = shard_verdicts()
+    shards[1]["base"]["source"]["changes"] = "c" * 64
+    assert "shard-2.json is from another base" in merge(shards, expect=2).stderr
 
 
 def test_an_interrupted_shard_keeps_the_whole_from_passing(merge):

@@ -91,12 +91,25 @@ def test_a_filtered_comparison_has_a_status_of_its_own(github, opgate, tmp_path)
     assert part.startswith(f"{whole}/filter-")
 
 
-def test_shards_that_share_a_given_name_keep_a_status_each(github, opgate, tmp_path):
-    verdict = passing()
-    verdict["head"]["selection"] = {"shard": {"index": 1, "count": 3}}
+@pytest.mark.parametrize(
+    ("of_verdict", "of_head", "name"),
+    [
+        ({}, {}, "gate"),
+        ({}, {"selection": {"shard": {"index": 1, "count": 3}}}, "gate/shard-1-of-3"),
+        ({}, {"selection": {"tags": ["quick"]}}, "gate/tag-quick"),
+        ({}, {"selection": {"filters": ["a"]}}, "gate/filter-ca9781"),
+        ({}, {"source": {"experiment": True}}, "gate/experiment"),
+        ({"mode": "limits"}, {}, "gate/limits"),
+        ({"mode": "audit"}, {}, "gate/audit"),
+    ],
+)
+def test_only_the_whole_gate_posts_under_a_given_name(github, opgate, tmp_path, of_verdict, of_head, name):
+    verdict = passing() | of_verdict
+    for key, fields in of_head.items():
+        verdict["head"][key] = verdict["head"].get(key, {}) | fields
     flags = ("--to", "github", "--report-name", "gate")
     opgate("post", save(tmp_path, verdict), *flags, env=github.environment(tmp_path))
-    assert [status["context"] for status in github.statuses] == ["gate/shard-1-of-3"]
+    assert [status["context"] for status in github.statuses] == [name]
 
 
 def test_a_verdict_is_posted_though_it_cannot_be_printed(github, opgate, tmp_path):
