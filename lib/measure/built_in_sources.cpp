@@ -26,7 +26,8 @@ std::optional<fs::path> first_changed_source(const SourceDigests& listed, const 
   // The build takes these by a glob. Any other new file counts only once a listed one includes it.
   for (const fs::directory_entry& folder : fs::directory_iterator(top / "kernels")) {
     if (!folder.is_directory()) continue;
-    for (const fs::path file : fs::directory_iterator(folder)) {
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+      const fs::path& file = entry.path();
       const bool is_compiled = file.extension() == ".cpp" || file.extension() == ".cu";
       if (is_compiled && !listed.contains(file.lexically_relative(top))) return file;
     }
