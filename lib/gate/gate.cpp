@@ -52,8 +52,8 @@ Gate::Gate(Request request)
 std::optional<measure::Checkout> Gate::open_base() {
   measure::Checkout& head = request_.head;
   if (base_ && base_->folder.empty()) {
-    std::optional<measure::Checkout> base =
-        measure::check_out(head, {base_->commit, request_.harness_from, request_.base_variables, request_.tell});
+    std::optional<measure::Checkout> base = measure::check_out(
+        head, {base_->commit, request_.harness_from, request_.base_variables, request_.tell});
     if (!base || !base->overlay) return base;
     measure::refuse_identical_sides(*base, head, false);
     // A part of the change goes unmeasured, so the pass must not stand for the whole gate's.

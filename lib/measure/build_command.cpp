@@ -26,7 +26,8 @@ void run_build(const std::string& command, const fs::path& folder, const Variabl
   if (built.exit_code == 0) return;
   constexpr std::size_t shown = 4000;
   fail("{} does not build: `{}` exited with status {}. The log is {}.\nIt ends:\n{}", what, command,
-       built.exit_code, display_path(log), trim(output.substr(output.size() - std::min(output.size(), shown))));
+       built.exit_code, display_path(log),
+       trim(output.substr(output.size() - std::min(output.size(), shown))));
 }
 
 }  // namespace opgate::measure

@@ -13,7 +13,8 @@ namespace {
 /// Whether `name` stands in the text, and not as a part of a longer file name.
 bool mentions_file(const std::string& text, const std::string& name) {
   const auto is_boundary = [&](std::size_t i) {
-    return i >= text.size() || std::string_view(" \t\r\n/\"'=;:&|<>()").find(text[i]) != std::string_view::npos;
+    return i >= text.size() ||
+           std::string_view(" \t\r\n/\"'=;:&|<>()").find(text[i]) != std::string_view::npos;
   };
   for (std::size_t at = text.find(name); at != std::string::npos; at = text.find(name, at + 1)) {
     if ((at == 0 || is_boundary(at - 1)) && is_boundary(at + name.size())) return true;
@@ -55,7 +56,8 @@ BuildInputs::BuildInputs(const Checkout& checkout) : checkout_(checkout), files_
   }
   for (const std::string& path : paths) {
     const FileRole role = role_of(path);
-    if (role == FileRole::inert || role == FileRole::binary || checkout.top / path == checkout.location.file) continue;
+    if (role == FileRole::inert || role == FileRole::binary || checkout.top / path == checkout.location.file)
+      continue;
     const bool is_tracked = files_.tracked.contains(path);
     if (role == FileRole::compiled || role == FileRole::recipe) {
       inputs_[path] = is_tracked || !files_.git ? Certainty::certain : Certainty::possible;
@@ -79,7 +81,8 @@ void BuildInputs::record_start(const Checkout& checkout) {
 
 void BuildInputs::record_success(const std::set<fs::path>& products) const {
   // Lists, since the reader limits the number of keys in an object.
-  Json record{{"command", sha256(checkout_.suite.build)}, {"products", Json::array()}, {"inputs", Json::array()}};
+  Json record{
+      {"command", sha256(checkout_.suite.build)}, {"products", Json::array()}, {"inputs", Json::array()}};
   for (const fs::path& product : products) {
     const fs::path file = fs::weakly_canonical(product);
     record["products"].push_back(record_key(file) + file_stamp(file));
@@ -114,7 +117,9 @@ std::optional<std::string> BuildInputs::change_since(const Json& record, Certain
     if (old && certainty == Certainty::certain && old.mapped().second == sha256_of_file(file)) continue;
     return display_path(file) + " is newer than the last build";
   }
-  const auto counts = [&](const auto& gone) { return least == Certainty::possible || !gone.second.second.empty(); };
+  const auto counts = [&](const auto& gone) {
+    return least == Certainty::possible || !gone.second.second.empty();
+  };
   if (std::ranges::any_of(before, counts)) return "a source was deleted since the last build";
   return std::nullopt;
 }
@@ -133,7 +138,8 @@ std::vector<std::string> BuildInputs::newer_than(const fs::path& product, Certai
   const std::vector<std::string> changed = files_changed_since(git, std::string(trim(last.out)));
   if (std::ranges::count(changed, name) > 0) return newer;
   std::erase_if(newer, [&](const std::string& path) {
-    return std::ranges::none_of(changed, [&](const std::string& one) { return (path + "/").starts_with(one + "/"); });
+    return std::ranges::none_of(changed,
+                                [&](const std::string& one) { return (path + "/").starts_with(one + "/"); });
   });
   return newer;
 }
@@ -166,8 +172,9 @@ bool BuildInputs::command_changed_since(const fs::path& product) const {
   const std::string commit = is_older(product, suite_file) ? commit_when_built(product) : "";
   if (commit.empty()) return false;
   return !files_.git
-              ->output({"--no-optional-locks", "--literal-pathspecs", "diff-index", "--name-only", "--diff-filter=M",
-                        "-G^[[:space:]]*build[[:space:]]*=", commit, "--", files_.git->relative(suite_file)})
+              ->output({"--no-optional-locks", "--literal-pathspecs", "diff-index", "--name-only",
+                        "--diff-filter=M", "-G^[[:space:]]*build[[:space:]]*=", commit, "--",
+                        files_.git->relative(suite_file)})
               .empty();
 }
 
@@ -178,7 +185,8 @@ std::optional<std::string> BuildInputs::possible_change(const std::set<fs::path>
   if (products.empty()) return std::nullopt;
   const fs::path& oldest = *std::ranges::min_element(products, is_older);
   if (const auto newer = newer_than(oldest, Certainty::possible); !newer.empty())
-    return fmt::format("{} is newer than {}", display_path(checkout_.top / newer.front()), display_path(oldest));
+    return fmt::format("{} is newer than {}", display_path(checkout_.top / newer.front()),
+                       display_path(oldest));
   if (const auto deleted = deleted_since(oldest); !deleted.empty())
     return fmt::format("{} was deleted after {} was built", deleted.front(), display_path(oldest));
   if (command_changed_since(oldest)) return "the `build` command has changed since the last build";

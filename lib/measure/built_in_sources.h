@@ -1,5 +1,5 @@
-// The built-in provider carries the digests of its sources. So whether it is up to date does not depend on the
-// files' times, which copying to another machine scrambles.
+// The built-in provider carries the digests of its sources. So whether it is up to date does not depend on
+// the files' times, which copying to another machine scrambles.
 #pragma once
 
 #include <map>

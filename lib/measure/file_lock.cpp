@@ -20,7 +20,7 @@ Descriptor try_lock_file(const fs::path& file, LockKind kind) {
     fail_errno("cannot lock " + display_path(file));
   }
   // The last holder may have removed the file since it was opened, and a lock on that one keeps nobody out.
-  struct stat status {};
+  struct stat status{};
   if (fstat(lock.get(), &status) != 0) fail_errno("cannot lock " + display_path(file));
   return status.st_nlink > 0 ? std::move(lock) : Descriptor();
 }

@@ -41,12 +41,12 @@ std::optional<Checkout> check_out(const Checkout& project, const CommitRequest& 
                                    describe_toolchain(build_variables(request.variables)));
   for (const auto& [name, value] : request.variables) recipe += fmt::format("\n{}={}", name, value);
   project.location.make_state_folder();
-  const CachedTree cached =
-      cached_tree(project.location.state_folder() / "checkouts",
-                  fmt::format("{}-{}", commit.substr(0, 16), sha256(recipe).substr(0, 8)), [&](const fs::path& tree) {
-                    write_whole_tree(git, commit, overlay, tree);
-                    build_checkout(location_in(tree), tree.string() + ".log", request);
-                  });
+  const CachedTree cached = cached_tree(
+      project.location.state_folder() / "checkouts",
+      fmt::format("{}-{}", commit.substr(0, 16), sha256(recipe).substr(0, 8)), [&](const fs::path& tree) {
+        write_whole_tree(git, commit, overlay, tree);
+        build_checkout(location_in(tree), tree.string() + ".log", request);
+      });
   return Checkout{.location = location_in(cached.tree),
                   .suite = suite::load(location_in(cached.tree)),
                   .top = cached.tree,

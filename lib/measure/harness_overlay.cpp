@@ -31,7 +31,8 @@ std::vector<std::string> harness_files(const Git& git, const std::string& commit
 std::vector<std::string> remaining_differences(const Git& git, const Checkout& base) {
   const HarnessOverlay& overlay = *base.overlay;
   const std::set<std::string> laid_over(overlay.files.begin(), overlay.files.end());
-  std::vector<std::string> paths = split(git.output({"ls-files", "-z", "--others", "--exclude-standard"}), '\0');
+  std::vector<std::string> paths =
+      split(git.output({"ls-files", "-z", "--others", "--exclude-standard"}), '\0');
   std::erase_if(paths, [](const std::string& path) { return path.ends_with('/'); });  // other repositories
   for (std::string& path : files_changed_since(git, base.source.commit)) {
     if (!laid_over.contains(path)) paths.push_back(std::move(path));
@@ -54,7 +55,8 @@ bool is_named_in_code(const Git& git, const Checkout& head, const fs::path& path
   });
 }
 
-bool may_tell_sides_apart(const Git& git, const Checkout& head, const std::string& path, bool same_providers) {
+bool may_tell_sides_apart(const Git& git, const Checkout& head, const std::string& path,
+                          bool same_providers) {
   const fs::path file = git.root() / path;
   if (file == head.location.file || fs::is_directory(file)) return true;  // the latter is a submodule
   switch (role_of(path)) {

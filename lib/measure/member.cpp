@@ -116,8 +116,10 @@ void Member::refuse_other_sides_library(const fs::path& file) const {
   const bool is_bases = !base.empty() && is_own_file(file, base) &&
                         !(is_inside(checkout_.top, base) && is_inside(file, checkout_.top));
   if (is_bases || is_of_other_cached_tree(file, checkout_.top)) {
-    fail("{} would load code from another checkout: {}. Each side must use its own, so link by a relative path.",
-         display_path(checkout_.location.file), file.string());
+    fail(
+        "{} would load code from another checkout: {}. Each side must use its own, so link by a relative "
+        "path.",
+        display_path(checkout_.location.file), file.string());
   }
 }
 

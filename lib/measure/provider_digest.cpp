@@ -8,7 +8,8 @@ namespace opgate::measure {
 namespace {
 
 /// A binary holds the name of each library that it links, and mostly of those that it opens itself.
-void add_libraries_named_in(const fs::path& binary, const std::set<fs::path>& libraries, std::set<fs::path>& found) {
+void add_libraries_named_in(const fs::path& binary, const std::set<fs::path>& libraries,
+                            std::set<fs::path>& found) {
   if (libraries.empty()) return;
   const std::string bytes = read_bytes(binary, static_cast<std::int64_t>(fs::file_size(binary)));
   for (const fs::path& library : libraries) {

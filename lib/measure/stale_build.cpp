@@ -48,7 +48,8 @@ std::set<fs::path> possible_products(const Checkout& checkout, const TreeFiles& 
 /// or use one that was built elsewhere, as long as that was built from the same sources.
 std::optional<std::string> change_to_built_in(const Checkout& checkout, DeviceKind device) {
   const fs::path& top = checkout.location.folder;
-  if (!own_built_in_file(checkout, device) || !fs::exists(top / "kernels/CMakeLists.txt")) return std::nullopt;
+  if (!own_built_in_file(checkout, device) || !fs::exists(top / "kernels/CMakeLists.txt"))
+    return std::nullopt;
   const fs::path library = built_in_file(checkout, device);
   if (!fs::is_regular_file(library)) return std::nullopt;
   const SourceDigests listed = sources_listed_in(library);

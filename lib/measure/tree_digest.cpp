@@ -35,7 +35,8 @@ std::string digest_of_tracked_changes(const Git& git) {
   const std::vector<std::string> paths =
       commit ? files_changed_since(git, *commit) : split(git.output({"ls-files", "-z"}), '\0');
   std::string text;
-  for (const std::string& path : paths) text += fmt::format("{}\n{}\n", path, describe_contents(git.root() / path));
+  for (const std::string& path : paths)
+    text += fmt::format("{}\n{}\n", path, describe_contents(git.root() / path));
   return sha256(text);
 }
 
@@ -49,7 +50,8 @@ void add_untracked_sources(Checkout& checkout) {
     // Two builds of one source may differ in their bytes, so a binary counts only where none is made.
     if (role == FileRole::binary) return !files.git && checkout.suite.build.empty();
     return !harness.empty() &&
-           passes_filters(harness, (checkout.top / path).lexically_relative(checkout.location.folder).string());
+           passes_filters(harness,
+                          (checkout.top / path).lexically_relative(checkout.location.folder).string());
   };
   std::string text;
   for (const std::string& path : files.untracked) {

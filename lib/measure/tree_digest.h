@@ -12,8 +12,8 @@ std::vector<std::string> files_changed_since(const Git& git, const std::string& 
 /// A digest of how the tracked files differ from HEAD, inside submodules too.
 std::string digest_of_tracked_changes(const Git& git);
 
-/// Adds to `source.changes` the sources that git does not track: without a repository, all of them. This walks
-/// the whole tree, so it is for shards alone.
+/// Adds to `source.changes` the sources that git does not track: without a repository, all of them. This
+/// walks the whole tree, so it is for shards alone.
 void add_untracked_sources(Checkout& checkout);
 
 }  // namespace opgate::measure

@@ -13,11 +13,13 @@ namespace opgate::measure {
 namespace {
 
 bool matches_any(const std::string& text, std::string_view globs) {
-  return std::ranges::any_of(split(globs, ' '), [&](const std::string& glob) { return glob_match(glob, text); });
+  return std::ranges::any_of(split(globs, ' '),
+                             [&](const std::string& glob) { return glob_match(glob, text); });
 }
 
 bool holds_foreign_files(const fs::path& folder) {
-  return matches_any(folder.filename(), ".git .opgate .cache .triton __pycache__ site-packages dist-packages node_modules") ||
+  return matches_any(folder.filename(),
+                     ".git .opgate .cache .triton __pycache__ site-packages dist-packages node_modules") ||
          fs::exists(folder / "pyvenv.cfg") || fs::exists(folder / "conda-meta");
 }
 
@@ -44,27 +46,31 @@ FileRole role_of(const fs::path& path) {
     return roles;
   }();
   const std::string name = path.filename();
-  if (matches_any(name, "CMakeLists.txt CMakePresets.json Makefile makefile GNUmakefile meson.build setup.py Cargo.toml BUILD"))
+  if (matches_any(name,
+                  "CMakeLists.txt CMakePresets.json Makefile makefile GNUmakefile meson.build setup.py "
+                  "Cargo.toml BUILD"))
     return FileRole::recipe;
   if (const auto found = by_extension.find(lowercase(path.extension().string())); found != by_extension.end())
     return found->second;
   if (glob_match("*.so.*", name)) return FileRole::binary;
-  const bool inert = matches_any(name, "README* LICENSE* NOTICE* CHANGELOG* CODEOWNERS opgate.toml") ||
-                     matches_any("/" + path.string(), "*/.* */docs/* */doc/* */baselines/*.json */tuning/*.json");
+  const bool inert =
+      matches_any(name, "README* LICENSE* NOTICE* CHANGELOG* CODEOWNERS opgate.toml") ||
+      matches_any("/" + path.string(), "*/.* */docs/* */doc/* */baselines/*.json */tuning/*.json");
   return inert ? FileRole::inert : FileRole::other;
 }
 
 bool is_own_file(const fs::path& file, const fs::path& top) {
   if (!is_inside(file, top) || is_inside(file, runtime_folder())) return false;
   const fs::path real_top = fs::weakly_canonical(top);
-  for (fs::path folder = fs::weakly_canonical(file).parent_path(); folder != real_top; folder = folder.parent_path()) {
+  for (fs::path folder = fs::weakly_canonical(file).parent_path(); folder != real_top;
+       folder = folder.parent_path()) {
     if (holds_foreign_files(folder)) return false;
   }
   return true;
 }
 
 std::string file_stamp(const fs::path& file) {
-  struct stat status {};
+  struct stat status{};
   if (lstat(file.c_str(), &status) != 0) return "absent";
   return fmt::format("{} {}.{} {:o}", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
                      status.st_mode & (S_IFMT | S_IXUSR));
@@ -90,7 +96,8 @@ TreeFiles::TreeFiles(const fs::path& top) : git(Git::find(top)) {
     const bool in_build_folder = !build_folder.empty() && path.starts_with(build_folder);
     std::error_code unreadable;
     if (entry->is_directory(unreadable)) {
-      if (access(entry->path().c_str(), X_OK) != 0 || holds_foreign_files(entry->path()) || is_other_checkout(path)) {
+      if (access(entry->path().c_str(), X_OK) != 0 || holds_foreign_files(entry->path()) ||
+          is_other_checkout(path)) {
         entry.disable_recursion_pending();
       } else if (!in_build_folder && fs::exists(entry->path() / "CMakeCache.txt")) {
         build_folder = path + "/";

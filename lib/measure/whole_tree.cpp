@@ -23,8 +23,12 @@ struct Lender {
     all.insert(all.end(), arguments.begin(), arguments.end());
     return all;
   }
-  [[nodiscard]] ProgramOutput attempt(const GitArguments& arguments) const { return git.attempt(with(arguments)); }
-  [[nodiscard]] std::string output(const GitArguments& arguments) const { return git.output(with(arguments)); }
+  [[nodiscard]] ProgramOutput attempt(const GitArguments& arguments) const {
+    return git.attempt(with(arguments));
+  }
+  [[nodiscard]] std::string output(const GitArguments& arguments) const {
+    return git.output(with(arguments));
+  }
   [[nodiscard]] fs::path common_dir() const { return git.root() / output({"rev-parse", "--git-common-dir"}); }
   [[nodiscard]] bool has(const std::string& commit) const {
     return attempt({"cat-file", "-e", commit + "^{commit}"}).exit_code == 0;
@@ -34,7 +38,8 @@ struct Lender {
 /// A partial clone fetches objects on demand, but not for another repository that borrows from it.
 void fetch_missing_objects(const Lender& lender, const std::string& commit) {
   const auto is_whole = [&] {
-    const ProgramOutput listed = lender.attempt({"rev-list", "--objects", "--missing=print", "--no-walk", commit});
+    const ProgramOutput listed =
+        lender.attempt({"rev-list", "--objects", "--missing=print", "--no-walk", commit});
     return listed.exit_code == 0 && listed.out.find("\n?") == std::string::npos;
   };
   if (is_whole()) return;
@@ -42,20 +47,23 @@ void fetch_missing_objects(const Lender& lender, const std::string& commit) {
   const std::string empty = lender.output({"hash-object", "-t", "tree", "/dev/null"});
   const ProgramOutput fetched = lender.attempt({"diff-tree", "-r", "--shortstat", empty, commit});
   if (is_whole()) return;
-  fail("this clone lacks files of the commit {}, and cannot fetch them. Make its remote reachable, or clone "
-       "without --filter.\n{}",
-       commit.substr(0, 12), trim(fetched.err));
+  fail(
+      "this clone lacks files of the commit {}, and cannot fetch them. Make its remote reachable, or clone "
+      "without --filter.\n{}",
+      commit.substr(0, 12), trim(fetched.err));
 }
 
 /// The user's own filters apply, but for LFS, whose files are filled in afterwards.
 GitArguments checkout_command(const Lender& lender, const GitArguments& arguments) {
   GitArguments command{"--literal-pathspecs"};
-  for (std::string setting : split(lender.attempt({"config", "-z", "--get-regexp", "^filter\\."}).out, '\0')) {
+  for (std::string setting :
+       split(lender.attempt({"config", "-z", "--get-regexp", "^filter\\."}).out, '\0')) {
     if (const std::size_t end = setting.find('\n'); end != std::string::npos) setting[end] = '=';
     command.insert(command.end(), {"-c", setting});
   }
-  for (const char* setting : {"filter.lfs.smudge=", "filter.lfs.process=", "filter.lfs.required=false",
-                              "core.hooksPath=/dev/null", "core.sparseCheckout=false", "submodule.recurse=false"})
+  for (const char* setting :
+       {"filter.lfs.smudge=", "filter.lfs.process=", "filter.lfs.required=false", "core.hooksPath=/dev/null",
+        "core.sparseCheckout=false", "submodule.recurse=false"})
     command.insert(command.end(), {"-c", setting});
   command.insert(command.end(), {"checkout", "--quiet"});
   command.insert(command.end(), arguments.begin(), arguments.end());
@@ -98,7 +106,8 @@ std::vector<Submodule> submodules_of(const Git& clone) {
   constexpr std::string_view section = "submodule.";
   std::vector<Submodule> found;
   for (const std::string& entry : split(clone.output({"ls-files", "-z", "--stage"}), '\0')) {
-    if (entry.starts_with(gitlink)) found.push_back({entry.substr(entry.find('\t') + 1), split(entry, ' ')[1]});
+    if (entry.starts_with(gitlink))
+      found.push_back({entry.substr(entry.find('\t') + 1), split(entry, ' ')[1]});
   }
   if (found.empty()) return found;
   const ProgramOutput paths =
@@ -123,14 +132,16 @@ std::optional<Lender> lender_of(const Lender& parent, const Submodule& submodule
   };
   add(work_tree / ".git");
   if (!submodule.name.empty()) {
-    for (const fs::path& folder : {parent.git_dir, parent.common_dir()}) add(folder / "modules" / submodule.name);
+    for (const fs::path& folder : {parent.git_dir, parent.common_dir()})
+      add(folder / "modules" / submodule.name);
   }
   for (const Lender& lender : on_disk) {
     if (lender.has(submodule.commit)) return lender;
   }
   if (on_disk.empty()) return std::nullopt;
-  const ProgramOutput fetched = on_disk.front().attempt(
-      {"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "origin", submodule.commit});
+  const ProgramOutput fetched =
+      on_disk.front().attempt({"fetch", "--quiet", "--no-tags", "--no-write-fetch-head",
+                               "--no-recurse-submodules", "origin", submodule.commit});
   return fetched.exit_code == 0 ? std::optional(on_disk.front()) : std::nullopt;
 }
 
@@ -139,12 +150,14 @@ bool clone_submodule_from_remote(const Lender& parent, const Git& clone, const S
   // Relative addresses of submodules count from the origin's.
   const ProgramOutput url = parent.attempt({"config", "remote.origin.url"});
   const std::string from = url.exit_code == 0 ? std::string(trim(url.out)) : parent.work_tree.string();
-  const ProgramOutput cloned = clone.attempt({"--literal-pathspecs", "-c", "remote.origin.url=" + from, "submodule",
-                                              "update", "--quiet", "--init", "--", submodule.path});
+  const ProgramOutput cloned =
+      clone.attempt({"--literal-pathspecs", "-c", "remote.origin.url=" + from, "submodule", "update",
+                     "--quiet", "--init", "--", submodule.path});
   if (cloned.exit_code != 0) {
-    fail("the submodule {} needs its commit {}, which is not on disk and cannot be fetched. Fetch it in the "
-         "submodule, or make its remote reachable.\n{}",
-         submodule.path, submodule.commit.substr(0, 12), trim(cloned.err));
+    fail(
+        "the submodule {} needs its commit {}, which is not on disk and cannot be fetched. Fetch it in the "
+        "submodule, or make its remote reachable.\n{}",
+        submodule.path, submodule.commit.substr(0, 12), trim(cloned.err));
   }
   return fs::exists(clone.root() / submodule.path / ".git");
 }
@@ -169,7 +182,8 @@ void complete_tree(const Lender& lender, const Git& clone) {
 
 }  // namespace
 
-void write_whole_tree(const Git& origin, const std::string& commit, const std::optional<HarnessOverlay>& overlay, const fs::path& tree) {
+void write_whole_tree(const Git& origin, const std::string& commit,
+                      const std::optional<HarnessOverlay>& overlay, const fs::path& tree) {
   const Lender lender{origin, origin.output({"rev-parse", "--absolute-git-dir"}), origin.root()};
   const Git clone = clone_from(lender, commit, tree);
   if (overlay) {

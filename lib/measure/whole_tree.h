@@ -8,6 +8,7 @@
 namespace opgate::measure {
 
 /// Replaces `tree`. Where a part of the commit cannot be had, an Error names it and the cause.
-void write_whole_tree(const Git& origin, const std::string& commit, const std::optional<HarnessOverlay>& overlay, const fs::path& tree);
+void write_whole_tree(const Git& origin, const std::string& commit,
+                      const std::optional<HarnessOverlay>& overlay, const fs::path& tree);
 
 }  // namespace opgate::measure

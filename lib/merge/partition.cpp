@@ -81,7 +81,8 @@ void require_each_case_once(const std::vector<ShardRun>& shards) {
 
 void require_same_tree(const ShardRun& a, const ShardRun& b, std::string_view what) {
   const auto refuse = [&](const std::string& difference) {
-    fail("{} is from another {} than {}: {}. Run every shard on the same files.", b.name, what, a.name, difference);
+    fail("{} is from another {} than {}: {}. Run every shard on the same files.", b.name, what, a.name,
+         difference);
   };
   const Source& source = a.info->source;
   if (source.changes != b.info->source.changes) refuse("their uncommitted sources differ");

@@ -65,7 +65,8 @@ Variables variables_without_secrets() {
   Variables variables = all_variables();
   std::erase_if(variables, [](const auto& entry) { return is_secret_name(entry.first); });
   for (auto& [name, value] : variables) {
-    for (const std::string& credential : credentials_in(value)) value = replace_all(std::move(value), credential, "");
+    for (const std::string& credential : credentials_in(value))
+      value = replace_all(std::move(value), credential, "");
   }
   return variables;
 }

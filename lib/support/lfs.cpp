@@ -26,15 +26,15 @@ std::string lfs_contents(const Git& git, const std::string& pointer, const std::
     return arguments;
   };
   const std::string id = pointer.substr(pointer.find(lfs_id_label) + lfs_id_label.size(), lfs_id_digits);
-  const fs::path stored = git.root() / git.output(command({"rev-parse", "--git-common-dir"})) / "lfs/objects" /
-                          id.substr(0, 2) / id.substr(2, 2) / id;
+  const fs::path stored = git.root() / git.output(command({"rev-parse", "--git-common-dir"})) /
+                          "lfs/objects" / id.substr(0, 2) / id.substr(2, 2) / id;
   if (fs::is_regular_file(stored) && sha256_of_file(stored) == id)
     return read_bytes(stored, static_cast<std::int64_t>(fs::file_size(stored)));
   ProgramOutput smudged = git.attempt(
       command({"-c", "lfs.fetchinclude=", "-c", "lfs.fetchexclude=", "lfs", "smudge", "--", path}), pointer);
   if (sha256(smudged.out) == id) return std::move(smudged.out);
-  fail("{} is kept in Git LFS, and this clone lacks its contents. Get them with: git lfs fetch --all\n{}", path,
-       trim(smudged.err));
+  fail("{} is kept in Git LFS, and this clone lacks its contents. Get them with: git lfs fetch --all\n{}",
+       path, trim(smudged.err));
 }
 
 }  // namespace opgate

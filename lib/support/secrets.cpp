@@ -29,25 +29,28 @@ std::vector<std::string> words_of_name(std::string_view name) {
 
 /// These mean a secret wherever they stand, also when they are glued to other words or split in two.
 bool has_unmistakable_part(const std::string& letters) {
-  const WordList parts{"secret",     "password",   "passwd",        "passphrase", "passcode",
-                       "credential", "webhook",    "authorization", "apikey",     "accesskey",
-                       "privatekey", "privkey",    "sshkey",        "signingkey", "deploykey",
-                       "accountkey", "licensekey", "encryptionkey", "apitoken",   "accesstoken",
-                       "authtoken",  "authconfig", "authheader",    "hookurl",    "connectionstring",
-                       "connstr",    "keystore",   "kubeconfig", "dockerconfigjson"};
-  return std::ranges::any_of(parts, [&](std::string_view part) { return letters.find(part) != std::string::npos; });
+  const WordList parts{"secret",     "password",   "passwd",        "passphrase",      "passcode",
+                       "credential", "webhook",    "authorization", "apikey",          "accesskey",
+                       "privatekey", "privkey",    "sshkey",        "signingkey",      "deploykey",
+                       "accountkey", "licensekey", "encryptionkey", "apitoken",        "accesstoken",
+                       "authtoken",  "authconfig", "authheader",    "hookurl",         "connectionstring",
+                       "connstr",    "keystore",   "kubeconfig",    "dockerconfigjson"};
+  return std::ranges::any_of(parts,
+                             [&](std::string_view part) { return letters.find(part) != std::string::npos; });
 }
 
 /// "Token" and "key" are words of machine learning too, so their neighbours decide.
 bool is_secret_word(const std::string& before, const std::string& word, const std::string& after) {
-  const bool ends_name = after.empty() || is_among(after, {"b", "base", "data", "value", "prod", "dev", "ci"});
+  const bool ends_name =
+      after.empty() || is_among(after, {"b", "base", "data", "value", "prod", "dev", "ci"});
   if (word.ends_with("token")) {
     return !is_among(before, {"per", "max", "min", "num", "eos", "bos", "pad", "unk"}) &&
            !is_among(after, {"count", "len", "length", "limit", "size", "budget", "dim"});
   }
   if (word.ends_with("key")) {
     if (is_among(word, {"monkey", "hotkey", "turnkey", "pubkey"})) return false;
-    if (is_among(before, {"cache", "config", "sort", "primary", "partition", "public", "query", "num", "per"}))
+    if (is_among(before,
+                 {"cache", "config", "sort", "primary", "partition", "public", "query", "num", "per"}))
       return false;
     return !is_among(after, {"dim", "size", "len", "length", "count", "value", "heads", "cache", "block",
                              "layout", "dtype", "type", "map", "bindings", "timeout"});
@@ -76,9 +79,9 @@ void add_url_credentials(std::string_view text, std::vector<std::string>& found)
 
 void add_field_credentials(std::string_view text, std::vector<std::string>& found) {
   const std::string lower = lowercase(text);
-  for (const std::string_view field : {"password=", "passwd=", ";pwd=", "token=", "secret=", "apikey=", "api_key=",
-                                       "api-key=", "accountkey=", "accesskey=", "&sig=", "?sig=", "signature=",
-                                       "authorization:", "authorization="}) {
+  for (const std::string_view field :
+       {"password=", "passwd=", ";pwd=", "token=", "secret=", "apikey=", "api_key=", "api-key=",
+        "accountkey=", "accesskey=", "&sig=", "?sig=", "signature=", "authorization:", "authorization="}) {
     for (std::size_t at = lower.find(field); at != std::string::npos; at = lower.find(field, at + 1)) {
       const std::string_view rest = text.substr(at + field.size());
       const std::string_view value =
