@@ -68,7 +68,8 @@ class ProviderSource::ProviderBenchmark : public Benchmark {
         request_.first && last.side == Side::head && last.set_up && !staged_.cannot_pair();
     if (is_first_of_head && source_.dump_ && is_wrong(last)) dump(last);
     if (is_first_of_head) record_own_definition(staged_, last);
-    staged_.group().side(0).refuse_head_libraries();  // some are only loaded by a call
+    // Some libraries are only loaded by a call.
+    for (std::size_t i = 0; i < staged_.group().size(); ++i) staged_.group().side(i).inspect_libraries();
     staged_.tear_down();
     if (staged_.cannot_pair()) return {.cannot_pair = true};
 

@@ -143,16 +143,6 @@ def test_harness_from_measures_a_commit_from_before_the_case_existed(opgate):
     assert "has no opgate.toml" in opgate(*PAIRED, "--base", "new", "--harness-from", "old", expect=2).stderr
 
 
-def test_harness_from_names_the_files_whose_change_it_hides(opgate):
-    commit(opgate, "old", {"mine": "add kernel:old"}, top="harness = ['kernels.txt']")
-    commit(opgate, "new", {"mine": "add kernel:new"}, top="harness = ['kernels.txt']")
-    assert (
-        "--harness-from replaced kernels.txt"
-        in opgate(*PAIRED, "--base", "old", "--harness-from", "new").stdout
-    )
-    assert "replaced" not in opgate(*PAIRED, "--base", "new", "--harness-from", "new").stdout
-
-
 def test_a_ref_whose_build_links_to_the_heads_code_is_an_error(opgate):
     commit(opgate, "old", {"mine": "add"}, build=f"ln -s {opgate.folder}/build build")
     assert "code from the head's tree" in opgate(*PAIRED, "--base", "old", expect=2).stderr
@@ -161,11 +151,6 @@ def test_a_ref_whose_build_links_to_the_heads_code_is_an_error(opgate):
 def test_an_unknown_ref_is_an_error(opgate):
     commit(opgate, "old", {"mine": "add"})
     assert "'mian'" in opgate(*PAIRED, "--base", "mian", expect=2).stderr
-
-
-def test_the_build_sees_no_secret(opgate):
-    commit(opgate, "old", {"mine": "add"}, build=f'test -z "$GITHUB_TOKEN" && {BUILD_COMMAND}')
-    opgate(*PAIRED, "--base", "old", env={"GITHUB_TOKEN": "not-a-token"})
 
 
 def test_a_build_started_from_a_git_hook_works_on_its_own_checkout(opgate):

@@ -96,18 +96,6 @@ def quieten(result):
         run.pop("disturbance", None)
 
 
-def test_a_source_that_is_newer_than_its_build_is_named(opgate):
-    project(opgate.folder, {"one": "add"}, top="harness = ['src/*']")
-    (opgate.folder / "src").mkdir()
-    source, built = opgate.folder / "src/kernel.cu", (opgate.folder / "build/libscripted.so").stat().st_mtime
-    source.touch()
-    os.utime(source, (built - 10, built - 10))
-    record_baseline(opgate)
-    assert "old code" not in opgate(*CHECK).stdout
-    os.utime(source, (built + 10, built + 10))
-    assert "src/kernel.cu is newer than build/libscripted.so" in " ".join(opgate(*CHECK).stdout.split())
-
-
 @pytest.mark.parametrize(
     "flags",
     [

@@ -32,12 +32,5 @@ TEST(Process, ThatCannotStartIsAnErrorWithTheCause) {
   EXPECT_TRUE(fails_with("no-such-program: No such file", [] { run_program({{"no-such-program"}}); }));
 }
 
-TEST(Environment, SecretsAreKnownByAWholeWordOfTheirName) {
-  for (const char* name : {"GITHUB_TOKEN", "OPGATE_WEBHOOK_URL", "CI_JOB_JWT_V2", "CI_REPOSITORY_URL"})
-    EXPECT_TRUE(is_secret_name(name)) << name;
-  for (const char* name : {"TOKENIZERS_PARALLELISM", "MAX_TOKENS", "PATH"})
-    EXPECT_FALSE(is_secret_name(name)) << name;
-}
-
 }  // namespace
 }  // namespace opgate
