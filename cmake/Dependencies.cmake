@@ -1,4 +1,5 @@
-# fmt and toml++ are compiled in, so that the programs run on other distributions than the one that built them.
+# fmt, toml++, SQLiteCpp, libcsv and utf8proc are compiled in,
+# so that the programs run on other distributions than the one that built them.
 
 find_package(Threads REQUIRED)
 find_package(CLI11 REQUIRED)
@@ -14,3 +15,5 @@ find_package(SQLite3 REQUIRED)
 find_path(OPGATE_BOOST_INCLUDE boost/math/distributions/students_t.hpp REQUIRED)
 find_path(OPGATE_TOML_INCLUDE toml++/toml.h REQUIRED)
 find_library(OPGATE_SQLITECPP NAMES libSQLiteCpp.a SQLiteCpp REQUIRED)
+find_library(OPGATE_CSV NAMES libcsv.a csv REQUIRED)
+find_library(OPGATE_UTF8PROC NAMES libutf8proc.a utf8proc REQUIRED)

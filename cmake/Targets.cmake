@@ -20,12 +20,25 @@ function(opgate_add_folder_sources target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
+# Makes the target's build fail where the current folder includes a folder of lib/ that the target does not
+# link directly.
+function(opgate_check_includes target)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.h *.cpp *.cu *.cuh)
+  set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/CheckIncludes.cmake)
+  add_custom_command(OUTPUT includes.checked DEPENDS ${sources} ${script} VERBATIM
+    COMMAND ${CMAKE_COMMAND} -DLIB=${PROJECT_SOURCE_DIR}/lib -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR}
+      "-DLINKED=$<TARGET_PROPERTY:${target},LINK_LIBRARIES>" -P ${script}
+    COMMAND ${CMAKE_COMMAND} -E touch includes.checked)
+  target_sources(${target} PRIVATE includes.checked)
+endfunction()
+
 # opgate_library(judge PUBLIC opgate_model PRIVATE opgate_stats) makes opgate_judge from the current folder.
 function(opgate_library name)
   add_library(opgate_${name} STATIC)
   opgate_add_folder_sources(opgate_${name})
   target_include_directories(opgate_${name} PUBLIC ${PROJECT_SOURCE_DIR}/lib)
   target_link_libraries(opgate_${name} ${ARGN})
+  opgate_check_includes(opgate_${name})
 endfunction()
 
 # opgate_test(judge opgate_judge) makes the GoogleTest program test_judge from the current folder.

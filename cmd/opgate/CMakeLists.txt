@@ -5,9 +5,9 @@ set_source_files_properties(command.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
 set_target_properties(opgate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_link_libraries(opgate PRIVATE CLI11::CLI11)
 # The worker is left out: code under test never runs in this program.
-foreach(part audit bisect dashboard formats gate history judge measure merge publish report scaffold suite tune)
-  if(TARGET opgate_${part})
-    target_link_libraries(opgate PRIVATE opgate_${part})
-  endif()
+foreach(part audit baseline bisect dashboard formats gate history judge measure merge model publish repo report
+    scaffold suite support text tune)
+  target_link_libraries(opgate PRIVATE opgate_${part})
 endforeach()
+opgate_check_includes(opgate)
 install(TARGETS opgate RUNTIME DESTINATION bin)

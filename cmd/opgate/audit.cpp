@@ -10,13 +10,14 @@
 #include "output.h"
 #include "support/error.h"
 #include "support/installation.h"
-#include "support/parse_moment.h"
+#include "support/lists.h"
 #include "support/text.h"
+#include "text/parse_moment.h"
 
-namespace opgate::cli {
+namespace opgate::cli::audit_command {
 namespace {
 
-struct AuditFlags {
+struct Flags {
   SharedFlags shared;
   PostFlags post;
   std::optional<std::string> base;
@@ -24,12 +25,12 @@ struct AuditFlags {
   bool slack = false;
   std::optional<std::string> creep;
   std::optional<std::string> since;
-  audit::WatchFlags watch;
+  audit::WatchedFileFlags watch;
 
   [[nodiscard]] bool gives_verdict() const { return !log && !slack && !creep; }
 };
 
-void audit_check_flags(const AuditFlags& flags) {
+void check_flags(const Flags& flags) {
   if (int{flags.base.has_value()} + int{flags.log} + int{flags.slack} + int{flags.creep.has_value()} > 1)
     fail("--base, --log, --slack and --creep are four reports. Ask for one at a time.");
   if (flags.since && !flags.log) fail("--since goes with --log. For steps that add up, use: --creep REF");
@@ -44,18 +45,18 @@ void audit_check_flags(const AuditFlags& flags) {
 
 /// The built-in operators are the same on every device. Which device a name runs on is left open, since the
 /// user's providers may offer it on the other.
-Catalog audit_catalog() {
+Catalog operator_catalog() {
   return {.operators = measure::built_in_catalog(DeviceKind::cpu).operators, .complete = false};
 }
 
 /// Passing a project that has nothing to audit would hide a wrong folder.
-void audit_require_subject(const AuditFlags& flags, const suite::Location& location, bool base_has_rules) {
+void require_subject(const Flags& flags, const suite::Location& location, bool base_has_rules) {
   if (location.built_in && !base_has_rules && flags.watch.globs.empty() &&
       !fs::is_directory(location.baselines_folder()))
     fail("there is no opgate.toml here or above. Name one with --suite, or name tests with --watch GLOB.");
 }
 
-RunInfo audit_run_info(const audit::Snapshot& snapshot, const Source& source) {
+RunInfo run_info(const baseline::Snapshot& snapshot, const Source& source) {
   return {
       .date = format_moment(now()),
       .harness = fmt::format("opgate {}", opgate_version()),
@@ -63,77 +64,78 @@ RunInfo audit_run_info(const audit::Snapshot& snapshot, const Source& source) {
       .suite = {snapshot.suite.name, snapshot.has_suite() ? snapshot.suite_file : "", snapshot.suite.digest}};
 }
 
-ExitCode audit_against_base(const AuditFlags& flags) {
+ExitCode against_base(const Flags& flags) {
   const suite::Location location = flags.shared.location();
-  const std::optional<audit::Base> base = audit::find_base(location, flags.base);
+  const std::optional<repo::Base> base = repo::find_base(location, flags.base);
   if (!base)
     fail(
         "say what to audit: --base REF, --log, --slack or --creep REF. In a pull request, CI gives the "
         "base.");
-  audit::Review review({location, base, audit_catalog(), flags.shared.filters, flags.watch,
+  audit::Review review({location, base, operator_catalog(), flags.shared.filters, flags.watch,
                         flags.shared.device_choice().kind});
-  audit_require_subject(flags, location, review.base().has_suite() || !review.base().baselines.empty());
+  require_subject(flags, location, review.base().has_suite() || !review.base().baselines.empty());
   review.check_filters();
 
   const std::optional<Git> git = Git::find(location.folder);
-  const Result before{audit_run_info(review.base(), {.commit = base->commit})};
-  const Result after{audit_run_info(review.head(), git ? measure::describe_source(*git) : Source())};
+  const Result before{run_info(review.base(), {.commit = base->commit})};
+  const Result after{run_info(review.head(), git ? measure::describe_source(*git) : Source())};
   Verdict verdict = judge::judge(&before, after, review.policy());
-  verdict.notes.insert(verdict.notes.end(), review.notes().begin(), review.notes().end());
+  append(verdict.notes, review.notes());
   return deliver(verdict, flags.shared, flags.post);
 }
 
 template <class Report>
-ExitCode audit_show(const Report& report, const SharedFlags& shared) {
-  if (shared.output) save_document(*shared.output, audit::json_text(report));
+ExitCode show(const Report& report, const SharedFlags& shared) {
+  if (shared.output) save_document(*shared.output, audit::render(report, "json", false));
   print(audit::render(report, shared.format, use_colour()));
   for (const std::string& note : report.notes) tell(note);
   return ExitCode::pass;
 }
 
-/// An empty report must not come from a slip of the pen. A filter may name a case or a watched file.
-void audit_check_filters(const AuditFlags& flags, const Git& git) {
+/// A mistyped filter is an error, not an empty report. A filter may name a case or a watched file.
+void check_filters(const Flags& flags, const Git& git) {
   const std::vector<std::string>& filters = flags.shared.filters;
   if (filters.empty()) return;
   const auto is_named = [&](const std::string& path) { return passes_filters(filters, path); };
   if (std::ranges::none_of(split(git.output({"ls-files", "-z"}), '\0'), is_named))
-    audit::Review({flags.shared.location(), std::nullopt, audit_catalog(), filters}).check_filters();
+    audit::Review({flags.shared.location(), std::nullopt, operator_catalog(), filters}).check_filters();
 }
 
-ExitCode audit_past(const AuditFlags& flags, audit::Checkout& checkout) {
-  const Git& git = checkout.require_objects(flags.log ? "opgate audit --log" : "opgate audit --creep").git();
-  audit::LogRequest request{.catalog = audit_catalog(),
+ExitCode report_on_past(const Flags& flags, baseline::SnapshotReader& snapshots) {
+  const Git& git =
+      snapshots.work_tree().require_objects(flags.log ? "opgate audit --log" : "opgate audit --creep").git();
+  audit::LogRequest request{.catalog = operator_catalog(),
                             .filters = flags.shared.filters,
                             .watch = flags.watch,
                             .only_device = flags.shared.device_choice().kind};
   if (flags.creep) {
     request.since_commit = git.commit(*flags.creep);
-    const audit::CreepReport report = audit::find_creep(checkout, request);
-    if (report.creeps.empty()) audit_check_filters(flags, git);
-    return audit_show(report, flags.shared);
+    const audit::CreepReport report = audit::find_creep(snapshots, request);
+    if (report.creeps.empty()) check_filters(flags, git);
+    return show(report, flags.shared);
   }
   if (flags.since) request.since_commit = git.find_commit(*flags.since).value_or("");
   if (flags.since && request.since_commit.empty())
     request.since_date = require_moment(*flags.since, "--since names no commit here");
-  audit::Log log = audit::read_log(checkout, request);
-  if (log.entries.empty()) audit_check_filters(flags, git);
-  return audit_show(request.filters.empty() ? audit::condensed(std::move(log)) : log, flags.shared);
+  audit::Log log = audit::read_log(snapshots, request);
+  if (log.entries.empty()) check_filters(flags, git);
+  return show(request.filters.empty() ? audit::condensed(std::move(log)) : log, flags.shared);
 }
 
-ExitCode audit_run(const AuditFlags& flags) {
-  audit_check_flags(flags);
-  if (flags.gives_verdict()) return audit_against_base(flags);
+ExitCode run(const Flags& flags) {
+  check_flags(flags);
+  if (flags.gives_verdict()) return against_base(flags);
   const suite::Location location = flags.shared.location();
-  audit_require_subject(flags, location, false);
-  audit::Checkout checkout(location);
-  if (!flags.slack) return audit_past(flags, checkout);
-  return audit_show(audit::find_slack(checkout.now(), audit_catalog(), flags.shared.filters,
-                                      flags.shared.device_choice().kind),
-                    flags.shared);
+  require_subject(flags, location, false);
+  baseline::SnapshotReader snapshots(location);
+  if (!flags.slack) return report_on_past(flags, snapshots);
+  return show(audit::find_misfit_limits(snapshots.now(), operator_catalog(), flags.shared.filters,
+                                        flags.shared.device_choice().kind),
+              flags.shared);
 }
 
-void audit_define(const Command& command) {
-  auto& flags = command.state<AuditFlags>();
+void define(const Command& command) {
+  auto& flags = command.state<Flags>();
   command.option("--base", flags.base, "REF|DIR",
                  "Fail on what was weakened since (default: the pull request's base)");
   command.flag("--log", flags.log, "List every change of a limit or baseline in git history");
@@ -156,12 +158,11 @@ void audit_define(const Command& command) {
                   "The same for ordinary tests; needs no suite");
   command.example("opgate audit --log --filter 'gemm/*'", "Who changed these limits, when and why");
   command.example("opgate audit --creep v1.0", "What has added up since a release");
-  command.action([&flags] { return audit_run(flags); });
+  command.action([&flags] { return run(flags); });
 }
 
-const Registration audit_registration(Group::gate, "audit",
-                                      "Show what changed in limits and baselines; needs no device",
-                                      audit_define);
+const Registration registration(Group::gate, "audit",
+                                "Show what changed in limits and baselines; needs no device", define);
 
 }  // namespace
-}  // namespace opgate::cli
+}  // namespace opgate::cli::audit_command

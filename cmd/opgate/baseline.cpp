@@ -1,22 +1,20 @@
-#include <algorithm>
 
-#include "audit/baseline_update.h"
+#include "baseline/stored.h"
+#include "baseline/update.h"
 #include "gate/baseline_run.h"
-#include "gate/stored_baseline.h"
 #include "judge/judge.h"
 #include "keep.h"
 #include "measure_flags.h"
 #include "model/documents.h"
 #include "output.h"
 #include "report/report.h"
-#include "report/units.h"
 #include "support/error.h"
 #include "support/text.h"
 
-namespace opgate::cli {
+namespace opgate::cli::baseline_command {
 namespace {
 
-struct BaselineFlags {
+struct Flags {
   SharedFlags shared;
   MeasureFlags measure;
   std::optional<std::int64_t> runs;
@@ -25,7 +23,7 @@ struct BaselineFlags {
   bool allow_disturbed = false;
 };
 
-Result baseline_measure(const BaselineFlags& flags) {
+Result measure_run(const Flags& flags) {
   measure::Options options = flags.measure.options(flags.shared);
   options.runs = static_cast<int>(flags.runs.value_or(5));
   options.most_runs = flags.runs ? options.runs : 25;
@@ -34,50 +32,18 @@ Result baseline_measure(const BaselineFlags& flags) {
                                     tell);
 }
 
-Result baseline_take(const BaselineFlags& flags, const suite::Suite& suite) {
+Result take_run(const Flags& flags, const suite::Suite& suite) {
   if (flags.runs || flags.measure.samples || flags.measure.budget_s || flags.measure.dump)
     fail("--from measures nothing, so it takes no --runs, --samples, --budget or --dump.");
   return gate::take_for_baseline(*flags.from, suite, flags.shared.device_choice().kind,
                                  flags.measure.selection(flags.shared));
 }
 
-/// A damaged baseline can be replaced whole, though not in part.
-std::optional<Result> baseline_present(const fs::path& path, const Result& run) {
-  refuse_to_replace_newer(path);
-  if (!fs::exists(path)) return std::nullopt;
-  try {
-    return load_result(path);
-  } catch (const Error& error) {
-    if (!(run.info.selection == Selection{})) throw;
-    tell(fmt::format("the old baseline cannot be read, and is replaced: {}", error.what()));
-    return std::nullopt;
-  }
-}
-
-void baseline_advise(const std::vector<audit::CaseUpdate>& updates) {
-  std::size_t worse = 0;
-  std::size_t from_one_process = 0;
-  for (const audit::CaseUpdate& update : updates) {
-    worse += update.effect() == "worse" ? 1 : 0;
-    from_one_process += update.after != nullptr && update.after->runs.size() < 2 ? 1 : 0;
-  }
-  if (worse > 0) {
-    tell(fmt::format(
-        "{} got worse, which a pull request must accept. For the lines to paste: opgate audit --base HEAD",
-        report::format_count(worse, "case")));
-  }
-  if (from_one_process > 0) {
-    tell(fmt::format(
-        "{} came from one process, which hides the noise between processes. Measure with --runs 5",
-        report::format_count(from_one_process, "case")));
-  }
-}
-
-ExitCode baseline_update(const BaselineFlags& flags) {
+ExitCode run_update(const Flags& flags) {
   const SharedFlags& shared = flags.shared;
   const suite::Location location = shared.location();
   const suite::Suite suite = suite::load(location);
-  Result run = flags.from ? baseline_take(flags, suite) : baseline_measure(flags);
+  Result run = flags.from ? take_run(flags, suite) : measure_run(flags);
   const Verdict verdict =
       judge::judge(nullptr, run, {.mode = Mode::limits, .command = command_line("run", shared)});
   if (verdict.outcome != Outcome::pass) {
@@ -88,35 +54,35 @@ ExitCode baseline_update(const BaselineFlags& flags) {
   if (!flags.allow_disturbed) gate::refuse_disturbed(run);
 
   const fs::path path = location.baseline(run.info.environment.device);
-  std::optional<Result> old = baseline_present(path, run);
-  if (old) old = audit::in_line_with(suite, std::move(*old), run);
-  const Result next = audit::next_baseline(old ? &*old : nullptr, std::move(run), suite);
-  const std::vector<audit::CaseUpdate> updates = audit::case_updates(old ? &*old : nullptr, next);
-  print(audit::render(updates, display_path(path), shared.format, use_colour()));
+  std::optional<Result> old = baseline::load_for_update(path, run, tell);
+  if (old) old = baseline::in_line_with(suite, std::move(*old), run);
+  const Result next = baseline::next_baseline(old ? &*old : nullptr, std::move(run), suite);
+  const std::vector<baseline::CaseUpdate> updates = baseline::case_updates(old ? &*old : nullptr, next);
+  print(baseline::render(updates, display_path(path), shared.format, use_colour()));
   if (old) {
     const auto changes = judge::environment_changes(old->info.environment, next.info.environment);
     if (!changes.empty()) tell("the environment changes too: " + join(changes, "; "));
   }
   if (!flags.dry_run) save_document(path, result_text(next));
   tell((flags.dry_run ? "would write " : "wrote ") + display_path(path));
-  baseline_advise(updates);
+  for (const std::string& advice : baseline::advice_on(updates)) tell(advice);
   return ExitCode::pass;
 }
 
-Result baseline_of_device(const BaselineFlags& flags) {
+Result load_for_device(const Flags& flags) {
   const suite::Location location = flags.shared.location();
   const bool has_gpu = measure::built_with_cuda() && measure::visible_gpus() > 0;
   if (flags.shared.device_choice().kind == DeviceKind::cuda && !has_gpu)
-    return gate::only_gpu_baseline(location);
+    return baseline::only_gpu_baseline(location);
   // The device alone is asked for, so the user's providers need not be built.
   const measure::Session session({.location = location, .top = location.folder}, std::nullopt,
                                  flags.measure.options(flags.shared));
-  return gate::load_baseline(location, session.environment().device);
+  return baseline::load_baseline(location, session.environment().device);
 }
 
-ExitCode baseline_show(const BaselineFlags& flags) {
+ExitCode run_show(const Flags& flags) {
   const SharedFlags& shared = flags.shared;
-  Result baseline = baseline_of_device(flags);
+  Result baseline = load_for_device(flags);
   std::erase_if(baseline.cases, [&](const CaseResult& c) { return !passes_filters(shared.filters, c.id); });
   if (baseline.cases.empty() && !shared.filters.empty()) fail("the filter matches no case of the baseline.");
   const Verdict verdict = judge::judge(nullptr, baseline, {.mode = Mode::limits});
@@ -125,8 +91,8 @@ ExitCode baseline_show(const BaselineFlags& flags) {
   return ExitCode::pass;
 }
 
-void define_baseline(const Command& command) {
-  auto& flags = command.state<BaselineFlags>();
+void define(const Command& command) {
+  auto& flags = command.state<Flags>();
   const Command update =
       command.subcommand("update", "Measure, show what changes, and write this device's baseline");
   flags.measure.add_selection(update, flags.shared);
@@ -143,7 +109,7 @@ void define_baseline(const Command& command) {
   update.example("opgate baseline update --filter 'sum/*'", "These cases alone; the others stay as they are");
   update.example("opgate baseline update --from result.json",
                  "From a GPU runner's result, on a machine with no GPU");
-  update.action([&flags] { return baseline_update(flags); });
+  update.action([&flags] { return run_update(flags); });
 
   const Command show = command.subcommand("show", "Print this device's baseline");
   flags.shared.add_suite_and_db(show);
@@ -151,13 +117,12 @@ void define_baseline(const Command& command) {
   flags.shared.add_filter(show);
   flags.shared.add_format(show);
   show.example("opgate baseline show --device cuda", "Needs no GPU where the project has one GPU baseline");
-  show.action([&flags] { return baseline_show(flags); });
+  show.action([&flags] { return run_show(flags); });
   command.example("opgate baseline update", "Measure every case; then commit baselines/");
   command.example("opgate baseline show", "The figures that `opgate check` compares with");
 }
 
-const Registration baseline_registration(Group::gate, "baseline", "Write or show this device's baseline",
-                                         define_baseline);
+const Registration registration(Group::gate, "baseline", "Write or show this device's baseline", define);
 
 }  // namespace
-}  // namespace opgate::cli
+}  // namespace opgate::cli::baseline_command

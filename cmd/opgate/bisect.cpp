@@ -3,10 +3,10 @@
 #include "commit_flags.h"
 #include "output.h"
 
-namespace opgate::cli {
+namespace opgate::cli::bisect_command {
 namespace {
 
-struct BisectFlags {
+struct Flags {
   SharedFlags shared;
   CommitFlags commits;
   std::string good;
@@ -15,7 +15,7 @@ struct BisectFlags {
   bool first_parent = false;
 };
 
-ExitCode run_bisect(const BisectFlags& flags) {
+ExitCode run(const Flags& flags) {
   const bisect::Request request = flags.commits.request(flags.shared, "bisect");
   const bisect::Bisection found = bisect::find_first_bad(
       request, flags.good, flags.bad, enum_named<bisect::Concern>(flags.concern).value(), flags.first_parent);
@@ -23,8 +23,8 @@ ExitCode run_bisect(const BisectFlags& flags) {
   return found.suspects.size() == 1 ? ExitCode::pass : ExitCode::undecided;
 }
 
-void define_bisect(const Command& command) {
-  auto& flags = command.state<BisectFlags>();
+void define(const Command& command) {
+  auto& flags = command.state<Flags>();
   command.required("GOOD", flags.good, "A commit before the regression");
   command.required("BAD", flags.bad, "A later commit that has it");
   flags.commits.add(command, flags.shared);
@@ -35,11 +35,11 @@ void define_bisect(const Command& command) {
                   "The commit that made the worst of these cases worse");
   command.example("opgate bisect v0.1 main --for accuracy --harness-from main",
                   "Look back before the project had a suite");
-  command.action([&flags] { return run_bisect(flags); });
+  command.action([&flags] { return run(flags); });
 }
 
-const Registration bisect_command(Group::past, "bisect",
-                                  "Find the commit that made a case slower or less accurate", define_bisect);
+const Registration registration(Group::past, "bisect",
+                                "Find the commit that made a case slower or less accurate", define);
 
 }  // namespace
-}  // namespace opgate::cli
+}  // namespace opgate::cli::bisect_command

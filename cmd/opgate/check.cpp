@@ -7,10 +7,10 @@
 #include "support/interrupt.h"
 #include "support/text.h"
 
-namespace opgate::cli {
+namespace opgate::cli::check_command {
 namespace {
 
-struct CheckFlags {
+struct Flags {
   SharedFlags shared;
   MeasureFlags measure;
   PostFlags post;
@@ -23,7 +23,7 @@ struct CheckFlags {
   std::optional<std::string> result;
 };
 
-std::string check_command_line(const CheckFlags& flags, const std::optional<std::string>& found_base) {
+std::string repeat_command(const Flags& flags, const std::optional<std::string>& found_base) {
   std::string line = command_line("check", flags.shared);
   const auto add = [&](std::string_view flag, const std::string& value) {
     line += fmt::format(" {} {}", flag, shell_quote(value));
@@ -38,7 +38,7 @@ std::string check_command_line(const CheckFlags& flags, const std::optional<std:
   return redact_secrets(line);
 }
 
-gate::Request check_request(const CheckFlags& flags) {
+gate::Request request_of(const Flags& flags) {
   const SharedFlags& shared = flags.shared;
   gate::Request request;
   request.selection = flags.measure.selection(shared);
@@ -51,26 +51,26 @@ gate::Request check_request(const CheckFlags& flags) {
   request.baseline = flags.baseline;
   request.database = shared.database();
   if (flags.post.pull_request) request.pull_request = std::to_string(*flags.post.pull_request);
-  request.command = [&flags](const auto& found_base) { return check_command_line(flags, found_base); };
+  request.command = [&flags](const auto& found_base) { return repeat_command(flags, found_base); };
   request.tell = tell;
   return request;
 }
 
-ExitCode check_suite(const CheckFlags& flags) {
+ExitCode run(const Flags& flags) {
   const SharedFlags& shared = flags.shared;
   if (!flags.paired && (!flags.base_env.empty() || flags.harness_from))
     fail("--base-env and --harness-from need --paired.");
   if (flags.paired && flags.baseline) fail("--paired measures the base, so it takes no --baseline.");
   flags.post.validate();
   check_destinations(shared, flags.result);
-  gate::Gate gate(check_request(flags));  // its workers' session defers interrupts until the run is kept
+  gate::Gate gate(request_of(flags));  // its workers' session defers interrupts until the run is kept
   const auto [result, verdict] = gate.run();
   const bool kept = keep_run(result, verdict, shared, flags.result);
   return final_exit_code(deliver(verdict, shared, interrupt_requested() ? PostFlags() : flags.post), kept);
 }
 
-void define_check(const Command& command) {
-  auto& flags = command.state<CheckFlags>();
+void define(const Command& command) {
+  auto& flags = command.state<Flags>();
   command.option("--base", flags.base, "REF|DIR",
                  "What the change is held against: a git ref, or a checkout that is built (default: the pull "
                  "request's base)");
@@ -97,11 +97,10 @@ void define_check(const Command& command) {
                   "Against main, closely enough to see 2%");
   command.example("opgate check --paired --head-env LD_LIBRARY_PATH=/opt/cuda-next/lib64",
                   "The same code on two versions of a library");
-  command.action([&flags] { return check_suite(flags); });
+  command.action([&flags] { return run(flags); });
 }
 
-const Registration check_registration(Group::gate, "check", "The gate: measure, judge, record and report",
-                                      define_check);
+const Registration registration(Group::gate, "check", "The gate: measure, judge, record and report", define);
 
 }  // namespace
-}  // namespace opgate::cli
+}  // namespace opgate::cli::check_command

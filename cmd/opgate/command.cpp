@@ -8,6 +8,7 @@
 #include "output.h"
 #include "support/error.h"
 #include "support/installation.h"
+#include "support/lists.h"
 #include "support/quantities.h"
 #include "support/text.h"
 
@@ -68,8 +69,7 @@ std::string usage_error(const CLI::App& root, const CLI::ParseError& error, cons
   const Outline outline = outline_of(app, shared);
   std::vector<std::string> words;
   if (unknown.front().starts_with('-')) {
-    for (const Outline::Flag& flag : outline.flags)
-      words.insert(words.end(), flag.names.begin(), flag.names.end());
+    for (const Outline::Flag& flag : outline.flags) append(words, flag.names);
   } else {
     for (const Outline& inner : outline.subcommands) words.push_back(inner.name);
   }
@@ -158,7 +158,7 @@ void Command::choice(const std::string& names, std::string& value, const std::ve
   const CLI::Option* option = add_text_option(
       *app_, names, join(choices, "|"), text, [&value, names, choices](const std::string& given) {
         value = lowercase(given);
-        if (std::find(choices.begin(), choices.end(), value) == choices.end()) {
+        if (!contains(choices, value)) {
           fail("{} takes {} here, not '{}'.{}", names, join(choices, ", "), given,
                suggestion(given, choices));
         }

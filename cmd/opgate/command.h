@@ -84,7 +84,7 @@ class Command {
 /// The part of --help that lists a subcommand.
 enum class Group { gate, past, setup };
 
-/// A file declares its subcommand with one constant of this type.
+/// A file declares its subcommand with one constant of this type, in a namespace of its own.
 struct Registration {
   Registration(Group group, const char* name, const char* help, void (*define)(const Command&)) noexcept;
 };

@@ -14,7 +14,7 @@ namespace opgate::cli {
 namespace {
 
 /// Without -o the verdict waits beside the history until it is posted. Empty where that cannot be written.
-fs::path deliver_keep_unposted(const Verdict& verdict, const SharedFlags& shared) {
+fs::path keep_unposted(const Verdict& verdict, const SharedFlags& shared) {
   try {
     const fs::path path =
         shared.database().parent_path() / "unposted" / (random_id().substr(0, 12) + ".json");
@@ -27,7 +27,7 @@ fs::path deliver_keep_unposted(const Verdict& verdict, const SharedFlags& shared
 }
 
 /// The flags of this post that the environment will not supply again.
-std::string deliver_place_flags(const PostFlags& post) {
+std::string place_flags(const PostFlags& post) {
   std::string flags;
   const auto repeat = [&](std::string_view name, const std::optional<std::string>& value) {
     if (value) flags += fmt::format(" {} {}", name, shell_quote(*value));
@@ -75,7 +75,7 @@ std::optional<ExitCode> post_verdict(const Verdict& verdict, const PostFlags& po
   if (failed.empty()) return std::nullopt;
   if (!saved.empty()) {
     tell(fmt::format("to send it again: opgate post {} --to {}{}", shell_quote(display_path(saved)),
-                     join(failed, ","), deliver_place_flags(post)));
+                     join(failed, ","), place_flags(post)));
   }
   return after_mishap(exit_code_of(verdict.outcome));
 }
@@ -99,7 +99,7 @@ ExitCode deliver(const Verdict& verdict, const SharedFlags& shared, const PostFl
     throw;
   }
   const bool sending = !post.targets.empty() && !post.dry_run;
-  const fs::path unposted = sending && !shared.output ? deliver_keep_unposted(verdict, shared) : fs::path();
+  const fs::path unposted = sending && !shared.output ? keep_unposted(verdict, shared) : fs::path();
   ExitCode code = exit_code_of(verdict.outcome);
   try {
     print(printed);

@@ -4,16 +4,17 @@
 
 #include "model/documents.h"
 #include "output.h"
-#include "report/escape.h"
-#include "report/table.h"
 #include "shared_flags.h"
 #include "support/error.h"
 #include "support/json.h"
+#include "support/lists.h"
+#include "text/escape.h"
+#include "text/table.h"
 
-namespace opgate::cli {
+namespace opgate::cli::doctor_command {
 namespace {
 
-std::string doctor_as_json(const std::vector<scaffold::Check>& checks) {
+std::string as_json(const std::vector<scaffold::Check>& checks) {
   Json listed = Json::array();
   for (const scaffold::Check& check : checks) {
     listed.push_back({{"name", check.name},
@@ -24,21 +25,19 @@ std::string doctor_as_json(const std::vector<scaffold::Check>& checks) {
   return pretty_json({{"schema_version", schema_version}, {"kind", "doctor"}, {"checks", listed}});
 }
 
-std::string doctor_as_text(const std::vector<scaffold::Check>& checks, bool colour) {
-  using report::Tone;
+std::string as_text(const std::vector<scaffold::Check>& checks, bool colour) {
   constexpr Tone tones[] = {Tone::good, Tone::faint, Tone::warning, Tone::bad};
   std::string text;
   for (const scaffold::Check& check : checks) {
     const std::string status = fmt::format("{:<8}", name_of(check.health));
     text += fmt::format("{:<13} {} {}\n", check.name,
-                        report::paint(status, tones[static_cast<int>(check.health)], colour),
-                        report::plain(check.detail));
-    if (!check.remedy.empty()) text += fmt::format("{:<22} {}\n", "", report::plain(check.remedy));
+                        paint(status, tones[static_cast<int>(check.health)], colour), plain(check.detail));
+    if (!check.remedy.empty()) text += fmt::format("{:<22} {}\n", "", plain(check.remedy));
   }
   return text;
 }
 
-ExitCode run_doctor(const SharedFlags& flags) {
+ExitCode run(const SharedFlags& flags) {
   const auto is_broken = [](const scaffold::Check& check) {
     return check.health == scaffold::Health::broken;
   };
@@ -46,13 +45,13 @@ ExitCode run_doctor(const SharedFlags& flags) {
   std::vector<scaffold::Check> checks = scaffold::check_devices(device.kind, device.index);
   if (!is_broken(checks.front())) {
     const std::vector<scaffold::Check> tools = scaffold::check_tools(flags.location());
-    checks.insert(checks.end(), tools.begin(), tools.end());
+    append(checks, tools);
   }
-  print(flags.format == "json" ? doctor_as_json(checks) : doctor_as_text(checks, use_colour()));
-  return std::any_of(checks.begin(), checks.end(), is_broken) ? ExitCode::error : ExitCode::pass;
+  print(flags.format == "json" ? as_json(checks) : as_text(checks, use_colour()));
+  return std::ranges::any_of(checks, is_broken) ? ExitCode::error : ExitCode::pass;
 }
 
-void define_doctor(const Command& command) {
+void define(const Command& command) {
   auto& flags = command.state<SharedFlags>();
   flags.add_suite(command);
   flags.add_device(command, "The device that must work (default: auto, whichever there is)");
@@ -60,12 +59,11 @@ void define_doctor(const Command& command) {
   command.example("opgate doctor", "Lists devices, timers, neighbours and tools, each lack with its remedy");
   command.example("opgate doctor --device cuda",
                   "Exits 2 unless the GPU can be used, as a runner's first step");
-  command.action([&flags] { return run_doctor(flags); });
+  command.action([&flags] { return run(flags); });
 }
 
-const Registration doctor_registration(Group::setup, "doctor",
-                                       "Say what this machine offers, and how to mend what it lacks",
-                                       define_doctor);
+const Registration registration(Group::setup, "doctor",
+                                "Say what this machine offers, and how to mend what it lacks", define);
 
 }  // namespace
-}  // namespace opgate::cli
+}  // namespace opgate::cli::doctor_command

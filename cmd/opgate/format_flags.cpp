@@ -1,9 +1,8 @@
 #include "format_flags.h"
 
-#include <algorithm>
-
 #include "formats/time_unit.h"
 #include "support/error.h"
+#include "support/lists.h"
 #include "support/text.h"
 
 namespace opgate::cli {
@@ -29,7 +28,7 @@ formats::ReadOptions FormatFlags::options(const SharedFlags& shared) const {
       fail("--column takes ROLE=HEADER, such as time=latency_ms, not '{}'.", column);
     }
     const std::string role = lowercase(trim(column.substr(0, equals)));
-    if (std::find(roles.begin(), roles.end(), role) == roles.end()) {
+    if (!contains(roles, role)) {
       fail("--column: '{}' is none of {}.{}", role, join(roles, ", "), suggestion(role, roles));
     }
     options.columns[role] = column.substr(equals + 1);

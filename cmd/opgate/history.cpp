@@ -5,15 +5,15 @@
 #include "history/upkeep.h"
 #include "output.h"
 #include "past_flags.h"
-#include "report/units.h"
 #include "support/error.h"
-#include "support/parse_moment.h"
+#include "text/parse_moment.h"
+#include "text/units.h"
 
-namespace opgate::cli {
+namespace opgate::cli::history_command {
 namespace {
 
 /// One for all subcommands, so that `history --db FILE show` and `history show --db FILE` mean the same.
-struct HistoryFlags {
+struct Flags {
   SharedFlags shared;
   PastDevice device;
   std::optional<std::string> branch;
@@ -36,19 +36,19 @@ struct HistoryFlags {
   }
 };
 
-std::string history_date(const std::optional<std::string>& text, std::string_view flag) {
+std::string date_of(const std::optional<std::string>& text, std::string_view flag) {
   return text ? format_moment(require_moment(*text, flag)) : "";
 }
 
-ExitCode run_history_list(const HistoryFlags& flags) {
+ExitCode list(const Flags& flags) {
   constexpr std::int64_t screenful = 40;
-  std::string until = history_date(flags.until, "--until");
+  std::string until = date_of(flags.until, "--until");
   if (flags.until && flags.until->find(':') == std::string::npos && until.ends_with("T00:00:00Z"))
     until = until.substr(0, until.find('T')) + "T23:59:59Z";
   const bool capped = !flags.limit && flags.shared.format == "table";
   history::Rows runs = history::list_runs(
       flags.shared.database(),
-      {flags.branch.value_or(""), flags.device.choice(), history_date(flags.since, "--since"), until,
+      {flags.branch.value_or(""), flags.device.choice(), date_of(flags.since, "--since"), until,
        flags.verdict, flags.commit.value_or(""), flags.limit.value_or(capped ? screenful + 1 : -1)});
   const bool more = capped && std::ssize(runs.rows) > screenful;
   if (more) runs.rows.pop_back();
@@ -57,7 +57,7 @@ ExitCode run_history_list(const HistoryFlags& flags) {
   return ExitCode::pass;
 }
 
-void define_history_list(const Command& command, HistoryFlags& flags) {
+void define_list(const Command& command, Flags& flags) {
   flags.add_query(command);
   flags.device.add(command);
   command.option("--branch", flags.branch, "GLOB", "Only runs on this branch");
@@ -68,10 +68,10 @@ void define_history_list(const Command& command, HistoryFlags& flags) {
                  "Only runs with this verdict");
   command.option("--limit", flags.limit, 1, "Only the latest N (default: 40 in a table, else all)");
   command.example("opgate history --branch main --verdict fail", "The failed runs on main");
-  command.action([&flags] { return run_history_list(flags); });
+  command.action([&flags] { return list(flags); });
 }
 
-void define_history_show(const Command& command, HistoryFlags& flags) {
+void define_show(const Command& command, Flags& flags) {
   auto& name = command.state<std::string>();
   command.required("RUN", name, "The start of a run's id or of a commit's, or 'latest'");
   flags.add_query(command);
@@ -85,7 +85,7 @@ void define_history_show(const Command& command, HistoryFlags& flags) {
   });
 }
 
-void define_history_sql(const Command& command, HistoryFlags& flags) {
+void define_sql(const Command& command, Flags& flags) {
   auto& sql = command.state<std::string>();
   command.required("QUERY", sql, "One SELECT over the views runs, measurements, findings and environments");
   flags.add_query(command);
@@ -99,7 +99,7 @@ void define_history_sql(const Command& command, HistoryFlags& flags) {
   });
 }
 
-void define_history_prune(const Command& command, HistoryFlags& flags) {
+void define_prune(const Command& command, Flags& flags) {
   auto& rule = command.state<history::PruneRule>();
   auto& before = command.state<std::optional<std::string>>();
   flags.shared.add_suite_and_db(command);
@@ -114,15 +114,14 @@ void define_history_prune(const Command& command, HistoryFlags& flags) {
     if (!before && !rule.keep && !rule.off_main_line)
       fail("say which runs to remove, with --before, --keep or --off-main-line.");
     flags.refuse_filters("prune");
-    rule.before = history_date(before, "--before");
+    rule.before = date_of(before, "--before");
     const std::size_t count = history::prune(flags.shared.database(), rule);
-    print(fmt::format("{} {}.\n", rule.dry_run ? "Would remove" : "Removed",
-                      report::format_count(count, "run")));
+    print(fmt::format("{} {}.\n", rule.dry_run ? "Would remove" : "Removed", format_count(count, "run")));
     return ExitCode::pass;
   });
 }
 
-ExitCode history_report_problems(const std::vector<std::string>& problems) {
+ExitCode report_problems(const std::vector<std::string>& problems) {
   for (const std::string& problem : problems) tell(problem);
   if (problems.empty()) return ExitCode::pass;
   fail(
@@ -130,19 +129,19 @@ ExitCode history_report_problems(const std::vector<std::string>& problems) {
       "them, and rebuild.");
 }
 
-void define_history_rebuild(const Command& command, HistoryFlags& flags) {
+void define_rebuild(const Command& command, Flags& flags) {
   flags.shared.add_suite_and_db(command);
   command.example("opgate history rebuild", "Mend a damaged database");
   command.action([&] {
     flags.refuse_filters("rebuild");
     const history::Rebuilt rebuilt = history::rebuild(flags.shared.database());
-    print(fmt::format("Indexed {}.\n", report::format_count(static_cast<std::size_t>(rebuilt.runs), "run")));
+    print(fmt::format("Indexed {}.\n", format_count(static_cast<std::size_t>(rebuilt.runs), "run")));
     if (!rebuilt.old_index.empty()) tell("the old database is kept as " + display_path(rebuilt.old_index));
-    return history_report_problems(rebuilt.problems);
+    return report_problems(rebuilt.problems);
   });
 }
 
-void define_history_sync(const Command& command, HistoryFlags& flags) {
+void define_sync(const Command& command, Flags& flags) {
   auto& remote = command.state<std::optional<std::string>>();
   auto& pull_only = command.state<bool>();
   flags.shared.add_suite_and_db(command);
@@ -158,15 +157,14 @@ void define_history_sync(const Command& command, HistoryFlags& flags) {
                                  remote.value_or("origin"), flags.branch.value_or("opgate-history"));
     if (!flags.shared.db) flags.shared.location().make_state_folder();
     const history::Synced synced = history::sync(flags.shared.database(), branch, !pull_only);
-    print(
-        fmt::format("Pulled {} and pushed {}.\n", report::format_count(synced.pulled, "run"), synced.pushed));
+    print(fmt::format("Pulled {} and pushed {}.\n", format_count(synced.pulled, "run"), synced.pushed));
     if (!synced.branch_exists)
       tell(branch.title() + " does not exist yet; the first sync with a run makes it");
-    return history_report_problems(synced.problems);
+    return report_problems(synced.problems);
   });
 }
 
-void define_history_backfill(const Command& command, HistoryFlags& flags) {
+void define_backfill(const Command& command, Flags& flags) {
   auto& plan = command.state<bisect::BackfillPlan>();
   auto& commits = command.state<CommitFlags>();
   auto& every = command.state<std::optional<std::int64_t>>();
@@ -182,27 +180,26 @@ void define_history_backfill(const Command& command, HistoryFlags& flags) {
     const bisect::Backfilled done =
         bisect::backfill(commits.request(flags.shared, "history backfill"), plan, flags.shared.database());
     if (done.recorded + done.known == 0) fail("no commit of {} could be measured.", plan.range);
-    print(fmt::format("Recorded {}; {} already there, {} skipped.\n",
-                      report::format_count(done.recorded, "commit"), done.known, done.failed));
+    print(fmt::format("Recorded {}; {} already there, {} skipped.\n", format_count(done.recorded, "commit"),
+                      done.known, done.failed));
     return ExitCode::pass;
   });
 }
 
-void define_history(const Command& command) {
-  auto& flags = command.state<HistoryFlags>();
-  define_history_list(command, flags);
-  define_history_list(command.subcommand("list", "List runs, the latest first (the default)"), flags);
-  define_history_show(command.subcommand("show", "Show one run in full"), flags);
-  define_history_sql(command.subcommand("sql", "Ask in read-only SQL"), flags);
-  define_history_sync(command.subcommand("sync", "Pull and push result files on a git branch"), flags);
-  define_history_backfill(command.subcommand("backfill", "Measure past commits"), flags);
-  define_history_prune(command.subcommand("prune", "Remove runs from this machine"), flags);
-  define_history_rebuild(command.subcommand("rebuild", "Make the database anew from the result files"),
-                         flags);
+void define(const Command& command) {
+  auto& flags = command.state<Flags>();
+  define_list(command, flags);
+  define_list(command.subcommand("list", "List runs, the latest first (the default)"), flags);
+  define_show(command.subcommand("show", "Show one run in full"), flags);
+  define_sql(command.subcommand("sql", "Ask in read-only SQL"), flags);
+  define_sync(command.subcommand("sync", "Pull and push result files on a git branch"), flags);
+  define_backfill(command.subcommand("backfill", "Measure past commits"), flags);
+  define_prune(command.subcommand("prune", "Remove runs from this machine"), flags);
+  define_rebuild(command.subcommand("rebuild", "Make the database anew from the result files"), flags);
 }
 
-const Registration history_command(Group::past, "history", "List, query, sync and mend the recorded runs",
-                                   define_history);
+const Registration registration(Group::past, "history", "List, query, sync and mend the recorded runs",
+                                define);
 
 }  // namespace
-}  // namespace opgate::cli
+}  // namespace opgate::cli::history_command

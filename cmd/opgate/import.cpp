@@ -4,16 +4,16 @@
 #include "formats/read.h"
 #include "history/record.h"
 #include "output.h"
-#include "report/units.h"
 #include "support/error.h"
 #include "support/git.h"
-#include "support/parse_moment.h"
 #include "support/text.h"
+#include "text/parse_moment.h"
+#include "text/units.h"
 
-namespace opgate::cli {
+namespace opgate::cli::import_command {
 namespace {
 
-struct ImportFlags {
+struct Flags {
   SharedFlags shared;
   FormatFlags formats;
   std::vector<std::string> files;
@@ -25,7 +25,7 @@ struct ImportFlags {
 };
 
 /// What the flags say of runs whose files are silent.
-RunInfo import_defaults(const ImportFlags& flags) {
+RunInfo defaults_of(const Flags& flags) {
   RunInfo defaults{
       .source = {flags.commit.value_or(""), flags.branch.value_or(""), flags.pull_request.value_or("")}};
   defaults.environment.device.model = flags.model.value_or("");
@@ -40,14 +40,14 @@ RunInfo import_defaults(const ImportFlags& flags) {
   return defaults;
 }
 
-formats::ReadOptions import_options(const ImportFlags& flags) {
+formats::ReadOptions options_of(const Flags& flags) {
   formats::ReadOptions options = flags.formats.options(flags.shared);
   if (!options.device && lowercase(flags.model.value_or("")).starts_with("nvidia"))
     options.device = DeviceKind::cuda;
   return options;
 }
 
-void import_fill_gaps(RunInfo& info, const RunInfo& defaults) {
+void fill_gaps(RunInfo& info, const RunInfo& defaults) {
   const auto fill = [&](std::string& field, const std::string& value) {
     if (!field.empty() || value.empty()) return;
     field = value;
@@ -60,32 +60,32 @@ void import_fill_gaps(RunInfo& info, const RunInfo& defaults) {
   fill(info.environment.device.model, defaults.environment.device.model);
 }
 
-ExitCode run_import(const ImportFlags& flags) {
+ExitCode run(const Flags& flags) {
   if (flags.files.empty()) fail("import needs at least one file. See: opgate import --help");
   const fs::path db = flags.shared.database();
   history::check_database(db);
-  const RunInfo defaults = import_defaults(flags);
+  const RunInfo defaults = defaults_of(flags);
   std::vector<Result> results;  // all files are read first, so that a bad one leaves the history as it was
   for (const std::string& file : flags.files) {
     std::set<std::string> told;
-    for (Result& result : formats::read_results(file, import_options(flags))) {
+    for (Result& result : formats::read_results(file, options_of(flags))) {
       for (const std::string& note : result.info.notes) {
         if (told.insert(note).second) tell(fmt::format("{}: {}", file, note));
       }
-      import_fill_gaps(result.info, defaults);
+      fill_gaps(result.info, defaults);
       results.push_back(std::move(result));
     }
   }
   const std::size_t total = results.size();
   if (!flags.shared.db) flags.shared.location().make_state_folder();
   const std::size_t added = history::record_all(db, std::move(results));
-  tell(fmt::format("recorded {} in {}{}", report::format_count(added, "run"), display_path(db),
+  tell(fmt::format("recorded {} in {}{}", format_count(added, "run"), display_path(db),
                    added < total ? fmt::format("; {} already there", total - added) : ""));
   return ExitCode::pass;
 }
 
-void define_import(const Command& command) {
-  auto& flags = command.state<ImportFlags>();
+void define(const Command& command) {
+  auto& flags = command.state<Flags>();
   command.option("files", flags.files, "FILE",
                  "Results of opgate, Google Benchmark, nvbench, pytest-benchmark, tritonbench or "
                  "github-action-benchmark, or plain CSV");
@@ -99,11 +99,11 @@ void define_import(const Command& command) {
   command.option("--pull-request", flags.pull_request, "NUMBER", "Keeps the runs off the main line");
   command.example("opgate import dev/bench/data.js", "Take over the past of github-action-benchmark");
   command.example("opgate import bench.json --commit HEAD", "Record a run of Google Benchmark");
-  command.action([&flags] { return run_import(flags); });
+  command.action([&flags] { return run(flags); });
 }
 
-const Registration import_command(Group::past, "import", "Record result files, of opgate or another harness",
-                                  define_import);
+const Registration registration(Group::past, "import", "Record result files, of opgate or another harness",
+                                define);
 
 }  // namespace
-}  // namespace opgate::cli
+}  // namespace opgate::cli::import_command

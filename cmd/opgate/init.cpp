@@ -3,10 +3,10 @@
 #include "scaffold/project.h"
 #include "support/error.h"
 
-namespace opgate::cli {
+namespace opgate::cli::init_command {
 namespace {
 
-struct InitFlags {
+struct Flags {
   bool cuda = false;
   bool cpp = false;
   bool python = false;
@@ -21,7 +21,7 @@ struct InitFlags {
   }
 };
 
-ExitCode run_init(const InitFlags& flags) {
+ExitCode run(const Flags& flags) {
   const scaffold::Project project = scaffold::create_project(flags.language(), flags.folder.value_or("."));
   std::string text = project.written.empty() ? "The project is there already.\n" : "Wrote:\n";
   for (const fs::path& file : project.written) text += fmt::format("  {}\n", display_path(file));
@@ -31,8 +31,8 @@ ExitCode run_init(const InitFlags& flags) {
   return ExitCode::pass;
 }
 
-void define_init(const Command& command) {
-  auto& flags = command.state<InitFlags>();
+void define(const Command& command) {
+  auto& flags = command.state<Flags>();
   command.flag("--cuda", flags.cuda, "A CUDA kernel, built with CMake");
   command.flag("--cpp", flags.cpp, "A C++ kernel for the CPU, built with CMake");
   command.flag("--python", flags.python, "A NumPy kernel, as a start for PyTorch and Triton too");
@@ -40,12 +40,11 @@ void define_init(const Command& command) {
   command.example("opgate init --python", "Starts a project in this folder.");
   command.example("opgate init --cuda gate",
                   "Adds the folder gate/ to a library that has a CMakeLists.txt already.");
-  command.action([&flags] { return run_init(flags); });
+  command.action([&flags] { return run(flags); });
 }
 
-const Registration init_registration(Group::setup, "init",
-                                     "Write a small working project: a kernel, a suite and a CI workflow",
-                                     define_init);
+const Registration registration(Group::setup, "init",
+                                "Write a small working project: a kernel, a suite and a CI workflow", define);
 
 }  // namespace
-}  // namespace opgate::cli
+}  // namespace opgate::cli::init_command

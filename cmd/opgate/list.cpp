@@ -4,19 +4,19 @@
 #include "measure_flags.h"
 #include "model/documents.h"
 #include "output.h"
-#include "report/table.h"
 #include "support/json.h"
 #include "support/text.h"
+#include "text/table.h"
 
-namespace opgate::cli {
+namespace opgate::cli::list_command {
 namespace {
 
-struct ListFlags {
+struct Flags {
   SharedFlags shared;
   MeasureFlags measure;
 };
 
-std::string list_as_json(const std::vector<Case>& cases, DeviceKind device) {
+std::string as_json(const std::vector<Case>& cases, DeviceKind device) {
   Json json{{"schema_version", schema_version}, {"kind", "list"}, {"device", std::string(name_of(device))}};
   Json runnable = Json::array();
   Json skipped = Json::array();
@@ -32,7 +32,7 @@ std::string list_as_json(const std::vector<Case>& cases, DeviceKind device) {
   return pretty_json(json);
 }
 
-ExitCode list_cases(const ListFlags& flags) {
+ExitCode run(const Flags& flags) {
   const SharedFlags& shared = flags.shared;
   const measure::Target target = target_of(shared);
   const measure::Checkout checkout = measure::open_checkout(shared.location());
@@ -45,23 +45,23 @@ ExitCode list_cases(const ListFlags& flags) {
   const std::vector<Case> all = suite::expand(checkout.suite, catalog, device);
   const std::vector<Case> cases = suite::select(all, flags.measure.selection(shared));
   if (all.empty()) tell(fmt::format("the suite has no [[case]] for the device {}", name_of(device)));
-  if (shared.output) save_document(*shared.output, list_as_json(cases, device));
-  report::Table table({{"case", report::Column::name}, {"tags"}, {"skipped"}});
+  if (shared.output) save_document(*shared.output, as_json(cases, device));
+  Table table({{"case", Column::name}, {"tags"}, {"skipped"}});
   for (const Case& spec : cases) table.add({spec.id, join(spec.tags, " "), spec.skip});
-  print(shared.format == "json" ? list_as_json(cases, device) : table.render(shared.format, use_colour()));
+  print(shared.format == "json" ? as_json(cases, device) : table.render(shared.format, use_colour()));
   return ExitCode::pass;
 }
 
-void define_list(const Command& command) {
-  auto& flags = command.state<ListFlags>();
+void define(const Command& command) {
+  auto& flags = command.state<Flags>();
   flags.measure.add_selection(command, flags.shared);
   flags.shared.add_output(command, "Write the list as JSON");
   flags.shared.add_format(command, {"table", "json", "markdown", "csv"});
   command.example("opgate list --device cuda --tag splitk", "Works on a machine without a GPU too");
-  command.action([&flags] { return list_cases(flags); });
+  command.action([&flags] { return run(flags); });
 }
 
-const Registration list_registration(Group::gate, "list", "Show the cases that would run", define_list);
+const Registration registration(Group::gate, "list", "Show the cases that would run", define);
 
 }  // namespace
-}  // namespace opgate::cli
+}  // namespace opgate::cli::list_command

@@ -6,7 +6,7 @@
 #include "support/error.h"
 #include "support/json.h"
 
-namespace opgate::cli {
+namespace opgate::cli::merge_command {
 namespace {
 
 struct MergeCommand {
@@ -62,7 +62,7 @@ struct MergeCommand {
   }
 };
 
-void define_merge(const Command& command) {
+void define(const Command& command) {
   auto& state = command.state<MergeCommand>();
   command.option("SHARD", state.files, "FILE", "Every shard's verdict (from check) or result (from run)");
   state.shared.add_output(
@@ -78,8 +78,7 @@ void define_merge(const Command& command) {
   command.action([&state] { return state.run(); });
 }
 
-const Registration merge_registration(Group::gate, "merge", "Join shards into one result and verdict",
-                                      define_merge);
+const Registration registration(Group::gate, "merge", "Join shards into one result and verdict", define);
 
 }  // namespace
-}  // namespace opgate::cli
+}  // namespace opgate::cli::merge_command

@@ -6,7 +6,7 @@
 #include "support/error.h"
 #include "support/text.h"
 
-namespace opgate::cli {
+namespace opgate::cli::post_command {
 namespace {
 
 struct PostCommand {
@@ -28,7 +28,7 @@ struct PostCommand {
   }
 };
 
-void define_post(const Command& command) {
+void define(const Command& command) {
   auto& state = command.state<PostCommand>();
   command.required("VERDICT", state.verdict_file, "A file that check, compare, audit or merge wrote with -o");
   state.post.add(command, "--to");
@@ -43,7 +43,7 @@ void define_post(const Command& command) {
   command.action([&state] { return state.run(); });
 }
 
-const Registration post_registration(Group::gate, "post", "Publish a saved verdict", define_post);
+const Registration registration(Group::gate, "post", "Publish a saved verdict", define);
 
 }  // namespace
-}  // namespace opgate::cli
+}  // namespace opgate::cli::post_command

@@ -4,17 +4,17 @@
 #include "past_flags.h"
 #include "support/error.h"
 
-namespace opgate::cli {
+namespace opgate::cli::report_command {
 namespace {
 
-struct ReportFlags {
+struct Flags {
   SeriesFlags series;
   std::optional<std::string> verdict;
   std::optional<std::string> commit_url;
   std::optional<std::string> title;
 };
 
-std::string report_commit_url(const ReportFlags& flags, const std::optional<Git>& git) {
+std::string commit_url(const Flags& flags, const std::optional<Git>& git) {
   if (flags.commit_url) {
     if (!flags.commit_url->starts_with("https://") && !flags.commit_url->starts_with("http://"))
       fail(
@@ -27,10 +27,10 @@ std::string report_commit_url(const ReportFlags& flags, const std::optional<Git>
   return origin.exit_code == 0 ? dashboard::commit_url_of(origin.out.substr(0, origin.out.find('\n'))) : "";
 }
 
-ExitCode run_report(const ReportFlags& flags) {
+ExitCode run(const Flags& flags) {
   const fs::path db = flags.series.shared.database();
   history::TrendQuery query = flags.series.query(history::Metric::time);
-  dashboard::Page page{flags.title.value_or("opgate history"), report_commit_url(flags, query.git)};
+  dashboard::Page page{flags.title.value_or("opgate history"), commit_url(flags, query.git)};
   if (flags.verdict) page.verdict = load_verdict(*flags.verdict);
   if (!flags.verdict || history::has_history(db)) {
     page.time = history::trend_of(db, query);
@@ -43,8 +43,8 @@ ExitCode run_report(const ReportFlags& flags) {
   return ExitCode::pass;
 }
 
-void define_report(const Command& command) {
-  auto& flags = command.state<ReportFlags>();
+void define(const Command& command) {
+  auto& flags = command.state<Flags>();
   flags.series.add(command);
   flags.series.shared.add_output(command, "Where to write the page (default: opgate-report.html)");
   command.option("--verdict", flags.verdict, "FILE", "Also show the two sides' samples of this verdict");
@@ -52,10 +52,10 @@ void define_report(const Command& command) {
                  "What precedes a commit's id in a link (default: from the remote origin)");
   command.option("--title", flags.title, "TEXT", "The page's heading");
   command.example("opgate report -o public/index.html", "A dashboard that needs no server or network");
-  command.action([&flags] { return run_report(flags); });
+  command.action([&flags] { return run(flags); });
 }
 
-const Registration report_command(Group::past, "report", "Write the history as one HTML page", define_report);
+const Registration registration(Group::past, "report", "Write the history as one HTML page", define);
 
 }  // namespace
-}  // namespace opgate::cli
+}  // namespace opgate::cli::report_command

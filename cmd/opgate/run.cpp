@@ -5,16 +5,16 @@
 #include "output.h"
 #include "report/report.h"
 
-namespace opgate::cli {
+namespace opgate::cli::run_command {
 namespace {
 
-struct RunFlags {
+struct Flags {
   SharedFlags shared;
   MeasureFlags measure;
   std::optional<std::int64_t> runs;
 };
 
-ExitCode run_suite(const RunFlags& flags) {
+ExitCode run(const Flags& flags) {
   const SharedFlags& shared = flags.shared;
   measure::Options options = flags.measure.options(shared);
   options.runs = static_cast<int>(flags.runs.value_or(1));
@@ -36,8 +36,8 @@ ExitCode run_suite(const RunFlags& flags) {
   return final_exit_code(exit_code_of(verdict.outcome), kept);
 }
 
-void define_run(const Command& command) {
-  auto& flags = command.state<RunFlags>();
+void define(const Command& command) {
+  auto& flags = command.state<Flags>();
   flags.measure.add_selection(command, flags.shared);
   flags.measure.add_shard(command);
   flags.measure.add_sampling(command);
@@ -46,11 +46,10 @@ void define_run(const Command& command) {
   flags.shared.add_format(command);
   command.example("opgate run --tag quick", "Times and errors of the quick cases");
   command.example("opgate run --filter 'gemm/*/bf16/*' -o result.json", "Keep a result for `opgate compare`");
-  command.action([&flags] { return run_suite(flags); });
+  command.action([&flags] { return run(flags); });
 }
 
-const Registration run_registration(Group::gate, "run", "Measure, and hold each case to its own limits",
-                                    define_run);
+const Registration registration(Group::gate, "run", "Measure, and hold each case to its own limits", define);
 
 }  // namespace
-}  // namespace opgate::cli
+}  // namespace opgate::cli::run_command

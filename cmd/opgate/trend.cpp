@@ -2,16 +2,16 @@
 #include "output.h"
 #include "past_flags.h"
 
-namespace opgate::cli {
+namespace opgate::cli::trend_command {
 namespace {
 
-struct TrendFlags {
+struct Flags {
   SeriesFlags series;
   std::string metric = "time";
   std::optional<double> least_step;
 };
 
-ExitCode run_trend(const TrendFlags& flags) {
+ExitCode run(const Flags& flags) {
   history::TrendQuery query = flags.series.query(enum_named<history::Metric>(flags.metric).value());
   query.least_step = flags.least_step;
   const history::Trend trend = history::trend_of(flags.series.shared.database(), query);
@@ -27,8 +27,8 @@ ExitCode run_trend(const TrendFlags& flags) {
   return ExitCode::pass;
 }
 
-void define_trend(const Command& command) {
-  auto& flags = command.state<TrendFlags>();
+void define(const Command& command) {
+  auto& flags = command.state<Flags>();
   flags.series.add(command);
   command.choice("--metric", flags.metric, all_names<history::Metric>(), "What to follow");
   command.share("--min-step", flags.least_step,
@@ -37,11 +37,10 @@ void define_trend(const Command& command) {
   command.example("opgate trend --filter 'gemm/*' --since v1.4",
                   "When each gemm case changed since a release, and what changed with it");
   command.example("opgate trend --metric error", "The same for accuracy");
-  command.action([&flags] { return run_trend(flags); });
+  command.action([&flags] { return run(flags); });
 }
 
-const Registration trend_command(Group::past, "trend", "Find steps and slow creep in the history",
-                                 define_trend);
+const Registration registration(Group::past, "trend", "Find steps and slow creep in the history", define);
 
 }  // namespace
-}  // namespace opgate::cli
+}  // namespace opgate::cli::trend_command

@@ -2,19 +2,19 @@
 #include "measure_flags.h"
 #include "model/documents.h"
 #include "output.h"
-#include "tune/race_text.h"
+#include "tune/race.h"
 
-namespace opgate::cli {
+namespace opgate::cli::tune_command {
 namespace {
 
-struct TuneFlags {
+struct Flags {
   SharedFlags shared;
   MeasureFlags measure;
   bool check = false;
   std::optional<double> margin;
 };
 
-ExitCode tune_suite(const TuneFlags& flags) {
+ExitCode run(const Flags& flags) {
   const measure::Checkout checkout = measure::open_checkout(flags.shared.location());
   measure::Session session(checkout, checkout, flags.measure.options(flags.shared));
   const fs::path path = measure::tuning_file(checkout.location, session.environment().device);
@@ -43,8 +43,8 @@ ExitCode tune_suite(const TuneFlags& flags) {
   return exit_code_of(tune::outcome_of(races, flags.check));
 }
 
-void define_tune(const Command& command) {
-  auto& flags = command.state<TuneFlags>();
+void define(const Command& command) {
+  auto& flags = command.state<Flags>();
   command.flag("--check", flags.check,
                "Write nothing; fail where a choice is no longer the best, and say what it costs");
   command.share("--margin", flags.margin,
@@ -56,12 +56,12 @@ void define_tune(const Command& command) {
   command.example("opgate tune --filter '*/tuned/*'",
                   "Choose for the problems that the suite runs as `tuned`");
   command.example("opgate tune --check", "After a driver upgrade, or in a nightly job");
-  command.action([&flags] { return tune_suite(flags); });
+  command.action([&flags] { return run(flags); });
 }
 
-const Registration tune_registration(Group::setup, "tune",
-                                     "Race implementations, and keep the quickest right one for each problem",
-                                     define_tune);
+const Registration registration(Group::setup, "tune",
+                                "Race implementations, and keep the quickest right one for each problem",
+                                define);
 
 }  // namespace
-}  // namespace opgate::cli
+}  // namespace opgate::cli::tune_command

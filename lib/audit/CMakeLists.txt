@@ -1,1 +1,2 @@
-opgate_library(audit PUBLIC opgate_suite opgate_judge PRIVATE opgate_report opgate_stats)
+opgate_library(audit PUBLIC opgate_baseline opgate_judge opgate_model opgate_repo opgate_tolerances
+  PRIVATE opgate_report opgate_support opgate_text)

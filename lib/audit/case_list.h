@@ -3,11 +3,13 @@
 
 #include <array>
 
-#include "suite/suite.h"
+#include "baseline/snapshot.h"
 
 namespace opgate::audit {
 
-inline constexpr std::array device_kinds{DeviceKind::cpu, DeviceKind::cuda};
+using baseline::device_kinds;
+using baseline::Record;
+using baseline::Snapshot;
 
 class CaseList {
  public:

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "audit/comparison.h"
-#include "audit/snapshot.h"
 
 namespace opgate::audit {
 
@@ -20,7 +19,7 @@ struct CasePair {
   const Case& base;
   const Case& head;
   DeviceKind device;
-  /// The most telling first: this run's, and then the largest error.
+  /// One for each device model. This run's come first, and then those with the largest error.
   std::vector<Figures> figures;
   /// The outputs of the same problem under any implementation, for the operator's own limits.
   const Accuracy* declared = nullptr;
@@ -28,13 +27,14 @@ struct CasePair {
   bool runs_here = true;
 };
 
-Changes tolerance_changes(const CasePair& pair);
+/// The limits on error in force: the suite's where it sets one, and else the operator's.
+LimitChanges tolerance_changes(const CasePair& pair);
 /// Thresholds, checks, the expected kernel and tags.
-Changes rule_changes(const CasePair& pair);
+LimitChanges rule_changes(const CasePair& pair);
 /// What the operator's code decides: inputs, reference, bounds, floor and probes.
-Changes definition_changes(const CasePair& pair);
+LimitChanges definition_changes(const CasePair& pair);
 
-/// What else happened to the case in the same change, beside a limit that is now looser.
+/// A sentence on what else happened to the case in the change that loosened a limit; it may be empty.
 std::string evidence_for(const Finding& loosening, const Figures& figures, const Rules& base_rules);
 
 /// Null where the case has no such output.

@@ -1,8 +1,8 @@
 // Two snapshots in, every change of a limit or a baseline out. Nothing here reads a file.
 #pragma once
 
-#include "audit/change.h"
-#include "audit/snapshot.h"
+#include "audit/case_list.h"
+#include "model/limit_change.h"
 
 namespace opgate::audit {
 
@@ -16,11 +16,18 @@ struct Comparison {
   std::optional<Record> head_run;
   /// Empty: both kinds. A run on one device still answers for the limits of the other.
   std::optional<DeviceKind> only_device;
+
+  [[nodiscard]] bool covers(DeviceKind device) const { return only_device.value_or(device) == device; }
 };
 
-Changes compare(const Comparison& comparison);
+/// Every change between the two sides, which is what the three functions below give, in their order.
+LimitChanges compare(const Comparison& comparison);
 
-/// The snapshot's cases under the ids that a run would give them, as far as those can be known.
-std::vector<Case> cases_of(const Snapshot& snapshot, const Catalog& catalog, DeviceKind device);
+/// Cases that came and went, and the changes in the limits of those that stayed.
+LimitChanges case_changes(const Comparison& comparison, const CaseList& base, const CaseList& head);
+/// Changes in what the suite sets for the run as a whole.
+LimitChanges suite_wide_changes(const Comparison& comparison, const CaseList& head);
+/// Baselines and their cases that came and went, and their figures that moved.
+LimitChanges baseline_changes(const Comparison& comparison, const CaseList& base, const CaseList& head);
 
 }  // namespace opgate::audit

@@ -8,9 +8,11 @@
 
 #include "audit/case_list.h"
 #include "audit/comparison.h"
+#include "baseline/learned_catalog.h"
 #include "judge/findings.h"
-#include "judge/wording.h"
+#include "support/lists.h"
 #include "support/text.h"
+#include "text/units.h"
 
 namespace opgate::audit {
 namespace {
@@ -18,7 +20,7 @@ namespace {
 using StepKey = std::tuple<std::string, std::string, FindingKind, std::string>;
 
 /// The suite's file may have been renamed on the way, so only a source file's name counts.
-StepKey step_key(const Change& change) {
+StepKey step_key(const LimitChange& change) {
   const Finding& finding = change.finding;
   return {judge::subject_of(finding), change.baseline, finding.kind, finding.metric};
 }
@@ -35,11 +37,11 @@ std::vector<LogEntry> chain_from(std::optional<double> value, const std::vector<
   return chain;
 }
 
-void add_limit_creep(const Changes& totals, const std::vector<LogEntry>& oldest_first,
+void add_limit_creep(const LimitChanges& totals, const std::vector<LogEntry>& oldest_first,
                      std::vector<Creep>& creeps) {
   std::map<StepKey, std::vector<LogEntry>> steps;
   for (const LogEntry& entry : oldest_first) steps[step_key(entry.change)].push_back(entry);
-  for (const Change& total : totals) {
+  for (const LimitChange& total : totals) {
     if (total.direction != Direction::looser || !total.finding.size) continue;
     std::vector<LogEntry> own = steps[step_key(total)];
     if (total.finding.case_id.empty()) own = chain_from(total.finding.before, own);
@@ -64,41 +66,41 @@ void add_accepted_creep(const std::string& id, const std::vector<LogEntry>& acce
     if (std::isfinite(factor)) creep.total.size = factor - 1;
     creep.total.message =
         fmt::format("Acceptances of {} add up to {}.", name_of(kind),
-                    creep.total.size ? judge::percent(*creep.total.size) : "no bound at all");
+                    creep.total.size ? prose::percent(*creep.total.size) : "no bound at all");
     creeps.push_back(std::move(creep));
   }
 }
 
 }  // namespace
 
-CreepReport find_creep(Checkout& checkout, const LogRequest& request) {
+CreepReport find_creep(baseline::SnapshotReader& snapshots, const LogRequest& request) {
   LogRequest unfiltered = request;
   unfiltered.filters.clear();
-  Log log = read_log(checkout, unfiltered);
-  std::reverse(log.entries.begin(), log.entries.end());
+  Log log = read_log(snapshots, unfiltered);
+  std::ranges::reverse(log.entries);
   CreepReport report{.notes = std::move(log.notes)};
 
+  const repo::WorkTree& work_tree = snapshots.work_tree();
   const Snapshot then =
-      checkout.at(request.since_commit, checkout.suite_file_at(request.since_commit), report.notes);
-  const Snapshot now = checkout.now();
-  Changes totals = compare({then, now, request.catalog, {}, {}, request.only_device});
-  const CommitTree tree(*checkout.objects(), request.since_commit);
-  for (Change& change : watched_changes(checkout, tree, then, now, request.watch, report.notes))
-    totals.push_back(std::move(change));
+      snapshots.at(request.since_commit, work_tree.suite_file_at(request.since_commit), report.notes);
+  const Snapshot now = snapshots.now();
+  LimitChanges totals = compare({then, now, request.catalog, {}, {}, request.only_device});
+  const repo::CommitTree tree(*work_tree.objects(), request.since_commit);
+  append(totals, watched_changes(work_tree, tree, then, now, request.watch, report.notes));
   add_limit_creep(totals, log.entries, report.creeps);
 
   std::erase_if(log.entries, [](const LogEntry& entry) { return entry.change.finding.metric != "accept"; });
   std::set<std::string> ids;
   for (const DeviceKind device : device_kinds) {
     if (request.only_device.value_or(device) != device) continue;
-    for (Case& c : cases_of(now, request.catalog, device)) ids.insert(std::move(c.id));
+    for (Case& c : baseline::cases_of(now, request.catalog, device)) ids.insert(std::move(c.id));
   }
   for (const std::string& id : ids) add_accepted_creep(id, log.entries, report.creeps);
 
   std::erase_if(report.creeps, [&](const Creep& creep) {
     return !passes_filters(request.filters, judge::subject_of(creep.total));
   });
-  std::stable_sort(report.creeps.begin(), report.creeps.end(), [](const Creep& a, const Creep& b) {
+  std::ranges::stable_sort(report.creeps, [](const Creep& a, const Creep& b) {
     return a.total.size.value_or(HUGE_VAL) > b.total.size.value_or(HUGE_VAL);
   });
   return report;

@@ -1,4 +1,4 @@
-// Many small or accepted steps that add up.
+// `audit --creep`: many small or accepted steps that add up.
 #pragma once
 
 #include "audit/log.h"
@@ -17,6 +17,6 @@ struct CreepReport {
 
 /// What would be a finding had it come in one change since `request.since_commit`, and came in several; and
 /// the cases that several acceptances of one kind have named since.
-CreepReport find_creep(Checkout& checkout, const LogRequest& request);
+CreepReport find_creep(baseline::SnapshotReader& snapshots, const LogRequest& request);
 
 }  // namespace opgate::audit

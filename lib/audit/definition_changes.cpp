@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "audit/case_pair.h"
+#include "text/units.h"
 
 namespace opgate::audit {
 namespace {
@@ -17,7 +18,7 @@ bool differs(std::optional<double> before, std::optional<double> after, double s
   return before && after && std::abs(*after - *before) > share * std::abs(*before);
 }
 
-Change weakened(std::string metric, std::string message) {
+LimitChange weakened(std::string metric, std::string message) {
   return {Direction::looser,
           {.kind = FindingKind::check_weakened, .message = std::move(message), .metric = std::move(metric)}};
 }
@@ -34,21 +35,21 @@ bool reference_moved(const OutputError& before, const OutputError& after) {
   return turned || differs(before.reference_norm, after.reference_norm, rounding);
 }
 
-Change limit_moved(std::string metric, std::string_view what, const OutputError& output, double before,
-                   double after) {
-  Change change = figure_change(FindingKind::tolerance_loosened, std::move(metric), before, after);
+LimitChange limit_moved(std::string metric, std::string_view what, const OutputError& output, double before,
+                        double after) {
+  LimitChange change = figure_change(FindingKind::tolerance_loosened, std::move(metric), before, after);
   change.finding.message = fmt::format("The {} of {} was {}, in the operator's own definition.", what,
-                                       title_of(output), how_it_moved(before, after));
+                                       title_of(output), prose::how_it_moved(before, after));
   return change;
 }
 
-void add_output_changes(const OutputError& before, const OutputError& after, Changes& changes) {
+void add_output_changes(const OutputError& before, const OutputError& after, LimitChanges& changes) {
   if (differs(before.input_scale, after.input_scale, summary_rounding)) {
     // All else follows from the inputs, so it cannot be compared.
     changes.push_back(weakened(
         "inputs", fmt::format("The operator makes {} inputs for {}: their size was {}.",
                               after.input_scale < before.input_scale ? "tamer" : "other", title_of(before),
-                              how_it_moved(*before.input_scale, *after.input_scale))));
+                              prose::how_it_moved(*before.input_scale, *after.input_scale))));
     return;
   }
   if (reference_moved(before, after)) {
@@ -69,8 +70,8 @@ void add_output_changes(const OutputError& before, const OutputError& after, Cha
     changes.push_back(limit_moved("floor", "drift floor", before, before.floor, after.floor));
 }
 
-Changes changes_in_figures(const CasePair& pair, const CaseResult& before, const CaseResult& after) {
-  Changes changes;
+LimitChanges changes_in_figures(const CasePair& pair, const CaseResult& before, const CaseResult& after) {
+  LimitChanges changes;
   if (!before.nondeterministic && after.nondeterministic) {
     changes.push_back(
         weakened("nondeterministic",
@@ -103,12 +104,12 @@ const OutputError* same_output(const CaseResult& measured, const OutputError& wa
   return nullptr;
 }
 
-Changes definition_changes(const CasePair& pair) {
-  Changes changes;
+LimitChanges definition_changes(const CasePair& pair) {
+  LimitChanges changes;
   if (pair.base.problem != pair.head.problem) return changes;
   for (const Figures& figures : pair.figures) {
     if (figures.before == nullptr || figures.after == nullptr || figures.before == figures.after) continue;
-    for (Change& change : changes_in_figures(pair, *figures.before, *figures.after)) {
+    for (LimitChange& change : changes_in_figures(pair, *figures.before, *figures.after)) {
       change.baseline = figures.baseline;
       changes.push_back(std::move(change));
     }

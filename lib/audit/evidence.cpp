@@ -4,9 +4,9 @@
 #include <algorithm>
 
 #include "audit/case_pair.h"
-#include "judge/environment.h"
-#include "judge/wording.h"
-#include "support/text.h"
+#include "baseline/compare.h"
+#include "support/lists.h"
+#include "text/units.h"
 
 namespace opgate::audit {
 namespace {
@@ -22,7 +22,7 @@ struct ErrorOnRecord {
   [[nodiscard]] bool fails() const { return old_limit && !(latest() <= *old_limit); }
 };
 
-/// A probe has a limit of its own, often a far wider one, so it speaks only where it alone fails.
+/// A probe has a limit of its own, often a far wider one, so its error is chosen only where no other fails.
 std::optional<ErrorOnRecord> most_telling_error(const Figures& figures, const Rules& base_rules,
                                                 bool scaled) {
   const auto error_in = [&](const OutputError* output) -> std::optional<double> {
@@ -48,11 +48,10 @@ std::optional<ErrorOnRecord> most_telling_error(const Figures& figures, const Ru
 
 std::string movement(std::string_view what, double before, double after, std::string (*format)(double)) {
   constexpr double unmoved = 1.005;
-  const double smaller = std::min(before, after);
-  const double larger = std::max(before, after);
-  if (larger <= smaller * unmoved) return fmt::format("the {} stayed at {}", what, format(after));
+  if (std::max(before, after) <= std::min(before, after) * unmoved)
+    return fmt::format("the {} stayed at {}", what, format(after));
   return fmt::format("the {} {}{} in the same change, from {} to {}", what, after > before ? "rose" : "fell",
-                     smaller > 0 ? " " + by_how_much(larger / smaller) : "", format(before), format(after));
+                     prose::by_how_much(before, after), format(before), format(after));
 }
 
 void add_figures(std::vector<std::string>& parts, std::string_view what, std::optional<double> before,
@@ -76,7 +75,7 @@ void add_error(std::vector<std::string>& parts, const Finding& loosening, const 
   if (!error) return;
   const bool remeasured = figures.after != nullptr && figures.after != figures.before;
   const std::string what = error->probe.empty() ? "error" : fmt::format("{} probe's error", error->probe);
-  add_figures(parts, what, error->before, error->after, remeasured, judge::figure);
+  add_figures(parts, what, error->before, error->after, remeasured, prose::figure);
   if ((scaled || loosening.metric == "rel_l2") && loosening.before)
     parts.emplace_back(verdict_of_old_limit(!error->fails(), remeasured));
 }
@@ -94,36 +93,15 @@ void add_cost(std::vector<std::string>& parts, const Finding& loosening, const F
   const std::optional<double> after = cost_of(figures.after, memory);
   const bool remeasured = before && after && figures.after != figures.before;
   add_figures(parts, memory ? "peak memory" : "time", before, after, remeasured,
-              memory ? judge::mebibytes : judge::duration);
+              memory ? prose::mebibytes : prose::duration);
   if (remeasured && loosening.before)
     parts.emplace_back(verdict_of_old_limit(*after <= *before * (1 + *loosening.before), true));
-}
-
-/// CUTLASS names its TF32 kernels after the tensor core's instruction alone.
-bool is_tf32_kernel(const std::string& name) {
-  const std::string lower = lowercase(name);
-  return lower.find("tf32") != std::string::npos || glob_match("*tensorop_s1688gemm_?*x*", lower);
-}
-
-void add_kernel_and_libraries(std::vector<std::string>& parts, const Figures& figures) {
-  if (figures.before == nullptr || figures.after == nullptr) return;
-  const std::string before = figures.before->main_kernel();
-  const std::string after = figures.after->main_kernel();
-  if (before != after && !after.empty()) {
-    const bool now_tf32 = is_tf32_kernel(after) && !is_tf32_kernel(before);
-    parts.push_back(fmt::format("the kernel is now {}{}{}", now_tf32 ? "a TF32 one, " : "", after,
-                                before.empty() ? "" : " (it was " + before + ")"));
-  }
-  const auto changes =
-      judge::environment_changes(figures.run_before->environment, figures.run_after->environment);
-  if (!changes.empty()) parts.push_back("the environment changed with it: " + join(changes, ", "));
 }
 
 bool is_about_cost(const Finding& finding) {
   constexpr std::string_view metrics[] = {"checks.speed", "checks.call_time", "checks.memory",
                                           "allow_undecided"};
-  return finding.kind == FindingKind::threshold_loosened ||
-         std::find(std::begin(metrics), std::end(metrics), finding.metric) != std::end(metrics);
+  return finding.kind == FindingKind::threshold_loosened || contains(metrics, finding.metric);
 }
 
 }  // namespace
@@ -132,14 +110,13 @@ std::string evidence_for(const Finding& loosening, const Figures& figures, const
   std::vector<std::string> parts;
   if (is_about_cost(loosening)) {
     add_cost(parts, loosening, figures);
-  } else if (loosening.kind != FindingKind::baseline_worsened) {
+  } else {
     add_error(parts, loosening, figures, base_rules);
   }
-  add_kernel_and_libraries(parts, figures);
-  std::string sentence = join(parts, "; ");
-  if (sentence.empty()) return sentence;
-  sentence.front() = 'T';  // every part starts with "the"
-  return sentence + '.';
+  if (figures.before != nullptr && figures.after != nullptr)
+    append(parts,
+           baseline::likely_causes(*figures.before, *figures.run_before, *figures.after, *figures.run_after));
+  return baseline::as_evidence(parts);
 }
 
 }  // namespace opgate::audit

@@ -1,19 +1,18 @@
-#include "audit/slack.h"
+#include "audit/headroom.h"
 
 #include <algorithm>
 #include <cmath>
 #include <set>
 
-#include "audit/case_list.h"
-#include "audit/learned_catalog.h"
-#include "judge/wording.h"
-#include "report/units.h"
+#include "baseline/learned_catalog.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "text/units.h"
 
 namespace opgate::audit {
 namespace {
 
+/// A limit is nearly used up where the error reaches this share of it.
 constexpr double nearly_all = 0.8;
 /// A suggestion leaves this much room over the error, and never goes under the drift floor, since another
 /// order of summation is no fault.
@@ -23,7 +22,7 @@ constexpr double far_looser = 10;
 
 /// One limit of one table of the suite, over all that the baselines record under it.
 struct Use {
-  Slack fullest;  ///< where the error is the largest share of its limit
+  Headroom fullest;  ///< where the error is the largest share of its limit
   double largest_limit = 0;
   double largest_error = 0;
   double needed = 0;
@@ -54,20 +53,20 @@ class UseOfLimits {
           std::max(room * *output.scaled, output.defaults.scaled.value_or(0)));
   }
 
-  [[nodiscard]] std::vector<Slack> misfits() const {
-    std::vector<Slack> found;
+  [[nodiscard]] std::vector<Headroom> misfits() const {
+    std::vector<Headroom> found;
     for (const auto& [key, use] : uses_) {
-      Slack slack = use.fullest;
-      if (slack.error >= nearly_all * slack.limit) {
-        slack.fit = Fit::nearly_used_up;
+      Headroom headroom = use.fullest;
+      if (headroom.error >= nearly_all * headroom.limit) {
+        headroom.fit = Fit::nearly_used_up;
       } else if (use.needed > 0 && use.largest_limit >= far_looser * use.needed) {
-        slack.limit = use.largest_limit;
-        slack.error = use.largest_error;
-        slack.suggested = round_up_to_1_2_5(use.needed);
+        headroom.limit = use.largest_limit;
+        headroom.error = use.largest_error;
+        headroom.suggested = round_up_to_1_2_5(use.needed);
       } else {
         continue;
       }
-      found.push_back(std::move(slack));
+      found.push_back(std::move(headroom));
     }
     return found;
   }
@@ -76,10 +75,10 @@ class UseOfLimits {
   void add(const Case& c, const std::string& metric, double limit, double error, double needed) {
     if (!(limit > 0) || !std::isfinite(error) || !std::isfinite(needed)) return;
     const int line = snapshot_.has_suite() ? suite::line_of(snapshot_.suite, c, "tolerance." + metric) : 0;
-    const Slack slack{
+    const Headroom headroom{
         Fit::loose, c.id, metric, limit, error, {}, snapshot_.has_suite() ? snapshot_.suite_file : "", line};
-    Use& use = uses_.try_emplace({c.id, metric, c.line}, Use{slack}).first->second;
-    if (error / limit > use.fullest.error / use.fullest.limit) use.fullest = slack;
+    Use& use = uses_.try_emplace({c.id, metric, c.line}, Use{headroom}).first->second;
+    if (error / limit > use.fullest.error / use.fullest.limit) use.fullest = headroom;
     use.largest_limit = std::max(use.largest_limit, limit);
     use.largest_error = std::max(use.largest_error, error);
     use.needed = std::max(use.needed, needed);
@@ -89,12 +88,13 @@ class UseOfLimits {
   std::map<std::tuple<std::string, std::string, int>, Use> uses_;
 };
 
-void sort_by_urgency(std::vector<Slack>& limits) {
-  const auto urgency = [](const Slack& slack) {
-    return std::pair(slack.fit, slack.suggested ? slack.limit / *slack.suggested : slack.error / slack.limit);
+void sort_by_urgency(std::vector<Headroom>& limits) {
+  const auto urgency = [](const Headroom& headroom) {
+    return std::pair(headroom.fit, headroom.suggested ? headroom.limit / *headroom.suggested
+                                                      : headroom.error / headroom.limit);
   };
-  std::stable_sort(limits.begin(), limits.end(),
-                   [&](const Slack& a, const Slack& b) { return urgency(a) > urgency(b); });
+  std::ranges::stable_sort(limits,
+                           [&](const Headroom& a, const Headroom& b) { return urgency(a) > urgency(b); });
 }
 
 std::size_t count_unrecorded(const CaseList& cases, const std::set<std::string>& recorded,
@@ -110,13 +110,14 @@ std::size_t count_unrecorded(const CaseList& cases, const std::set<std::string>&
 
 }  // namespace
 
-std::string Slack::paste() const {
-  return suggested ? fmt::format("tolerance = {{ {} = {} }}", metric, judge::figure(*suggested)) : "";
+std::string Headroom::paste() const {
+  return suggested ? fmt::format("tolerance = {{ {} = {} }}", metric, prose::figure(*suggested)) : "";
 }
 
-SlackReport find_slack(const Snapshot& snapshot, const Catalog& catalog,
-                       const std::vector<std::string>& filters, std::optional<DeviceKind> only_device) {
-  const CaseList cases(snapshot.suite, learn_catalog(catalog, {&snapshot}));
+HeadroomReport find_misfit_limits(const Snapshot& snapshot, const Catalog& catalog,
+                                  const std::vector<std::string>& filters,
+                                  std::optional<DeviceKind> only_device) {
+  const CaseList cases(snapshot.suite, baseline::learn_catalog(catalog, {&snapshot}));
   UseOfLimits uses(snapshot);
   std::set<std::string> recorded;
   for (const auto& [name, baseline] : snapshot.baselines) {
@@ -133,11 +134,10 @@ SlackReport find_slack(const Snapshot& snapshot, const Catalog& catalog,
     fail("no baseline has errors for {}. Record one with: opgate baseline update",
          filters.empty() ? "the suite's cases" : "a case that matches the filter");
   }
-  SlackReport report{uses.misfits()};
+  HeadroomReport report{uses.misfits()};
   sort_by_urgency(report.limits);
   if (const std::size_t missing = count_unrecorded(cases, recorded, filters); missing > 0 && !only_device)
-    report.notes.push_back(
-        fmt::format("No error is on record for {}.", report::format_count(missing, "case")));
+    report.notes.push_back(fmt::format("No error is on record for {}.", format_count(missing, "case")));
   return report;
 }
 

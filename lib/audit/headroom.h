@@ -1,7 +1,7 @@
-// Limits on error that are far looser than the baselines need, or nearly used up.
+// `audit --slack`: limits on error that are far looser than the baselines need, or nearly used up.
 #pragma once
 
-#include "audit/snapshot.h"
+#include "audit/case_list.h"
 
 namespace opgate::audit {
 
@@ -10,7 +10,8 @@ constexpr auto names_of(Fit) {
   return std::to_array<std::string_view>({"loose", "nearly-used-up"});
 }
 
-struct Slack {
+/// One limit, beside the error that it has to allow.
+struct Headroom {
   Fit fit = Fit::loose;
   std::string case_id;
   std::string metric;  ///< rel_l2 or scaled
@@ -24,13 +25,15 @@ struct Slack {
   [[nodiscard]] std::string paste() const;
 };
 
-struct SlackReport {
-  std::vector<Slack> limits;  ///< the nearly used up first, and then the loosest
+struct HeadroomReport {
+  std::vector<Headroom> limits;  ///< the nearly used up first, and then the loosest
   std::vector<std::string> notes;
 };
 
-/// An Error where no baseline has a case that passes the filters.
-SlackReport find_slack(const Snapshot& snapshot, const Catalog& catalog,
-                       const std::vector<std::string>& filters, std::optional<DeviceKind> only_device);
+/// Holds each limit against the errors on record. An Error where no baseline has a case that passes the
+/// filters.
+HeadroomReport find_misfit_limits(const Snapshot& snapshot, const Catalog& catalog,
+                                  const std::vector<std::string>& filters,
+                                  std::optional<DeviceKind> only_device);
 
 }  // namespace opgate::audit

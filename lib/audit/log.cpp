@@ -3,20 +3,20 @@
 #include <algorithm>
 #include <set>
 
-#include "audit/acceptances.h"
 #include "audit/comparison.h"
+#include "baseline/acceptances.h"
 #include "judge/accept.h"
 #include "judge/findings.h"
-#include "judge/wording.h"
-#include "report/units.h"
 #include "support/error.h"
+#include "support/lists.h"
 #include "support/text.h"
+#include "text/units.h"
 
 namespace opgate::audit {
 namespace {
 
 struct CommitChanges {
-  std::shared_ptr<const Commit> commit;
+  std::shared_ptr<const repo::Commit> commit;
   std::vector<LogEntry> entries;
   std::vector<Acceptance> acceptances;  ///< that it added
 };
@@ -32,8 +32,8 @@ std::optional<double> error_on_record(const Snapshot& snapshot, const std::strin
   return largest;
 }
 
-Change change_of(const Acceptance& acceptance, const std::string& file) {
-  const std::string size = acceptance.up_to ? "up to " + judge::percent(*acceptance.up_to) : "of any size";
+LimitChange change_of(const Acceptance& acceptance, const std::string& file) {
+  const std::string size = acceptance.up_to ? "up to " + prose::percent(*acceptance.up_to) : "of any size";
   return {Direction::looser,
           {.kind = acceptance.finding,
            .case_id = acceptance.cases,
@@ -48,32 +48,35 @@ Change change_of(const Acceptance& acceptance, const std::string& file) {
 
 class LogReader {
  public:
-  LogReader(Checkout& checkout, const LogRequest& request)
-      : checkout_(checkout),
-        objects_(checkout.require_objects("opgate audit --log")),
+  LogReader(baseline::SnapshotReader& snapshots, const LogRequest& request)
+      : snapshots_(snapshots),
+        work_tree_(snapshots.work_tree()),
+        objects_(work_tree_.require_objects("opgate audit --log")),
         request_(request),
         head_(objects_.git().commit("HEAD")),
-        suite_paths_(suite_paths(checkout)),
-        watch_(present_watch()) {}
+        suite_paths_(repo::suite_paths(work_tree_)),
+        watched_(files_watched_now()) {}
 
   Log run() && {
     std::vector<CommitChanges> commits;
-    const std::vector<std::string> present = checkout_.tree().find(watch_.globs);
+    const std::vector<std::string> present = work_tree_.files().find(watched_.globs);
     std::set<std::string> paths(present.begin(), present.end());
-    for (Commit& commit : commits_touching(objects_.git(), range(), all_globs())) {
+    std::vector<std::string> globs = rule_globs();
+    append(globs, watched_.globs);
+    for (repo::Commit& commit : repo::commits_touching(objects_.git(), range(), globs)) {
       paths.insert(commit.files.begin(), commit.files.end());
       if (commit.date >= request_.since_date)
-        commits.push_back(read(std::make_shared<const Commit>(std::move(commit))));
+        commits.push_back(read(std::make_shared<const repo::Commit>(std::move(commit))));
     }
-    require_matches(checkout_, request_.watch, paths);
+    require_matches(work_tree_, request_.watch, paths);
     std::map<std::string_view, CommitChanges*> by_id;
     for (CommitChanges& one : commits) by_id.emplace(one.commit->id, &one);
     for (CommitChanges& one : commits) {
       if (one.commit->parents.size() > 1 && !(one.entries.empty() && one.acceptances.empty()))
-        settle_merge(one, by_id);
+        credit_merged_commits(one, by_id);
     }
     for (CommitChanges& one : commits) add_selected(one);
-    if (objects_.git().output({"rev-parse", "--is-shallow-repository"}) == "true")
+    if (repo::is_shallow(objects_.git()))
       log_.notes.emplace_back(
           "This clone is shallow, so the log is cut short. "
           "Fetch the rest with: git fetch --unshallow origin");
@@ -85,17 +88,17 @@ class LogReader {
     return request_.since_commit.empty() ? head_ : request_.since_commit + ".." + head_;
   }
 
-  Watch present_watch() {
-    Snapshot present{checkout_.suite_file()};
+  WatchedFiles files_watched_now() {
+    Snapshot present{work_tree_.suite_file()};
     try {
-      present.suite = checkout_.reader().read_suite(checkout_.tree(), checkout_.suite_file());
+      present.suite = snapshots_.read_suite(work_tree_.files(), work_tree_.suite_file());
     } catch (const Error&) {
-      present = checkout_.at(head_, checkout_.suite_file(), log_.notes);
+      present = snapshots_.at(head_, work_tree_.suite_file(), log_.notes);
     }
-    Watch watch = watch_of(checkout_, {&present}, request_.watch);
+    WatchedFiles watch = watched_files(work_tree_, {&present}, request_.watch);
     for (const std::string& path : suite_paths_) {  // the tests may have moved with the suite
-      for (std::string& glob : globs_in(folder_of(path), present.suite.watch)) {
-        if (std::ranges::count(watch.globs, glob) == 0) watch.globs.push_back(std::move(glob));
+      for (std::string& glob : repo::globs_in(repo::folder_of(path), present.suite.watch)) {
+        if (!contains(watch.globs, glob)) watch.globs.push_back(std::move(glob));
       }
     }
     return watch;
@@ -104,13 +107,7 @@ class LogReader {
   [[nodiscard]] std::vector<std::string> rule_globs() const {
     std::vector<std::string> globs = suite_paths_;
     for (const std::string& path : suite_paths_)
-      globs.push_back(path_in(folder_of(path), "baselines/*.json"));
-    return globs;
-  }
-
-  [[nodiscard]] std::vector<std::string> all_globs() const {
-    std::vector<std::string> globs = rule_globs();
-    globs.insert(globs.end(), watch_.globs.begin(), watch_.globs.end());
+      globs.push_back(repo::path_in(repo::folder_of(path), "baselines/*.json"));
     return globs;
   }
 
@@ -123,21 +120,20 @@ class LogReader {
   }
 
   void add_rule_changes(CommitChanges& found) {
-    const Commit& commit = *found.commit;
+    const repo::Commit& commit = *found.commit;
     std::vector<std::string> problems;
-    const Snapshot after = checkout_.at(commit.id, suite_path_at(commit.id), problems);
+    const Snapshot after = snapshots_.at(commit.id, suite_path_at(commit.id), problems);
     std::vector<std::string> inherited;  // each is noted at the commit that brought it
     const Snapshot before =
         commit.parents.empty()
             ? Snapshot{}
-            : checkout_.at(commit.parents.front(), suite_path_at(commit.parents.front()), inherited);
-    if (problems.size() > inherited.size())
-      log_.notes.insert(log_.notes.end(), problems.begin(), problems.end());
-    for (Change& change : compare({before, after, request_.catalog, {}, {}, request_.only_device})) {
+            : snapshots_.at(commit.parents.front(), suite_path_at(commit.parents.front()), inherited);
+    if (problems.size() > inherited.size()) append(log_.notes, problems);
+    for (LimitChange& change : compare({before, after, request_.catalog, {}, {}, request_.only_device})) {
       const std::optional<double> error = error_on_record(after, change.finding.case_id);
       found.entries.push_back({found.commit, std::move(change), error});
     }
-    found.acceptances = added_acceptances(before.suite.acceptances, after.suite.acceptances);
+    found.acceptances = baseline::added_acceptances(before.suite.acceptances, after.suite.acceptances);
     for (const Acceptance& acceptance : found.acceptances) {
       if (!judge::is_loosening(acceptance.finding))
         found.entries.push_back({found.commit, change_of(acceptance, after.suite_file)});
@@ -145,39 +141,41 @@ class LogReader {
   }
 
   void add_source_changes(CommitChanges& found) {
-    const Commit& commit = *found.commit;
-    if (watch_.globs.empty() || commit.parents.empty()) return;
+    const repo::Commit& commit = *found.commit;
+    if (watched_.globs.empty() || commit.parents.empty()) return;
     std::vector<std::string> paths = commit.files;
-    std::erase_if(paths, [&](const std::string& path) { return !passes_filters(watch_.globs, path); });
-    const auto files =
-        changed_sources(CommitTree(objects_, commit.parents.front()), CommitTree(objects_, commit.id), paths);
-    for (Change& change : source_changes(files, watch_.patterns))
+    std::erase_if(paths, [&](const std::string& path) { return !passes_filters(watched_.globs, path); });
+    const repo::CommitTree before(objects_, commit.parents.front());
+    for (LimitChange& change :
+         changes_in_sources(before, repo::CommitTree(objects_, commit.id), paths, watched_.patterns))
       found.entries.push_back({found.commit, std::move(change)});
   }
 
-  CommitChanges read(std::shared_ptr<const Commit> commit) {
+  CommitChanges read(std::shared_ptr<const repo::Commit> commit) {
     CommitChanges found{std::move(commit)};
     const std::vector<std::string>& files = found.commit->files;
     try {
       add_source_changes(found);
-      if (std::any_of(files.begin(), files.end(),
-                      [globs = rule_globs()](const auto& path) { return passes_filters(globs, path); }))
+      if (std::ranges::any_of(
+              files, [globs = rule_globs()](const auto& path) { return passes_filters(globs, path); }))
         add_rule_changes(found);
     } catch (const Error& error) {
-      log_.notes.push_back(fmt::format("The commit {} is passed over. {}",
-                                       report::short_commit(found.commit->id), error.what()));
+      log_.notes.push_back(
+          fmt::format("The commit {} is passed over. {}", short_commit(found.commit->id), error.what()));
     }
     return found;
   }
 
-  /// A merge answers only for what none of the commits that it brings did. They share their acceptances.
-  void settle_merge(CommitChanges& merge, const std::map<std::string_view, CommitChanges*>& by_id) const {
+  /// Removes from a merge the changes that the merged commits made themselves, and lets the acceptances that
+  /// the merge adds count for those commits too.
+  void credit_merged_commits(CommitChanges& merge,
+                             const std::map<std::string_view, CommitChanges*>& by_id) const {
     const auto key_of_entry = [](const LogEntry& entry) {
       const Finding& finding = entry.change.finding;
       return fmt::format("{}\n{}\n{}\n{}", finding.case_id, finding.file, finding.metric,
                          finding.after.value_or(-1));
     };
-    const Commit& commit = *merge.commit;
+    const repo::Commit& commit = *merge.commit;
     std::set<std::string> brought;
     for (const std::string& id :
          split(objects_.git().output({"rev-list", commit.parents.front() + ".." + commit.id}), '\n')) {
@@ -185,7 +183,7 @@ class LogReader {
       if (side == by_id.end() || id == commit.id) continue;
       for (const LogEntry& entry : side->second->entries) brought.insert(key_of_entry(entry));
       std::vector<Acceptance>& theirs = side->second->acceptances;
-      theirs.insert(theirs.end(), merge.acceptances.begin(), merge.acceptances.end());
+      append(theirs, merge.acceptances);
     }
     std::erase_if(merge.entries,
                   [&](const LogEntry& entry) { return brought.contains(key_of_entry(entry)); });
@@ -198,8 +196,7 @@ class LogReader {
       const auto is_named = [&](const std::string& filter) {
         return finding.metric == "accept" && glob_match(subject, filter);
       };
-      if (!passes_filters(request_.filters, subject) &&
-          std::none_of(request_.filters.begin(), request_.filters.end(), is_named))
+      if (!passes_filters(request_.filters, subject) && std::ranges::none_of(request_.filters, is_named))
         continue;
       if (entry.change.direction == Direction::looser && !finding.accepted)
         judge::accept_if_covered(finding, one.acceptances);
@@ -207,24 +204,26 @@ class LogReader {
     }
   }
 
-  Checkout& checkout_;
-  GitObjects& objects_;
+  baseline::SnapshotReader& snapshots_;
+  const repo::WorkTree& work_tree_;
+  repo::GitObjects& objects_;
   const LogRequest& request_;
   Log log_;
   std::string head_;
   std::vector<std::string> suite_paths_;
-  Watch watch_;
+  WatchedFiles watched_;
 };
 
 }  // namespace
 
-Log read_log(Checkout& checkout, const LogRequest& request) {
-  return LogReader(checkout, request).run();
+Log read_log(baseline::SnapshotReader& snapshots, const LogRequest& request) {
+  return LogReader(snapshots, request).run();
 }
 
 Log condensed(Log log) {
   std::vector<LogEntry> kept;
-  std::map<std::tuple<const Commit*, std::string, Direction>, std::pair<std::size_t, std::set<std::string>>>
+  std::map<std::tuple<const repo::Commit*, std::string, Direction>,
+           std::pair<std::size_t, std::set<std::string>>>
       groups;
   for (LogEntry& entry : log.entries) {
     const Direction direction = entry.change.direction;
@@ -242,7 +241,7 @@ Log condensed(Log log) {
       kept.push_back(std::move(entry));
       continue;
     }
-    const std::string count = report::format_count(cases.size(), "case");
+    const std::string count = format_count(cases.size(), "case");
     kept[place].error.reset();
     kept[place].change.finding = {.kind = finding.kind,
                                   .message = direction == Direction::added

@@ -1,8 +1,9 @@
-#include "audit/figures.h"
+#include "audit/recorded_figures.h"
 
 #include <algorithm>
 
 #include "judge/environment.h"
+#include "support/lists.h"
 
 namespace opgate::audit {
 namespace {
@@ -17,14 +18,15 @@ double error_after(const Figures& figures) {
   return worst != nullptr && worst->rel_l2.value > 0 ? worst->rel_l2.value : 0;
 }
 
-}  // namespace
-
+/// The id without its implementation.
 std::string problem_id(std::string_view id) {
   const CaseIdParts parts = split_case_id(id);
   return parts.op + "/" + parts.dtype + "/" + parts.rest;
 }
 
-FigureBook::FigureBook(const Comparison& comparison) : catalog_(&comparison.catalog) {
+}  // namespace
+
+RecordedFigures::RecordedFigures(const Comparison& comparison) : catalog_(&comparison.catalog) {
   std::map<std::string, Model> models;
   for (const auto& [name, record] : comparison.base.baselines)
     models[name].before = models[name].stored = &record;
@@ -54,14 +56,15 @@ FigureBook::FigureBook(const Comparison& comparison) : catalog_(&comparison.cata
   }
 }
 
-const CaseResult* FigureBook::checked_under_any_id(const Record* record, const std::string& id) const {
+const CaseResult* RecordedFigures::checked_under_any_id(const Record* record, const std::string& id) const {
   const CaseResult* found = checked_case(record, id);
   for (auto [former, end] = former_ids_.equal_range(id); found == nullptr && former != end; ++former)
     found = checked_case(record, former->second);
   return found;
 }
 
-std::vector<Figures> FigureBook::figures_of(const Case& base, const Case& head, DeviceKind device) const {
+std::vector<Figures> RecordedFigures::figures_of(const Case& base, const Case& head,
+                                                 DeviceKind device) const {
   std::vector<std::pair<std::tuple<bool, bool, double>, Figures>> ranked;
   for (const auto& [name, model] : models_) {
     Figures figures{.baseline = model.before == model.stored ? name : "",
@@ -74,12 +77,8 @@ std::vector<Figures> FigureBook::figures_of(const Case& base, const Case& head, 
     if (figures.after != nullptr) figures.run_after = &model.after->result().info;
     ranked.push_back({{model.measured_now, figures.before != figures.after, error_after(figures)}, figures});
   }
-  std::stable_sort(ranked.begin(), ranked.end(),
-                   [](const auto& a, const auto& b) { return a.first > b.first; });
-  std::vector<Figures> found;
-  found.reserve(ranked.size());
-  for (auto& [rank, figures] : ranked) found.push_back(std::move(figures));
-  return found;
+  std::ranges::stable_sort(ranked, [](const auto& a, const auto& b) { return a.first > b.first; });
+  return transformed(ranked, [](const auto& entry) { return entry.second; });
 }
 
 Figures for_evidence(Figures figures) {
@@ -95,14 +94,14 @@ Figures for_evidence(Figures figures) {
   return figures;
 }
 
-const Accuracy* FigureBook::declared_for(const Case& c) const {
+const Accuracy* RecordedFigures::declared_for(const Case& c) const {
   const auto found = by_problem_.find(problem_id(c.id));
   return found == by_problem_.end() ? nullptr : found->second;
 }
 
-bool FigureBook::is_known_to_run(const Case& c, DeviceKind device) const {
+bool RecordedFigures::is_known_to_run(const Case& c, DeviceKind device) const {
   if (catalog_->find_implementation(c.problem.op, c.impl, device) != nullptr) return true;
-  return std::any_of(models_.begin(), models_.end(), [&](const auto& entry) {
+  return std::ranges::any_of(models_, [&](const auto& entry) {
     const Record* record = entry.second.before != nullptr ? entry.second.before : entry.second.after;
     return record->kind() == device && checked_under_any_id(record, c.id) != nullptr;
   });

@@ -1,17 +1,18 @@
-// The figures on record for the two sides of a comparison.
+// Looks up a case's measured figures in both sides' baselines and in this run.
 #pragma once
 
 #include "audit/case_pair.h"
 
 namespace opgate::audit {
 
-class FigureBook {
+class RecordedFigures {
  public:
-  explicit FigureBook(const Comparison& comparison);
+  explicit RecordedFigures(const Comparison& comparison);
 
-  /// For CasePair::figures. Only cases that ran to their end and were checked count.
+  /// The case's figures on each model of this kind of device, in the order of CasePair::figures. Only cases
+  /// that ran to their end and were checked count.
   [[nodiscard]] std::vector<Figures> figures_of(const Case& base, const Case& head, DeviceKind device) const;
-  /// For CasePair::declared.
+  /// The recorded outputs of the same problem under any implementation; null where there are none.
   [[nodiscard]] const Accuracy* declared_for(const Case& c) const;
   /// Whether a provider or a record shows that the case runs on this kind of device.
   [[nodiscard]] bool is_known_to_run(const Case& c, DeviceKind device) const;
@@ -33,11 +34,8 @@ class FigureBook {
   std::map<std::string, const Accuracy*> by_problem_;
 };
 
-/// Where the machine has changed since the baseline, the base's code shows the new error too, and it is the
-/// baseline that tells the story.
+/// The figures to quote as evidence. Where the environment has changed since the baseline, the base's run
+/// shows the new error too, so the stored baseline takes its place as the earlier side.
 Figures for_evidence(Figures figures);
-
-/// The id without its implementation.
-std::string problem_id(std::string_view id);
 
 }  // namespace opgate::audit

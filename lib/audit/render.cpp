@@ -2,145 +2,188 @@
 
 #include <fmt/format.h>
 
-#include "judge/wording.h"
-#include "report/table.h"
-#include "report/units.h"
+#include "model/documents.h"
 #include "report/wording.h"
+#include "support/json_fields.h"
+#include "support/lists.h"
 #include "support/text.h"
+#include "text/table.h"
+#include "text/units.h"
 
 namespace opgate::audit {
 namespace {
-
-using report::Column;
-using report::Tone;
-
-/// People get three digits, and scripts all of them.
-std::string figure_cell(std::optional<double> value, std::string_view format) {
-  if (!value) return {};
-  return format == "csv" ? fmt::format("{}", *value) : judge::figure(*value);
-}
 
 Tone tone_of(Direction direction) {
   if (direction == Direction::looser) return Tone::bad;
   return direction == Direction::tighter ? Tone::good : Tone::faint;
 }
 
-std::string table_or(std::string_view nothing, const report::Table& table, std::string_view format,
-                     bool colour) {
-  return table.empty() && format != "csv" ? fmt::format("{}\n", nothing) : table.render(format, colour);
-}
-
 std::string log_as_csv(const Log& log) {
-  report::Table table({{"commit"},
-                       {"date"},
-                       {"author"},
-                       {"direction"},
-                       {"kind"},
-                       {"case"},
-                       {"file"},
-                       {"line"},
-                       {"metric"},
-                       {"before"},
-                       {"after"},
-                       {"error"},
-                       {"accepted"},
-                       {"reason"},
-                       {"message"},
-                       {"evidence"}});
+  Table table({{"commit"},
+               {"date"},
+               {"author"},
+               {"direction"},
+               {"kind"},
+               {"case"},
+               {"file"},
+               {"line"},
+               {"metric"},
+               {"before"},
+               {"after"},
+               {"error"},
+               {"accepted"},
+               {"reason"},
+               {"message"},
+               {"evidence"}});
   for (const auto& [commit, change, error] : log.entries) {
     const Finding& finding = change.finding;
-    table.add({commit->id, format_moment(commit->date), commit->author,
-               std::string(name_of(change.direction)),
-               std::string(change.direction == Direction::looser ? name_of(finding.kind) : ""),
-               finding.case_id, finding.file, finding.line > 0 ? std::to_string(finding.line) : "",
-               finding.metric, figure_cell(finding.before, "csv"), figure_cell(finding.after, "csv"),
-               figure_cell(error, "csv"), finding.accepted ? "true" : "false",
-               finding.accepted ? finding.reason : commit->subject, finding.message, finding.evidence});
+    table.add({commit->id, format_moment(commit->date), commit->author, name_of(change.direction),
+               change.direction == Direction::looser ? name_of(finding.kind) : "", finding.case_id,
+               finding.file, finding.line > 0 ? std::to_string(finding.line) : "", finding.metric,
+               figure_cell(finding.before, "csv", prose::figure),
+               figure_cell(finding.after, "csv", prose::figure), figure_cell(error, "csv", prose::figure),
+               finding.accepted ? "true" : "false", finding.accepted ? finding.reason : commit->subject,
+               finding.message, finding.evidence});
   }
   return table.csv();
-}
-
-std::string subject_with_line(const Finding& finding) {
-  return finding.case_id.empty() ? report::place_of(finding) : finding.case_id;
 }
 
 std::string steps_in_words(const Creep& creep) {
   std::vector<std::string> steps;
   for (const LogEntry& step : creep.steps) {
     const std::optional<double>& size = step.change.finding.size;
-    steps.push_back(fmt::format("{} {}", report::short_commit(step.commit->id),
-                                size ? judge::signed_percent(*size) : "any"));
+    steps.push_back(
+        fmt::format("{} {}", short_commit(step.commit->id), size ? prose::signed_percent(*size) : "any"));
   }
   return join(steps, ", ");
+}
+
+// The documents of schemas/audit.schema.json.
+
+using json_fields::Writer;
+
+void write_subject(Writer& f, const Finding& finding) {
+  f("case", finding.case_id);
+  f("file", finding.file);
+  f.unless_default("line", finding.line);
+  f("metric", finding.metric);
+  f("before", finding.before);
+  f("after", finding.after);
+  f("size", finding.size);
+  f.required("message", finding.message);
+  f("evidence", finding.evidence);
+}
+
+Json entry_json(const LogEntry& entry) {
+  const Finding& finding = entry.change.finding;
+  Writer f;
+  f.required("commit", entry.commit->id);
+  f.required("date", format_moment(entry.commit->date));
+  f.required("author", entry.commit->author);
+  f.required("direction", entry.change.direction);
+  if (entry.change.direction == Direction::looser) f.required("kind", finding.kind);
+  write_subject(f, finding);
+  f("error", entry.error);
+  f.required("accepted", finding.accepted);
+  f.required("reason", finding.accepted ? finding.reason : entry.commit->subject);
+  return std::move(f.object);
+}
+
+Json creep_json(const Creep& creep) {
+  Writer f;
+  f.required("kind", creep.total.kind);
+  write_subject(f, creep.total);
+  f.object.emplace_back("steps", transformed(creep.steps, entry_json));
+  return std::move(f.object);
+}
+
+Json headroom_json(const Headroom& headroom) {
+  Writer f;
+  f.required("case", headroom.case_id);
+  f.required("fit", headroom.fit);
+  f.required("metric", headroom.metric);
+  f.required("limit", headroom.limit);
+  f.required("error", headroom.error);
+  f("suggested", headroom.suggested);
+  f("paste", headroom.paste());
+  f("file", headroom.file);
+  f.unless_default("line", headroom.line);
+  return std::move(f.object);
+}
+
+std::string document(const char* kind, const std::vector<std::string>& notes, const char* key, Json items) {
+  return pretty_json(
+      {{"schema_version", schema_version}, {"kind", kind}, {"notes", notes}, {key, std::move(items)}});
 }
 
 }  // namespace
 
 std::string render(const Log& log, std::string_view format, bool colour) {
-  if (format == "json") return json_text(log);
+  if (format == "json")
+    return document("audit-log", log.notes, "changes", transformed(log.entries, entry_json));
   if (format == "csv") return log_as_csv(log);
-  report::Table table({{"commit", Column::name},
-                       {"date"},
-                       {"author"},
-                       {"change"},
-                       {"of", Column::name},
-                       {"what"},
-                       {"error", Column::figure},
-                       {"reason"}});
+  Table table({{"commit", Column::name},
+               {"date"},
+               {"author"},
+               {"change"},
+               {"of", Column::name},
+               {"what"},
+               {"error", Column::figure},
+               {"reason"}});
   for (const auto& [commit, change, error] : log.entries) {
     const Finding& finding = change.finding;
     const std::string moment = format_moment(commit->date);
-    table.add({report::short_commit(commit->id),
+    table.add({short_commit(commit->id),
                moment.substr(0, moment.find('T')),
                commit->author,
-               {std::string(name_of(change.direction)), tone_of(change.direction)},
-               subject_with_line(finding),
+               {name_of(change.direction), tone_of(change.direction)},
+               report::case_or_place(finding),
                finding.message,
-               figure_cell(error, format),
+               figure_cell(error, format, prose::figure),
                finding.accepted ? "accepted: " + finding.reason : commit->subject});
   }
-  return table_or("No limit or baseline changed.", table, format, colour);
+  return table.render(format, colour, "No limit or baseline changed.");
 }
 
 std::string render(const CreepReport& report, std::string_view format, bool colour) {
-  if (format == "json") return json_text(report);
-  report::Table table({{"case", Column::name},
-                       {"kind"},
-                       {"size", Column::figure},
-                       {"steps", Column::figure},
-                       {"what"},
-                       {"commits"}});
+  if (format == "json")
+    return document("audit-creep", report.notes, "creep", transformed(report.creeps, creep_json));
+  Table table({{"case", Column::name},
+               {"kind"},
+               {"size", Column::figure},
+               {"steps", Column::figure},
+               {"what"},
+               {"commits"}});
   for (const Creep& creep : report.creeps) {
-    const std::optional<double>& size = creep.total.size;
-    table.add({subject_with_line(creep.total), std::string(name_of(creep.total.kind)),
-               size && format != "csv" ? judge::signed_percent(*size) : figure_cell(size, format),
+    table.add({report::case_or_place(creep.total), name_of(creep.total.kind),
+               figure_cell(creep.total.size, format, prose::signed_percent),
                std::to_string(creep.steps.size()), creep.total.message, steps_in_words(creep)});
   }
-  return table_or("Nothing has crept.", table, format, colour);
+  return table.render(format, colour, "Nothing has crept.");
 }
 
-std::string render(const SlackReport& report, std::string_view format, bool colour) {
-  if (format == "json") return json_text(report);
-  report::Table table({{"case", Column::name},
-                       {"fit"},
-                       {"metric"},
-                       {"limit", Column::figure},
-                       {"error", Column::figure},
-                       {"used", Column::figure},
-                       {"place"},
-                       {"paste", Column::name}});
-  for (const Slack& slack : report.limits) {
-    const double used = slack.error / slack.limit;
-    table.add({slack.case_id,
-               {std::string(name_of(slack.fit)), slack.fit == Fit::loose ? Tone::warning : Tone::bad},
-               slack.metric,
-               figure_cell(slack.limit, format),
-               figure_cell(slack.error, format),
-               format == "csv" ? figure_cell(used, format) : judge::percent(used),
-               report::place_of({.file = slack.file, .line = slack.line}),
-               slack.paste()});
+std::string render(const HeadroomReport& report, std::string_view format, bool colour) {
+  if (format == "json")
+    return document("audit-slack", report.notes, "limits", transformed(report.limits, headroom_json));
+  Table table({{"case", Column::name},
+               {"fit"},
+               {"metric"},
+               {"limit", Column::figure},
+               {"error", Column::figure},
+               {"used", Column::figure},
+               {"place"},
+               {"paste", Column::name}});
+  for (const Headroom& headroom : report.limits) {
+    table.add({headroom.case_id,
+               {name_of(headroom.fit), headroom.fit == Fit::loose ? Tone::warning : Tone::bad},
+               headroom.metric,
+               figure_cell(headroom.limit, format, prose::figure),
+               figure_cell(headroom.error, format, prose::figure),
+               figure_cell(headroom.error / headroom.limit, format, prose::percent),
+               report::place_of({.file = headroom.file, .line = headroom.line}),
+               headroom.paste()});
   }
-  return table_or("No limit is far too loose, and none is nearly used up.", table, format, colour);
+  return table.render(format, colour, "No limit is far too loose, and none is nearly used up.");
 }
 
 }  // namespace opgate::audit

@@ -3,20 +3,21 @@
 #include <algorithm>
 #include <set>
 
-#include "audit/acceptances.h"
 #include "audit/case_list.h"
+#include "baseline/acceptances.h"
+#include "baseline/learned_catalog.h"
 #include "judge/accept.h"
 #include "judge/comparison.h"
 #include "judge/findings.h"
-#include "report/units.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "text/units.h"
 
 namespace opgate::audit {
 namespace {
 
-std::string head_commit(const Checkout& checkout) {
-  return checkout.objects() != nullptr ? checkout.objects()->git().find_commit("HEAD").value_or("") : "";
+std::string head_commit(const repo::WorkTree& work_tree) {
+  return work_tree.objects() != nullptr ? work_tree.objects()->git().find_commit("HEAD").value_or("") : "";
 }
 
 /// Acceptances that followed each other multiply, so the refresh of a baseline may take them all at once.
@@ -71,7 +72,7 @@ void drop_removals_of_listed_cases(std::vector<Acceptance>& merged, const std::v
 }  // namespace
 
 Review::Review(ReviewRequest request)
-    : request_(std::move(request)), checkout_(request_.location), head_(checkout_.now()) {
+    : request_(std::move(request)), snapshots_(request_.location), head_(snapshots_.now()) {
   if (request_.base) {
     read_base(*request_.base);
     settled_ = base_.suite.acceptances;
@@ -79,30 +80,32 @@ Review::Review(ReviewRequest request)
   }
   // With no base named, the change is what has not been committed.
   base_ = head_;
-  base_commit_ = head_commit(checkout_);
+  base_commit_ = head_commit(snapshots_.work_tree());
   if (base_commit_.empty() || head_.suite.acceptances.empty()) return;
-  const Snapshot committed = checkout_.at(base_commit_, checkout_.suite_file(), notes_);
-  settled_ = added_acceptances(added_acceptances(committed.suite.acceptances, head_.suite.acceptances),
-                               head_.suite.acceptances);
+  const Snapshot committed = snapshots_.at(base_commit_, snapshots_.work_tree().suite_file(), notes_);
+  settled_ = baseline::added_acceptances(
+      baseline::added_acceptances(committed.suite.acceptances, head_.suite.acceptances),
+      head_.suite.acceptances);
 }
 
-void Review::read_base(const Base& base) {
-  std::unique_ptr<Tree> tree;
+void Review::read_base(const repo::Base& base) {
+  std::unique_ptr<repo::Tree> tree;
   if (base.folder.empty()) {
     base_commit_ = base.commit;
-    tree = std::make_unique<CommitTree>(checkout_.require_objects("a base commit"), base.commit);
-    base_ = checkout_.at(base.commit, checkout_.suite_file_at(base.commit), notes_);
+    tree = std::make_unique<repo::CommitTree>(snapshots_.work_tree().require_objects("a base commit"),
+                                              base.commit);
+    base_ = snapshots_.at(base.commit, snapshots_.work_tree().suite_file_at(base.commit), notes_);
     if (!base.how.empty())
-      notes_.push_back(fmt::format("The base is {}, {}.", report::short_commit(base.commit), base.how));
+      notes_.push_back(fmt::format("The base is {}, {}.", short_commit(base.commit), base.how));
   } else {
-    base_checkout_.emplace(suite::Location{base.folder / base.suite_name, base.folder});
-    base_commit_ = head_commit(*base_checkout_);
-    tree = std::make_unique<FolderTree>(base.folder, head_.folder());
-    base_ = checkout_.reader().read(*tree, path_in(head_.folder(), base.suite_name));
+    base_snapshots_.emplace(suite::Location{base.folder / base.suite_name, base.folder});
+    base_commit_ = head_commit(base_snapshots_->work_tree());
+    tree = std::make_unique<repo::FolderTree>(base.folder, head_.folder());
+    base_ = snapshots_.read(*tree, repo::path_in(head_.folder(), base.suite_name));
   }
   if (head_.has_suite() && !base_.has_suite())
     notes_.emplace_back("The base has no suite, so every case is new.");
-  source_changes_ = watched_changes(checkout_, *tree, base_, head_, request_.watch, notes_);
+  source_changes_ = watched_changes(snapshots_.work_tree(), *tree, base_, head_, request_.watch, notes_);
 }
 
 void Review::check_filters() const {
@@ -110,7 +113,7 @@ void Review::check_filters() const {
   std::vector<Case> cases;
   for (const Snapshot* snapshot : {&base_, &head_}) {
     for (const DeviceKind device : device_kinds) {
-      for (Case& c : cases_of(*snapshot, request_.catalog, device)) cases.push_back(std::move(c));
+      for (Case& c : baseline::cases_of(*snapshot, request_.catalog, device)) cases.push_back(std::move(c));
     }
     for (const auto& [name, record] : snapshot->baselines) {
       for (const CaseResult& measured : record.result().cases) cases.push_back({measured.id});
@@ -132,14 +135,14 @@ const std::vector<Acceptance>& Review::merged_acceptances(const std::string& bas
   std::vector<Acceptance>& merged = entry->second;
   if (!is_new) return merged;
   Snapshot snapshot = base_;
-  if (base_checkout_) snapshot.suite_file = base_checkout_->suite_file();
-  merged = newer_than_baseline(base_checkout_ ? *base_checkout_ : checkout_, base_commit_, snapshot, baseline,
-                               settled_);
-  // Such a one was for the baseline of its own change, and says nothing of the code.
+  if (base_snapshots_) snapshot.suite_file = base_snapshots_->work_tree().suite_file();
+  merged = baseline::newer_than_baseline(base_snapshots_ ? *base_snapshots_ : snapshots_, base_commit_,
+                                         snapshot, baseline, settled_);
+  // An acceptance of a worse baseline covered the refresh in its own change, so it excuses no later one.
   std::erase_if(merged, [](const Acceptance& one) { return one.finding == FindingKind::baseline_worsened; });
   if (merged.empty()) return merged;
-  drop_removals_of_listed_cases(merged, settled_,
-                                cases_of(base_, request_.catalog, base_.baselines.at(baseline).kind()));
+  drop_removals_of_listed_cases(
+      merged, settled_, baseline::cases_of(base_, request_.catalog, base_.baselines.at(baseline).kind()));
   const auto is_boundless = [](const Acceptance& one) { return judge::is_growth(one.finding) && !one.up_to; };
   if (const auto boundless = std::find_if(merged.begin(), merged.end(), is_boundless);
       boundless != merged.end()) {
@@ -153,24 +156,25 @@ const std::vector<Acceptance>& Review::merged_acceptances(const std::string& bas
 }
 
 std::vector<Acceptance> Review::new_acceptances(const std::optional<Record>& head_run) {
-  std::vector<Acceptance> added = added_acceptances(settled_, head_.suite.acceptances);
+  std::vector<Acceptance> added = baseline::added_acceptances(settled_, head_.suite.acceptances);
   const Result* stored = head_run ? baseline(head_run->result().info.environment.device) : nullptr;
   if (request_.base || stored == nullptr) return added;
   // Without a base, it is the baseline that shows an acceptance to be spent.
   std::erase_if(added, [&](const Acceptance& acceptance) {
-    return std::any_of(
-        stored->cases.begin(), stored->cases.end(), [digest = digest_of(acceptance)](const CaseResult& c) {
-          return std::find(c.acceptances.begin(), c.acceptances.end(), digest) != c.acceptances.end();
-        });
+    return std::any_of(stored->cases.begin(), stored->cases.end(),
+                       [digest = baseline::digest_of(acceptance)](const CaseResult& c) {
+                         return std::find(c.acceptances.begin(), c.acceptances.end(), digest) !=
+                                c.acceptances.end();
+                       });
   });
   return added;
 }
 
 judge::Policy Review::policy_from(Mode mode, const Comparison& comparison) {
   judge::Policy policy{.mode = mode, .acceptances = new_acceptances(comparison.head_run)};
-  Changes changes = compare(comparison);
+  LimitChanges changes = compare(comparison);
   changes.insert(changes.end(), source_changes_.begin(), source_changes_.end());
-  for (Change& change : changes) {
+  for (LimitChange& change : changes) {
     Finding& finding = change.finding;
     const bool selected = finding.case_id.empty() || passes_filters(request_.filters, finding.case_id);
     if (change.direction != Direction::looser || !selected) continue;
@@ -190,13 +194,13 @@ judge::Policy Review::policy(Mode mode, const Result& head_run, const Result* ba
   Comparison comparison{base_, head_, request_.catalog, {}, Record(head_run), request_.only_device};
   if (base_run != nullptr) comparison.base_run.emplace(*base_run);
   judge::Policy policy = policy_from(mode, comparison);
-  for (Case& c : cases_of(base_, request_.catalog, device.kind))
+  for (Case& c : baseline::cases_of(base_, request_.catalog, device.kind))
     policy.base_rules.emplace(c.id, std::move(c.rules));
   if (policy.acceptances.empty()) return policy;
   const std::vector<std::string> asked =
-      ids_asked_for(head_run, cases_of(head_, request_.catalog, device.kind));
+      ids_asked_for(head_run, baseline::cases_of(head_, request_.catalog, device.kind));
   for (const DeviceKind kind : device_kinds)
-    drop_for_other_cases(policy, cases_of(head_, request_.catalog, kind), asked);
+    drop_for_other_cases(policy, baseline::cases_of(head_, request_.catalog, kind), asked);
   return policy;
 }
 

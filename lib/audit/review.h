@@ -1,19 +1,20 @@
 // A change under review: the base's rules, the head's, and what the judge must know of the difference.
 #pragma once
 
-#include "audit/base.h"
 #include "audit/comparison.h"
-#include "audit/watch.h"
+#include "audit/watched_files.h"
 #include "judge/policy.h"
+#include "repo/base.h"
 
 namespace opgate::audit {
 
 struct ReviewRequest {
   suite::Location location;
-  std::optional<Base> base;  ///< without one, only the operators' definitions can differ from the baseline's
+  std::optional<repo::Base>
+      base;  ///< without one, only the operators' definitions can differ from the baseline's
   Catalog catalog;
   std::vector<std::string> filters;  ///< on case ids
-  WatchFlags watch;
+  WatchedFileFlags watch;
   std::optional<DeviceKind> only_device;
 };
 
@@ -43,18 +44,18 @@ class Review {
   const std::vector<Acceptance>& merged_acceptances(const std::string& baseline);
 
  private:
-  void read_base(const Base& base);
+  void read_base(const repo::Base& base);
   judge::Policy policy_from(Mode mode, const Comparison& comparison);
   [[nodiscard]] std::vector<Acceptance> new_acceptances(const std::optional<Record>& head_run);
 
   ReviewRequest request_;
-  Checkout checkout_;
-  std::optional<Checkout> base_checkout_;  ///< where the base is a folder
-  std::string base_commit_;                ///< in the base's own repository; may be empty
+  baseline::SnapshotReader snapshots_;
+  std::optional<baseline::SnapshotReader> base_snapshots_;  ///< where the base is a folder
+  std::string base_commit_;                                 ///< in the base's own repository; may be empty
   Snapshot head_;
   Snapshot base_;
   std::vector<Acceptance> settled_;  ///< the acceptances from before this change
-  Changes source_changes_;
+  LimitChanges source_changes_;
   std::map<std::string, std::vector<Acceptance>> merged_;
   std::vector<std::string> notes_;
 };

@@ -6,23 +6,23 @@
 #include "audit/case_pair.h"
 #include "judge/changes.h"
 #include "judge/threshold.h"
-#include "judge/wording.h"
 #include "support/text.h"
+#include "text/units.h"
 
 namespace opgate::audit {
 namespace {
 
-std::optional<Change> threshold_change(std::string metric, std::string_view name, double before,
-                                       double after) {
+std::optional<LimitChange> threshold_change(std::string metric, std::string_view name, double before,
+                                            double after) {
   if (before == after) return std::nullopt;
-  Change change = figure_change(FindingKind::threshold_loosened, std::move(metric), before, after);
+  LimitChange change = figure_change(FindingKind::threshold_loosened, std::move(metric), before, after);
   change.finding.message =
       fmt::format("The {} was {} from {} to {}.", name, after > before ? "raised" : "lowered",
-                  judge::percent(before), judge::percent(after));
+                  prose::percent(before), prose::percent(after));
   return change;
 }
 
-std::optional<Change> time_threshold_change(const CasePair& pair, Mode mode, bool same_card) {
+std::optional<LimitChange> time_threshold_change(const CasePair& pair, Mode mode, bool same_card) {
   const judge::SpeedContext context{.mode = mode, .device = pair.device, .same_card = same_card};
   const bool paired = mode == Mode::paired;
   const auto& key = paired ? &Rules::threshold : &Rules::stored_threshold;
@@ -34,14 +34,14 @@ std::optional<Change> time_threshold_change(const CasePair& pair, Mode mode, boo
                           judge::time_threshold(pair.head.id, pair.head.rules, context).share);
 }
 
-bool loosens(const std::optional<Change>& change) {
+bool loosens(const std::optional<LimitChange>& change) {
   return change && change->direction == Direction::looser;
 }
 
-void add_speed_changes(const CasePair& pair, Changes& changes) {
-  const std::optional<Change> paired = time_threshold_change(pair, Mode::paired, false);
+void add_speed_changes(const CasePair& pair, LimitChanges& changes) {
+  const std::optional<LimitChange> paired = time_threshold_change(pair, Mode::paired, false);
   if (paired) changes.push_back(*paired);
-  std::optional<Change> stored = time_threshold_change(pair, Mode::stored, true);
+  std::optional<LimitChange> stored = time_threshold_change(pair, Mode::stored, true);
   // The default is wider on another card, so one edit can tighten on one card and loosen on the other.
   if (const auto elsewhere = time_threshold_change(pair, Mode::stored, false); !loosens(stored) && elsewhere)
     stored = elsewhere;
@@ -50,12 +50,12 @@ void add_speed_changes(const CasePair& pair, Changes& changes) {
   if (stored && !said_already) changes.push_back(*stored);
 }
 
-Change switched(bool looser, std::string metric, std::string message) {
+LimitChange switched(bool looser, std::string metric, std::string message) {
   return {looser ? Direction::looser : Direction::tighter,
           {.kind = FindingKind::check_weakened, .message = std::move(message), .metric = std::move(metric)}};
 }
 
-void add_check_changes(const Rules& before, const Rules& after, Changes& changes) {
+void add_check_changes(const Rules& before, const Rules& after, LimitChanges& changes) {
   constexpr std::pair<std::string_view, bool Checks::*> checks[] = {
       {"speed", &Checks::speed}, {"call_time", &Checks::call_time},     {"memory", &Checks::memory},
       {"drift", &Checks::drift}, {"determinism", &Checks::determinism}, {"probes", &Checks::probes}};
@@ -81,7 +81,7 @@ bool includes_glob(std::string wide, std::string narrow) {
   return glob_match(wide, narrow);
 }
 
-void add_kernel_change(const std::string& before, const std::string& after, Changes& changes) {
+void add_kernel_change(const std::string& before, const std::string& after, LimitChanges& changes) {
   if (before == after) return;
   const bool looser = !before.empty() && (after.empty() || !includes_glob(before, after));
   std::string message = fmt::format("The expected kernel changed from '{}' to '{}'.", before, after);
@@ -98,7 +98,7 @@ std::string tags_only_in(const Case& one, const Case& other) {
   return join(tags, ", ");
 }
 
-void add_tag_changes(const CasePair& pair, Changes& changes) {
+void add_tag_changes(const CasePair& pair, LimitChanges& changes) {
   if (const std::string lost = tags_only_in(pair.base, pair.head); !lost.empty())
     changes.push_back(switched(true, "tags", fmt::format("The case is no longer tagged {}.", lost)));
   if (const std::string gained = tags_only_in(pair.head, pair.base); !gained.empty())
@@ -107,10 +107,10 @@ void add_tag_changes(const CasePair& pair, Changes& changes) {
 
 }  // namespace
 
-Changes rule_changes(const CasePair& pair) {
+LimitChanges rule_changes(const CasePair& pair) {
   const Rules& before = pair.base.rules;
   const Rules& after = pair.head.rules;
-  Changes changes;
+  LimitChanges changes;
   add_tag_changes(pair, changes);
   if (before == after) return changes;
   if (pair.runs_here) add_speed_changes(pair, changes);

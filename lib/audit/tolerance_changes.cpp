@@ -5,7 +5,7 @@
 #include <limits>
 
 #include "audit/case_pair.h"
-#include "judge/wording.h"
+#include "text/units.h"
 
 namespace opgate::audit {
 namespace {
@@ -25,11 +25,11 @@ bool same_limit(std::optional<double> a, std::optional<double> b, bool from_code
 std::string limit_message(const Finding& finding, std::string_view cause) {
   std::string what;
   if (finding.before && finding.after) {
-    what = "was " + how_it_moved(*finding.before, *finding.after);
+    what = "was " + prose::how_it_moved(*finding.before, *finding.after);
   } else if (finding.before) {
-    what = fmt::format("of {} is gone, and none takes its place", judge::figure(*finding.before));
+    what = fmt::format("of {} is gone, and none takes its place", prose::figure(*finding.before));
   } else {
-    what = fmt::format("is now {}, where there was none", judge::figure(*finding.after));
+    what = fmt::format("is now {}, where there was none", prose::figure(*finding.after));
   }
   return fmt::format("The {} tolerance {}{}.", finding.metric, what, cause);
 }
@@ -41,28 +41,28 @@ std::string_view cause_of(const std::optional<double>& set_before, const std::op
 }
 
 /// A loosening outranks a tightening, and a larger one a smaller.
-void keep_loosest(std::optional<Change>& kept, Change change) {
-  const auto rank = [](const Change& c) {
+void keep_loosest(std::optional<LimitChange>& kept, LimitChange change) {
+  const auto rank = [](const LimitChange& c) {
     return std::pair(c.direction == Direction::looser, c.finding.size.value_or(HUGE_VAL));
   };
   if (!kept || rank(change) > rank(*kept)) kept = std::move(change);
 }
 
-std::optional<Change> change_on_output(const CasePair& pair, const Metric& metric, const OutputError& before,
-                                       const OutputError& after) {
+std::optional<LimitChange> change_on_output(const CasePair& pair, const Metric& metric,
+                                            const OutputError& before, const OutputError& after) {
   const auto set_before = pair.base.rules.tolerance.*metric.limit;
   const auto set_after = pair.head.rules.tolerance.*metric.limit;
   const auto old_limit = limits_in_force(before, pair.base.rules).*metric.limit;
   const auto new_limit = limits_in_force(after, pair.head.rules).*metric.limit;
   if (same_limit(old_limit, new_limit, set_before == set_after)) return std::nullopt;
-  Change change =
+  LimitChange change =
       figure_change(FindingKind::tolerance_loosened, std::string(metric.name), old_limit, new_limit);
   change.finding.message = limit_message(change.finding, cause_of(set_before, set_after));
   return change;
 }
 
 /// Nothing records the operator's default, so a limit that replaces it, or gives way to it, may be looser.
-std::optional<Change> change_without_record(const CasePair& pair, const Metric& metric) {
+std::optional<LimitChange> change_without_record(const CasePair& pair, const Metric& metric) {
   const auto before = pair.base.rules.tolerance.*metric.limit;
   const auto after = pair.head.rules.tolerance.*metric.limit;
   if (before == after) return std::nullopt;
@@ -72,28 +72,29 @@ std::optional<Change> change_without_record(const CasePair& pair, const Metric& 
     usual.defaults.scaled = 1;  // a bound is made to be met
     return change_on_output(pair, metric, usual, usual);
   }
-  Change change = figure_change(FindingKind::tolerance_loosened, std::string(metric.name), before, after);
+  LimitChange change =
+      figure_change(FindingKind::tolerance_loosened, std::string(metric.name), before, after);
   const double roundoff = pair.head.problem.dtype == "f64" ? std::numeric_limits<double>::epsilon()
                                                            : std::numeric_limits<float>::epsilon();
   change.direction = after && *after <= roundoff ? Direction::tighter : Direction::looser;
   change.finding.message = fmt::format(
       after ? fmt::runtime("A rel_l2 tolerance of {} now replaces the operator's default{}.")
             : fmt::runtime("The rel_l2 tolerance of {} gives way to the operator's default{}."),
-      judge::figure(after ? *after : *before),
+      prose::figure(after ? *after : *before),
       change.direction == Direction::looser ? ", which no baseline records, so the limit may be looser" : "");
   return change;
 }
 
-std::optional<Change> change_of_metric(const CasePair& pair, const Metric& metric) {
+std::optional<LimitChange> change_of_metric(const CasePair& pair, const Metric& metric) {
   const bool by_suite = pair.base.rules.tolerance.*metric.limit != pair.head.rules.tolerance.*metric.limit;
-  std::optional<Change> loosest;
+  std::optional<LimitChange> loosest;
   bool on_record = false;
   for (const Figures& figures : pair.figures) {
     if (figures.before == nullptr) continue;
     for (const OutputError& before : figures.before->accuracy->outputs) {
       on_record = true;
       const OutputError* after = figures.after != nullptr ? same_output(*figures.after, before) : nullptr;
-      std::optional<Change> change =
+      std::optional<LimitChange> change =
           change_on_output(pair, metric, before, after != nullptr ? *after : before);
       if (change && !by_suite) change->baseline = figures.baseline;
       if (change) keep_loosest(loosest, std::move(*change));
@@ -110,10 +111,11 @@ std::optional<Change> change_of_metric(const CasePair& pair, const Metric& metri
 
 }  // namespace
 
-Changes tolerance_changes(const CasePair& pair) {
-  Changes changes;
+LimitChanges tolerance_changes(const CasePair& pair) {
+  LimitChanges changes;
   for (const Metric& metric : tolerance_metrics) {
-    if (std::optional<Change> change = change_of_metric(pair, metric)) changes.push_back(std::move(*change));
+    if (std::optional<LimitChange> change = change_of_metric(pair, metric))
+      changes.push_back(std::move(*change));
   }
   return changes;
 }

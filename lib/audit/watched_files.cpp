@@ -1,42 +1,45 @@
-#include "audit/watch.h"
+#include "audit/watched_files.h"
 
 #include <algorithm>
 #include <utility>
 
-#include "audit/source_sites.h"
+#include "support/encoding.h"
 #include "support/error.h"
+#include "support/lists.h"
 #include "support/text.h"
+#include "tolerances/sites.h"
 
 namespace opgate::audit {
 namespace {
 
 bool matches_a_path(const std::vector<std::string>& globs, const std::set<std::string>& paths) {
-  return std::any_of(paths.begin(), paths.end(),
-                     [&](const std::string& path) { return passes_filters(globs, path); });
+  return std::ranges::any_of(paths, [&](const std::string& path) { return passes_filters(globs, path); });
 }
 
-std::vector<std::string> globs_of_flags(const Checkout& checkout, std::vector<std::string> globs) {
+std::vector<std::string> globs_of_flags(const repo::WorkTree& work_tree, std::vector<std::string> globs) {
   for (std::string& glob : globs) {
-    const std::string given = std::exchange(glob, checkout.from_top(glob));
-    if (checkout.objects() != nullptr && (glob + "/").starts_with("../"))
+    const std::string given = std::exchange(glob, work_tree.from_top(glob));
+    if (work_tree.objects() != nullptr && (glob + "/").starts_with("../"))
       fail("--watch '{}' lies outside the repository, so it has no earlier version.", given);
   }
-  return globs_in("", globs);
+  return repo::globs_in("", globs);
 }
 
-Change unwatching(const std::string& path, std::string message) {
+LimitChange unwatching(const std::string& path, std::string message) {
   return {
       Direction::looser,
       {.kind = FindingKind::check_weakened, .message = std::move(message), .metric = "watch", .file = path}};
 }
 
 /// The files with tolerances that a change moved to where no glob reaches, under their old names.
-std::vector<std::string> moved_out_of(const Watch& watch, const Tree& before, const Tree& after,
-                                      const std::set<std::string>& watched,
+std::vector<std::string> moved_out_of(const WatchedFiles& watch, const repo::Tree& before,
+                                      const repo::Tree& after, const std::set<std::string>& watched,
                                       const std::set<std::string>& present) {
-  const auto has_tolerance = [&](const Tree& tree, const std::string& path) {
-    const std::vector<Site> sites = scan_source(path, tree.read(path).value_or(""), watch.patterns).sites;
-    return std::ranges::any_of(sites, [](const Site& site) { return site.form != Site::Form::exact; });
+  const auto has_tolerance = [&](const repo::Tree& tree, const std::string& path) {
+    const std::vector<tolerances::Site> sites =
+        tolerances::scan_source(path, tree.read(path).value_or(""), watch.patterns).sites;
+    return std::ranges::any_of(
+        sites, [](const tolerances::Site& site) { return site.form != tolerances::Site::Form::exact; });
   };
   std::vector<std::string> names;
   for (const std::string& path : watched) {
@@ -52,9 +55,9 @@ std::vector<std::string> moved_out_of(const Watch& watch, const Tree& before, co
 }
 
 void add_unwatched(const Snapshot& base, const Snapshot& head, const std::set<std::string>& present,
-                   Changes& changes) {
-  const std::vector<std::string> before = globs_in(base.folder(), base.suite.watch);
-  const std::vector<std::string> after = globs_in(head.folder(), head.suite.watch);
+                   LimitChanges& changes) {
+  const std::vector<std::string> before = repo::globs_in(base.folder(), base.suite.watch);
+  const std::vector<std::string> after = repo::globs_in(head.folder(), head.suite.watch);
   for (const std::string& path : present) {
     if (before.empty() || !passes_filters(before, path) || (!after.empty() && passes_filters(after, path)))
       continue;
@@ -62,43 +65,61 @@ void add_unwatched(const Snapshot& base, const Snapshot& head, const std::set<st
   }
 }
 
-}  // namespace
-
-Watch watch_of(const Checkout& checkout, const std::vector<const Snapshot*>& snapshots,
-               const WatchFlags& flags) {
-  std::vector<std::string> globs = globs_of_flags(checkout, flags.globs);
-  std::set<std::string> patterns(flags.patterns.begin(), flags.patterns.end());
-  for (const Snapshot* snapshot : snapshots) {
-    for (std::string& glob : globs_in(snapshot->folder(), snapshot->suite.watch))
-      globs.push_back(std::move(glob));
-    patterns.insert(snapshot->suite.watch_patterns.begin(), snapshot->suite.watch_patterns.end());
-  }
-  return {std::move(globs), Patterns({patterns.begin(), patterns.end()})};
+bool is_binary(std::string_view bytes) {
+  const bool utf16 = bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
+  return !utf16 && bytes.find('\0') != std::string_view::npos;
 }
 
-void require_matches(const Checkout& checkout, const WatchFlags& flags, const std::set<std::string>& paths) {
+}  // namespace
+
+LimitChanges changes_in_sources(const repo::Tree& before, const repo::Tree& after,
+                                const std::vector<std::string>& paths, const tolerances::Patterns& patterns) {
+  std::vector<tolerances::SourceFile> files;
+  for (const std::string& path : paths) {
+    std::string old_bytes = before.read(path).value_or("");
+    std::string new_bytes = after.read(path).value_or("");
+    if (old_bytes == new_bytes || is_binary(old_bytes) || is_binary(new_bytes)) continue;
+    files.push_back({path, decode_text(std::move(old_bytes), path), decode_text(std::move(new_bytes), path)});
+  }
+  return tolerances::source_changes(files, patterns);
+}
+
+WatchedFiles watched_files(const repo::WorkTree& work_tree, const std::vector<const Snapshot*>& snapshots,
+                           const WatchedFileFlags& flags) {
+  std::vector<std::string> globs = globs_of_flags(work_tree, flags.globs);
+  std::set<std::string> patterns(flags.patterns.begin(), flags.patterns.end());
+  for (const Snapshot* snapshot : snapshots) {
+    append(globs, repo::globs_in(snapshot->folder(), snapshot->suite.watch));
+    patterns.insert(snapshot->suite.watch_patterns.begin(), snapshot->suite.watch_patterns.end());
+  }
+  return {std::move(globs), tolerances::Patterns({patterns.begin(), patterns.end()})};
+}
+
+void require_matches(const repo::WorkTree& work_tree, const WatchedFileFlags& flags,
+                     const std::set<std::string>& paths) {
   for (const std::string& glob : flags.globs) {
-    if (!matches_a_path(globs_of_flags(checkout, {glob}), paths))
+    if (!matches_a_path(globs_of_flags(work_tree, {glob}), paths))
       fail("--watch '{}' matches no file. It starts in the current folder, and * crosses /.", glob);
   }
 }
 
-Changes watched_changes(const Checkout& checkout, const Tree& base_tree, const Snapshot& base,
-                        const Snapshot& head, const WatchFlags& flags, std::vector<std::string>& notes) {
-  const Watch watch = watch_of(checkout, {&base, &head}, flags);
-  const std::vector<std::string> found = checkout.tree().find(watch.globs);
+LimitChanges watched_changes(const repo::WorkTree& work_tree, const repo::Tree& base_tree,
+                             const Snapshot& base, const Snapshot& head, const WatchedFileFlags& flags,
+                             std::vector<std::string>& notes) {
+  const WatchedFiles watch = watched_files(work_tree, {&base, &head}, flags);
+  const std::vector<std::string> found = work_tree.files().find(watch.globs);
   const std::set<std::string> present(found.begin(), found.end());
   std::set<std::string> paths = present;
   for (std::string& path : base_tree.find(watch.globs)) paths.insert(std::move(path));
-  require_matches(checkout, flags, paths);
+  require_matches(work_tree, flags, paths);
   for (const std::string& glob : head.suite.watch) {
-    if (!matches_a_path(globs_in(head.folder(), {glob}), present))
+    if (!matches_a_path(repo::globs_in(head.folder(), {glob}), present))
       notes.push_back(fmt::format("The suite watches '{}', which matches no file.", glob));
   }
-  const std::vector<std::string> moved = moved_out_of(watch, base_tree, checkout.tree(), paths, present);
+  const std::vector<std::string> moved = moved_out_of(watch, base_tree, work_tree.files(), paths, present);
   paths.insert(moved.begin(), moved.end());
-  Changes changes = source_changes(changed_sources(base_tree, checkout.tree(), {paths.begin(), paths.end()}),
-                                   watch.patterns);
+  LimitChanges changes =
+      changes_in_sources(base_tree, work_tree.files(), {paths.begin(), paths.end()}, watch.patterns);
   add_unwatched(base, head, present, changes);
   for (const std::string& path : moved)
     changes.push_back(unwatching(path, "The file was moved to where its tolerances are no longer watched."));

@@ -1,34 +1,40 @@
-// The source files whose tolerances are audited.
+// Chooses the source files whose tolerances are audited, and hands both versions to lib/tolerances.
 #pragma once
 
 #include <set>
 
-#include "audit/checkout.h"
-#include "audit/source_changes.h"
+#include "audit/case_list.h"
+#include "tolerances/compare.h"
 
 namespace opgate::audit {
 
 /// What the command line adds to a suite's [audit].
-struct WatchFlags {
+struct WatchedFileFlags {
   std::vector<std::string> globs;  ///< from the current folder
   std::vector<std::string> patterns;
 };
 
-struct Watch {
+struct WatchedFiles {
   std::vector<std::string> globs;  ///< from the top
-  Patterns patterns;
+  tolerances::Patterns patterns;
 };
 
-/// What any of the snapshots or the flags name, so that a change cannot unwatch its own tests.
-Watch watch_of(const Checkout& checkout, const std::vector<const Snapshot*>& snapshots,
-               const WatchFlags& flags);
+/// The union of what the snapshots and the flags name, so that a change cannot stop watching its own tests.
+WatchedFiles watched_files(const repo::WorkTree& work_tree, const std::vector<const Snapshot*>& snapshots,
+                           const WatchedFileFlags& flags);
 
 /// An Error for a glob of the flags that matches none of the paths.
-void require_matches(const Checkout& checkout, const WatchFlags& flags, const std::set<std::string>& paths);
+void require_matches(const repo::WorkTree& work_tree, const WatchedFileFlags& flags,
+                     const std::set<std::string>& paths);
 
 /// The tolerances that differ between two trees, and the files that the head's suite stops watching.
 /// A glob of the flags that matches no file on either side is an Error.
-Changes watched_changes(const Checkout& checkout, const Tree& base_tree, const Snapshot& base,
-                        const Snapshot& head, const WatchFlags& flags, std::vector<std::string>& notes);
+LimitChanges watched_changes(const repo::WorkTree& work_tree, const repo::Tree& base_tree,
+                             const Snapshot& base, const Snapshot& head, const WatchedFileFlags& flags,
+                             std::vector<std::string>& notes);
+
+/// The tolerances that differ in those of `paths` that are text files.
+LimitChanges changes_in_sources(const repo::Tree& before, const repo::Tree& after,
+                                const std::vector<std::string>& paths, const tolerances::Patterns& patterns);
 
 }  // namespace opgate::audit

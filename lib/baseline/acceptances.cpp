@@ -1,15 +1,17 @@
-#include "audit/acceptances.h"
+#include "baseline/acceptances.h"
 
 #include <algorithm>
 #include <set>
 
-#include "audit/baseline_changes.h"
+#include "baseline/compare.h"
 #include "judge/accept.h"
+#include "repo/commit_log.h"
 #include "support/digest.h"
 #include "support/error.h"
+#include "support/lists.h"
 #include "support/text.h"
 
-namespace opgate::audit {
+namespace opgate::baseline {
 namespace {
 
 /// By case id: the acceptances that may yet turn out to be newer than its figures.
@@ -26,34 +28,30 @@ std::vector<Acceptance> without_digests(std::vector<Acceptance> acceptances,
 std::vector<Acceptance> naming_case(std::vector<Acceptance> acceptances,
                                     std::initializer_list<std::string_view> ids) {
   std::erase_if(acceptances, [&](const Acceptance& acceptance) {
-    return std::none_of(ids.begin(), ids.end(),
-                        [&](std::string_view id) { return glob_match(acceptance.cases, id); });
+    return std::ranges::none_of(ids, [&](std::string_view id) { return glob_match(acceptance.cases, id); });
   });
   return acceptances;
 }
 
-/// A table's globs may overlap, and its size must count once.
+/// One [[accept]] table gives an acceptance for each of its globs. Where they overlap, it must count once.
 bool of_one_table(Acceptance one, const Acceptance& other) {
   one.cases = other.cases;
   return one == other;
 }
 
-/// Where a change refreshes a baseline in one commit and accepts that in the next, the acceptance is spent,
-/// though it is the newer.
+/// A change may refresh a baseline in one commit and accept the worse figure in the next. That acceptance is
+/// newer than the baseline but was used up by the refresh, so it is removed from `pending`.
 void spend_on_refresh(const Record& before, const Record& after, const std::string& id,
                       const std::vector<Acceptance>& held_then, std::vector<Acceptance>& pending) {
   const CaseResult* old = before.find(id);
   if (old == nullptr) return;
-  for (Change& change :
+  for (const LimitChange& change :
        figure_changes(*old, before.result().info, *after.find(id), after.result().info, old->rules)) {
-    change.finding.case_id = id;
     const auto lets_through = [&](const Acceptance& acceptance) {
       return judge::covers(acceptance, change.finding);
     };
-    if (change.direction != Direction::looser ||
-        std::any_of(held_then.begin(), held_then.end(), lets_through))
-      continue;
-    if (const auto spent = std::find_if(pending.begin(), pending.end(), lets_through); spent != pending.end())
+    if (change.direction != Direction::looser || std::ranges::any_of(held_then, lets_through)) continue;
+    if (const auto spent = std::ranges::find_if(pending, lets_through); spent != pending.end())
       pending.erase(spent);
   }
 }
@@ -64,20 +62,21 @@ bool same_figures(const CaseResult* a, const CaseResult* b) {
 }
 
 /// Goes back through the baseline's versions. What the suite held when a case was last refreshed is spent.
-void spend_by_history(Checkout& checkout, const std::string& commit, const Snapshot& snapshot,
+void spend_by_history(SnapshotReader& snapshots, const std::string& commit, const Snapshot& snapshot,
                       const std::string& baseline, Pending& pending) {
-  GitObjects& objects = *checkout.objects();
+  repo::GitObjects& objects = *snapshots.work_tree().objects();
   const Record& stored = snapshot.baselines.at(baseline);
   std::set<std::string> open;
   for (const auto& [id, acceptances] : pending) open.insert(id);
-  std::vector<std::string> problems;  // of old versions, which are no matter for this change
-  for (const std::string& refresh : checkout.commits_changing(commit, snapshot.baseline_file(baseline))) {
+  std::vector<std::string> problems;  // old versions that do not parse are not this change's fault
+  for (const std::string& refresh :
+       repo::commits_changing(objects.git(), commit, snapshot.baseline_file(baseline))) {
     const std::vector<std::string> parents = objects.parents(refresh);
     const bool cut_off = !parents.empty() && !objects.git().find_commit(parents.front());
     if (open.empty() || cut_off) return;
-    const Snapshot then = checkout.at(refresh, snapshot.suite_file, problems);
+    const Snapshot then = snapshots.at(refresh, snapshot.suite_file, problems);
     const Snapshot earlier =
-        parents.empty() ? Snapshot{} : checkout.at(parents.front(), snapshot.suite_file, problems);
+        parents.empty() ? Snapshot{} : snapshots.at(parents.front(), snapshot.suite_file, problems);
     const auto after = then.baselines.find(baseline);
     const auto before = earlier.baselines.find(baseline);
     std::erase_if(open, [&](const std::string& id) {
@@ -106,21 +105,15 @@ std::string digest_of(const Acceptance& acceptance) {
 }
 
 std::vector<std::string> digests_for_case(const std::vector<Acceptance>& acceptances, std::string_view id) {
-  std::vector<std::string> digests;
-  for (const Acceptance& acceptance : naming_case(acceptances, {id}))
-    digests.push_back(digest_of(acceptance));
-  return digests;
+  return transformed(naming_case(acceptances, {id}), digest_of);
 }
 
 std::vector<Acceptance> added_acceptances(const std::vector<Acceptance>& before,
                                           std::vector<Acceptance> after) {
-  std::vector<std::string> digests;
-  digests.reserve(before.size());
-  for (const Acceptance& acceptance : before) digests.push_back(digest_of(acceptance));
-  return without_digests(std::move(after), digests);
+  return without_digests(std::move(after), transformed(before, digest_of));
 }
 
-std::vector<Acceptance> newer_than_baseline(Checkout& checkout, const std::string& commit,
+std::vector<Acceptance> newer_than_baseline(SnapshotReader& snapshots, const std::string& commit,
                                             const Snapshot& snapshot, const std::string& baseline,
                                             const std::vector<Acceptance>& acceptances) {
   const auto stored = snapshot.baselines.find(baseline);
@@ -137,8 +130,8 @@ std::vector<Acceptance> newer_than_baseline(Checkout& checkout, const std::strin
     unseen.erase(doubled.begin(), doubled.end());
     if (!unseen.empty()) pending.emplace(measured.id, std::move(unseen));
   }
-  if (!pending.empty() && !commit.empty() && checkout.objects() != nullptr)
-    spend_by_history(checkout, commit, snapshot, baseline, pending);
+  if (!pending.empty() && !commit.empty() && snapshots.work_tree().objects() != nullptr)
+    spend_by_history(snapshots, commit, snapshot, baseline, pending);
   std::vector<Acceptance> newer;
   for (auto& [id, list] : pending) {
     for (Acceptance& acceptance : list) {
@@ -151,4 +144,4 @@ std::vector<Acceptance> newer_than_baseline(Checkout& checkout, const std::strin
   return newer;
 }
 
-}  // namespace opgate::audit
+}  // namespace opgate::baseline

@@ -2,13 +2,13 @@
 // a stored baseline that are older than it.
 #pragma once
 
-#include "audit/checkout.h"
+#include "baseline/snapshot.h"
 
-namespace opgate::audit {
+namespace opgate::baseline {
 
-/// Names an acceptance wherever it stands and however it is laid out.
+/// A hash that identifies an acceptance, whatever its line and the spacing or punctuation of its reason.
 std::string digest_of(const Acceptance& acceptance);
-/// For CaseResult::acceptances, when a case goes into a baseline.
+/// The digests of the acceptances that name a case. A baseline stores them, to mark them as used up.
 std::vector<std::string> digests_for_case(const std::vector<Acceptance>& acceptances, std::string_view id);
 
 /// Those of `after` that `before` lacks.
@@ -18,8 +18,8 @@ std::vector<Acceptance> added_acceptances(const std::vector<Acceptance>& before,
 /// Those of `acceptances` that came after a case of the named baseline was last recorded, each once for every
 /// such case, with its exact id; a renamed case has it under both. History up to `commit` is consulted too,
 /// unless that is empty.
-std::vector<Acceptance> newer_than_baseline(Checkout& checkout, const std::string& commit,
+std::vector<Acceptance> newer_than_baseline(SnapshotReader& snapshots, const std::string& commit,
                                             const Snapshot& snapshot, const std::string& baseline,
                                             const std::vector<Acceptance>& acceptances);
 
-}  // namespace opgate::audit
+}  // namespace opgate::baseline

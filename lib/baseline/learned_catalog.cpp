@@ -1,11 +1,12 @@
-#include "audit/learned_catalog.h"
+#include "baseline/learned_catalog.h"
 
 #include <algorithm>
 #include <set>
 
+#include "support/lists.h"
 #include "support/text.h"
 
-namespace opgate::audit {
+namespace opgate::baseline {
 namespace {
 
 /// What the recorded ids of the operators that are to be learned look like.
@@ -28,9 +29,9 @@ void learn_from_id(const std::string& id, const Catalog& known, Catalog& catalog
 }
 
 std::vector<Case> cases_on_any_device(const Snapshot& snapshot, const Catalog& catalog) {
-  std::vector<Case> cases = suite::expand_leniently(snapshot.suite, catalog, DeviceKind::cpu);
-  for (Case& c : suite::expand_leniently(snapshot.suite, catalog, DeviceKind::cuda))
-    cases.push_back(std::move(c));
+  std::vector<Case> cases;
+  for (const DeviceKind device : device_kinds)
+    append(cases, suite::expand_leniently(snapshot.suite, catalog, device));
   return cases;
 }
 
@@ -46,13 +47,12 @@ void learn_defaults(const std::vector<Case>& cases, const std::set<std::string>&
     if (std::erase_if(shorter.options, is_unseen) == 0) continue;
     const std::string id = case_id(shorter, c.impl);
     if (!recorded.ids.contains(id) || listed.contains(id)) continue;
-    auto& parameters =
-        std::find_if(catalog.operators.begin(), catalog.operators.end(), [&](const auto& info) {
-          return info.name == shorter.op;
-        })->parameters;
+    auto& parameters = std::ranges::find_if(catalog.operators, [&](const auto& info) {
+                         return info.name == shorter.op;
+                       })->parameters;
     for (const Parameter& option : c.problem.options) {
       const auto is_it = [&](const ParameterInfo& parameter) { return parameter.name == option.name; };
-      if (is_unseen(option) && std::none_of(parameters.begin(), parameters.end(), is_it))
+      if (is_unseen(option) && std::ranges::none_of(parameters, is_it))
         parameters.push_back({option.name, static_cast<ValueType>(option.value.index()), option.value});
     }
   }
@@ -79,9 +79,14 @@ Catalog learn_catalog(const Catalog& known, const std::vector<const Snapshot*>& 
       for (const Parameter& size : c.problem.shape) info.parameters.push_back({size.name});
     }
   }
-  // The first snapshot alone teaches defaults: a change must not talk its own new value into being one.
+  // The first snapshot alone teaches defaults: otherwise a change could pass off its new value as the
+  // default.
   if (!cases.empty()) learn_defaults(cases.front(), listed, recorded, catalog);
   return catalog;
 }
 
-}  // namespace opgate::audit
+std::vector<Case> cases_of(const Snapshot& snapshot, const Catalog& catalog, DeviceKind device) {
+  return suite::expand_leniently(snapshot.suite, learn_catalog(catalog, {&snapshot}), device);
+}
+
+}  // namespace opgate::baseline

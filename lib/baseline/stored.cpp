@@ -1,4 +1,4 @@
-#include "gate/stored_baseline.h"
+#include "baseline/stored.h"
 
 #include <algorithm>
 
@@ -6,7 +6,7 @@
 #include "support/error.h"
 #include "support/text.h"
 
-namespace opgate::gate {
+namespace opgate::baseline {
 namespace {
 
 /// Without `.json`, sorted.
@@ -50,4 +50,17 @@ Result only_gpu_baseline(const suite::Location& location) {
        join(names, ", "));
 }
 
-}  // namespace opgate::gate
+std::optional<Result> load_for_update(const fs::path& path, const Result& run,
+                                      const std::function<void(const std::string&)>& tell) {
+  refuse_to_replace_newer(path);
+  if (!fs::exists(path)) return std::nullopt;
+  try {
+    return load_result(path);
+  } catch (const Error& error) {
+    if (run.info.selection != Selection{}) throw;
+    tell(fmt::format("the old baseline cannot be read, and is replaced: {}", error.what()));
+    return std::nullopt;
+  }
+}
+
+}  // namespace opgate::baseline

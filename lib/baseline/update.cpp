@@ -1,28 +1,28 @@
-#include "audit/baseline_update.h"
+#include "baseline/update.h"
 
 #include <algorithm>
 #include <set>
 
-#include "audit/acceptances.h"
-#include "audit/baseline_changes.h"
-#include "audit/comparison.h"
+#include "baseline/acceptances.h"
+#include "baseline/compare.h"
+#include "baseline/learned_catalog.h"
 #include "judge/comparison.h"
 #include "judge/environment.h"
 #include "stats/summary.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "text/units.h"
 
-namespace opgate::audit {
+namespace opgate::baseline {
 namespace {
 
 bool is_disturbed(const Run& run) {
   return !run.disturbance.empty();
 }
 
-/// The noise between processes shows from two up.
+/// It takes two undisturbed runs to see the noise between processes.
 bool has_enough_quiet_runs(const CaseResult& measured) {
-  const auto quiet =
-      std::ssize(measured.runs) - std::count_if(measured.runs.begin(), measured.runs.end(), is_disturbed);
+  const auto quiet = std::ssize(measured.runs) - std::ranges::count_if(measured.runs, is_disturbed);
   return quiet >= std::min<std::ptrdiff_t>(2, std::ssize(measured.runs));
 }
 
@@ -40,7 +40,7 @@ bool is_partial(const Selection& selection) {
          (selection.shard && selection.shard->count > 1);
 }
 
-/// Such a case, where the run lacks it, has left the suite.
+/// Whether the run asked for this case. If it did and the case did not run, the case has left the suite.
 bool was_selected(const CaseResult& measured, const Selection& selection) {
   return !selection.shard && judge::is_selected(measured.id, measured.tags, selection);
 }
@@ -82,18 +82,16 @@ Result with_cases_replaced(Result baseline, Result run) {
 
 std::map<std::string, std::string> disturbed_cases(const Result& run) {
   const auto has_disturbed_run = [](const CaseResult& c) {
-    return std::any_of(c.runs.begin(), c.runs.end(), is_disturbed);
+    return std::ranges::any_of(c.runs, is_disturbed);
   };
   // A result may say that it was disturbed and not where.
-  const std::string anywhere = std::any_of(run.cases.begin(), run.cases.end(), has_disturbed_run)
-                                   ? ""
-                                   : join(run.info.environment.disturbances, "; ");
+  const std::string anywhere =
+      std::ranges::any_of(run.cases, has_disturbed_run) ? "" : join(run.info.environment.disturbances, "; ");
   std::map<std::string, std::string> causes;
   for (const CaseResult& measured : run.cases) {
     if (!anywhere.empty()) causes.emplace(measured.id, anywhere);
     if (!has_enough_quiet_runs(measured))
-      causes.emplace(measured.id,
-                     std::find_if(measured.runs.begin(), measured.runs.end(), is_disturbed)->disturbance);
+      causes.emplace(measured.id, std::ranges::find_if(measured.runs, is_disturbed)->disturbance);
   }
   return causes;
 }
@@ -151,8 +149,7 @@ Result next_baseline(const Result* old, Result run, const suite::Suite& suite) {
 
 std::string_view CaseUpdate::effect() const {
   const auto has = [&](Direction direction) {
-    return std::any_of(changes.begin(), changes.end(),
-                       [&](const Change& c) { return c.direction == direction; });
+    return std::ranges::any_of(changes, [&](const LimitChange& c) { return c.direction == direction; });
   };
   if (before == nullptr) return "added";
   if (after == nullptr) return "removed";
@@ -174,11 +171,29 @@ std::vector<CaseUpdate> case_updates(const Result* old, const Result& next) {
       if (*update.before == measured) continue;
       update.changes = figure_changes(*update.before, before.info, measured, next.info, update.before->rules);
     }
-    for (Change& change : update.changes) change.finding.case_id = measured.id;
     updates.push_back(std::move(update));
   }
   for (const auto& [id, gone] : unmatched) updates.push_back({.id = gone->id, .before = gone});
   return updates;
 }
 
-}  // namespace opgate::audit
+std::vector<std::string> advice_on(const std::vector<CaseUpdate>& updates) {
+  std::size_t worse = 0;
+  std::size_t from_one_process = 0;
+  for (const CaseUpdate& update : updates) {
+    worse += update.effect() == "worse" ? 1 : 0;
+    from_one_process += update.after != nullptr && update.after->runs.size() < 2 ? 1 : 0;
+  }
+  std::vector<std::string> advice;
+  if (worse > 0)
+    advice.push_back(
+        format_count(worse, "case") +
+        " got worse, which a pull request must accept. For the lines to paste: opgate audit --base HEAD");
+  if (from_one_process > 0)
+    advice.push_back(
+        format_count(from_one_process, "case") +
+        " came from one process, which hides the noise between processes. Measure with --runs 5");
+  return advice;
+}
+
+}  // namespace opgate::baseline

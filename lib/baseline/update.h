@@ -1,22 +1,23 @@
 // From a run to the next version of a baseline.
 #pragma once
 
-#include "audit/change.h"
+#include "model/limit_change.h"
 #include "suite/suite.h"
 
-namespace opgate::audit {
+namespace opgate::baseline {
 
 /// The cases of which too few runs were left alone by neighbours and throttling, with a cause for each.
 std::map<std::string, std::string> disturbed_cases(const Result& run);
-/// Adds the runs of the same cases from fresh processes.
+/// Adds the runs of `again` to the same cases of `run`. A case that failed in `again` replaces the earlier
+/// one.
 void add_runs(Result& run, const Result& again);
 
 /// The old baseline with the suite's present ids for the cases of `run`, and its present tags for those that
 /// lost the tag that the run asked for.
 Result in_line_with(const suite::Suite& suite, Result old, const Result& run);
 
-/// A run of chosen cases replaces those alone. That is an Error where `old`, which may be null, comes from
-/// another environment. Disturbed runs are left out where a case has enough others.
+/// The baseline to write. A filtered run replaces its own cases alone, which is an Error where `old`, which
+/// may be null, comes from another environment. Disturbed runs are left out where a case has enough others.
 Result next_baseline(const Result* old, Result run, const suite::Suite& suite);
 
 /// What an update does to one case. The pointers are into the two baselines, and one may be null.
@@ -24,17 +25,19 @@ struct CaseUpdate {
   std::string id;
   const CaseResult* before = nullptr;
   const CaseResult* after = nullptr;
-  Changes changes;
+  LimitChanges changes;
 
   /// added, removed, worse, better, or same: within the thresholds.
   [[nodiscard]] std::string_view effect() const;
 };
-/// Cases that are carried over as they are do not appear.
+/// One for each case that is added, removed or measured anew. `old` may be null.
 std::vector<CaseUpdate> case_updates(const Result* old, const Result& next);
 
-/// `format` is table, markdown, csv or json.
+/// What the user should do after these updates, a sentence each.
+std::vector<std::string> advice_on(const std::vector<CaseUpdate>& updates);
+
+/// The updates of the baseline `file`. `format` is table, markdown, csv or json.
 std::string render(const std::vector<CaseUpdate>& updates, const std::string& file, std::string_view format,
                    bool colour);
-std::string json_text(const std::vector<CaseUpdate>& updates, const std::string& file);
 
-}  // namespace opgate::audit
+}  // namespace opgate::baseline

@@ -1,21 +1,21 @@
 // What `baseline update` is about to change.
-#include "audit/baseline_update.h"
+#include "baseline/update.h"
 #include "model/documents.h"
-#include "report/table.h"
-#include "report/units.h"
 #include "support/json_fields.h"
+#include "text/table.h"
+#include "text/units.h"
 
-namespace opgate::audit {
+namespace opgate::baseline {
 namespace {
 
-/// One side of a row.
-struct UpdateSide {
+/// A case's figures before or after the update.
+struct Figures {
   std::optional<double> time_ns;
   std::optional<double> rel_l2;
   std::optional<std::int64_t> peak_memory;
   std::string kernel;
 
-  explicit UpdateSide(const CaseResult* measured) {
+  explicit Figures(const CaseResult* measured) {
     if (measured == nullptr) return;
     if (measured->time_ns) time_ns = measured->time_ns->value;
     if (const OutputError* worst = measured->accuracy ? measured->accuracy->worst() : nullptr)
@@ -34,65 +34,28 @@ struct UpdateSide {
   }
 };
 
-report::Tone tone_of_effect(std::string_view effect) {
-  if (effect == "worse" || effect == "removed") return report::Tone::bad;
-  return effect == "same" ? report::Tone::faint : report::Tone::good;
+Tone tone_of_effect(std::string_view effect) {
+  if (effect == "worse" || effect == "removed") return Tone::bad;
+  return effect == "same" ? Tone::faint : Tone::good;
 }
 
-std::string other_changes(const UpdateSide& before, const UpdateSide& after) {
+std::string other_changes(const Figures& before, const Figures& after) {
   std::string words;
   if (before.peak_memory && after.peak_memory && before.peak_memory != after.peak_memory) {
-    words =
-        fmt::format("peak memory {} to {}", report::format_bytes(static_cast<double>(*before.peak_memory)),
-                    report::format_bytes(static_cast<double>(*after.peak_memory)));
+    words = fmt::format("peak memory {} to {}", format_bytes(static_cast<double>(*before.peak_memory)),
+                        format_bytes(static_cast<double>(*after.peak_memory)));
   }
   if (!before.kernel.empty() && !after.kernel.empty() && before.kernel != after.kernel)
     words += fmt::format("{}kernel now {}", words.empty() ? "" : "; ", after.kernel);
   return words;
 }
 
-}  // namespace
-
-std::string render(const std::vector<CaseUpdate>& updates, const std::string& file, std::string_view format,
-                   bool colour) {
-  if (format == "json") return json_text(updates, file);
-  using report::Column;
-  const bool csv = format == "csv";
-  report::Table table({{"case", Column::name},
-                       {"effect"},
-                       {csv ? "time_ns_before" : "time before", Column::figure},
-                       {csv ? "time_ns" : "time", Column::figure},
-                       {csv ? "ratio" : "change", Column::figure},
-                       {csv ? "rel_l2_before" : "error before", Column::figure},
-                       {csv ? "rel_l2" : "error", Column::figure},
-                       {"also"}});
-  const auto cell = [&](std::optional<double> value, std::string (*for_people)(double)) {
-    if (!value) return std::string();
-    return csv ? fmt::format("{}", *value) : for_people(*value);
-  };
-  for (const CaseUpdate& update : updates) {
-    const UpdateSide before(update.before);
-    const UpdateSide after(update.after);
-    const auto ratio =
-        before.time_ns > 0 && after.time_ns ? std::optional(*after.time_ns / *before.time_ns) : std::nullopt;
-    table.add({update.id,
-               {std::string(update.effect()), tone_of_effect(update.effect())},
-               cell(before.time_ns, report::format_time),
-               cell(after.time_ns, report::format_time),
-               cell(ratio, report::format_change),
-               cell(before.rel_l2, report::format_error),
-               cell(after.rel_l2, report::format_error),
-               other_changes(before, after)});
-  }
-  return table.empty() && !csv ? "No case changes.\n" : table.render(format, colour);
-}
-
 std::string json_text(const std::vector<CaseUpdate>& updates, const std::string& file) {
   Json cases = Json::array();
   for (const CaseUpdate& update : updates) {
     Json row{{"id", update.id}, {"effect", update.effect()}};
-    if (update.before != nullptr) row["before"] = UpdateSide(update.before).json();
-    if (update.after != nullptr) row["after"] = UpdateSide(update.after).json();
+    if (update.before != nullptr) row["before"] = Figures(update.before).json();
+    if (update.after != nullptr) row["after"] = Figures(update.after).json();
     cases.push_back(std::move(row));
   }
   return pretty_json({{"schema_version", schema_version},
@@ -101,4 +64,35 @@ std::string json_text(const std::vector<CaseUpdate>& updates, const std::string&
                       {"cases", std::move(cases)}});
 }
 
-}  // namespace opgate::audit
+}  // namespace
+
+std::string render(const std::vector<CaseUpdate>& updates, const std::string& file, std::string_view format,
+                   bool colour) {
+  if (format == "json") return json_text(updates, file);
+  const bool csv = format == "csv";
+  Table table({{"case", Column::name},
+               {"effect"},
+               {csv ? "time_ns_before" : "time before", Column::figure},
+               {csv ? "time_ns" : "time", Column::figure},
+               {csv ? "ratio" : "change", Column::figure},
+               {csv ? "rel_l2_before" : "error before", Column::figure},
+               {csv ? "rel_l2" : "error", Column::figure},
+               {"also"}});
+  for (const CaseUpdate& update : updates) {
+    const Figures before(update.before);
+    const Figures after(update.after);
+    const auto ratio =
+        before.time_ns > 0 && after.time_ns ? std::optional(*after.time_ns / *before.time_ns) : std::nullopt;
+    table.add({update.id,
+               {update.effect(), tone_of_effect(update.effect())},
+               figure_cell(before.time_ns, format, format_time),
+               figure_cell(after.time_ns, format, format_time),
+               figure_cell(ratio, format, format_change),
+               figure_cell(before.rel_l2, format, format_error),
+               figure_cell(after.rel_l2, format, format_error),
+               other_changes(before, after)});
+  }
+  return table.render(format, colour, "No case changes.");
+}
+
+}  // namespace opgate::baseline

@@ -23,7 +23,7 @@ std::vector<std::string> commits_to_fill(const Git& git, const BackfillPlan& pla
   const std::vector<std::string> all = split(listed, '\n');
   std::vector<std::string> chosen;
   for (std::size_t i = 0; i < all.size(); i += static_cast<std::size_t>(plan.every)) chosen.push_back(all[i]);
-  std::reverse(chosen.begin(), chosen.end());
+  std::ranges::reverse(chosen);
   return chosen;
 }
 

@@ -4,11 +4,11 @@
 #include <set>
 
 #include "judge/judge.h"
-#include "report/units.h"
 #include "report/wording.h"
 #include "support/error.h"
 #include "support/interrupt.h"
 #include "support/text.h"
+#include "text/units.h"
 
 namespace opgate::bisect {
 namespace {
@@ -47,10 +47,10 @@ Symptom require_symptom(const Request& request, const Bisection& bisection, cons
   for (const CaseVerdict& judged : verdict.cases) {
     const bool ran = judged.base && judged.head && judged.speed.ratio;
     if (measured.size() < 1000) {
-      measured += fmt::format("\n{}: {}", judged.id,
-                              ran ? fmt::format("{}, {}", report::format_change(*judged.speed.ratio),
-                                                name_of(judged.speed.verdict))
-                                  : "did not run at both commits");
+      measured += fmt::format(
+          "\n{}: {}", judged.id,
+          ran ? fmt::format("{}, {}", format_change(*judged.speed.ratio), name_of(judged.speed.verdict))
+              : "did not run at both commits");
     }
   }
   for (const std::string& note : verdict.head.notes) measured += "\n" + note;
@@ -73,8 +73,7 @@ Reading try_commit(const Request& request, const Bisection& bisection, const std
     readings.push_back(read());
     readings.push_back(read());
     std::erase_if(readings, [](const Reading& reading) { return !reading.ratio; });
-    std::sort(readings.begin(), readings.end(),
-              [](const Reading& a, const Reading& b) { return a.ratio < b.ratio; });
+    std::ranges::sort(readings, {}, &Reading::ratio);
     return readings[readings.size() / 2];
   } catch (const Error& obstacle) {
     return {.words = obstacle.what()};

@@ -6,7 +6,7 @@
 
 namespace opgate::bisect {
 
-struct Trial {
+struct TriedCommit {
   std::string commit;
   Reading reading;
 };
@@ -15,7 +15,7 @@ struct Bisection {
   std::string good;
   std::string bad;
   Symptom symptom;
-  std::vector<Trial> trials;
+  std::vector<TriedCommit> trials;
   /// The first bad commit; or several, the oldest first, where skipped ones hide which of them it is.
   std::vector<std::string> suspects;
 };

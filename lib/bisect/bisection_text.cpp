@@ -2,12 +2,12 @@
 
 #include "bisect/bisect.h"
 #include "model/documents.h"
-#include "report/escape.h"
-#include "report/table.h"
-#include "report/units.h"
 #include "report/wording.h"
 #include "support/error.h"
 #include "support/json.h"
+#include "text/escape.h"
+#include "text/table.h"
+#include "text/units.h"
 
 namespace opgate::bisect {
 namespace {
@@ -46,10 +46,9 @@ std::vector<std::string> conclusion_of(const Bisection& bisection, const Git& gi
   if (symptom.other_cases > 0) {
     lines.push_back(
         fmt::format("{} got worse too, maybe at another commit. Name one with --filter to follow it.",
-                    report::format_count(symptom.other_cases, "other case")));
+                    format_count(symptom.other_cases, "other case")));
   }
-  if (std::any_of(bisection.trials.begin(), bisection.trials.end(),
-                  [](const Trial& trial) { return !trial.reading.sure; }))
+  if (std::ranges::any_of(bisection.trials, [](const TriedCommit& trial) { return !trial.reading.sure; }))
     lines.emplace_back(
         "A commit lay near halfway between the two: "
         "the change may have come in parts, or the machine is noisy.");
@@ -62,13 +61,12 @@ std::string bisection_text(const Bisection& bisection, const Git& git, std::stri
   if (format == "json") return bisection_json(bisection);
   std::string text;
   for (const std::string& line : conclusion_of(bisection, git))
-    text += format == "markdown" ? report::markdown_text(line) + "\n\n" : report::plain(line) + "\n";
-  report::Table table({{"tried", report::Column::name}, {"mark"}, {"against GOOD"}});
+    text += format == "markdown" ? markdown_text(line) + "\n\n" : plain(line) + "\n";
+  Table table({{"tried", Column::name}, {"mark"}, {"against GOOD"}});
   for (const auto& [commit, reading] : bisection.trials) {
     constexpr std::size_t longest = 60;
-    table.add({report::clip(describe_commit(git, commit), longest),
-               {std::string(name_of(reading.mark)),
-                reading.mark == Mark::bad ? report::Tone::bad : report::Tone::normal},
+    table.add({clip(describe_commit(git, commit), longest),
+               {name_of(reading.mark), reading.mark == Mark::bad ? Tone::bad : Tone::normal},
                reading.words});
   }
   return table.empty() ? text : text + "\n" + table.render(format, colour);

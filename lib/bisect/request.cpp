@@ -1,7 +1,7 @@
 #include "bisect/request.h"
 
 #include "measure/git_checkout.h"
-#include "report/units.h"
+#include "text/units.h"
 
 namespace opgate::bisect {
 
@@ -9,14 +9,14 @@ measure::Checkout build_commit(const Request& request, const std::string& commit
   std::optional<measure::Checkout> checkout =
       measure::check_out(request.project, {commit, request.harness_from, {}, request.tell});
   if (!checkout) {
-    fail("{} has no {}. To measure it with a later suite, add: --harness-from HEAD",
-         report::short_commit(commit), request.git.relative(request.project.location.file));
+    fail("{} has no {}. To measure it with a later suite, add: --harness-from HEAD", short_commit(commit),
+         request.git.relative(request.project.location.file));
   }
   return std::move(*checkout);
 }
 
 std::string describe_commit(const Git& git, const std::string& commit) {
-  return report::short_commit(commit) + " " +
+  return short_commit(commit) + " " +
          git.output({"log", "-1", "--no-show-signature", "--format=%s", commit, "--"});
 }
 

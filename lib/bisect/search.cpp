@@ -1,9 +1,8 @@
 #include "bisect/search.h"
 
-#include <algorithm>
-
 #include "support/enum_names.h"
 #include "support/error.h"
+#include "support/lists.h"
 #include "support/text.h"
 
 namespace opgate::bisect {
@@ -35,14 +34,12 @@ std::vector<std::string> Search::suspects() const {
 
 std::optional<std::string> Search::next() const {
   std::vector<std::string> untried = suspects();
-  std::erase_if(untried, [&](const std::string& commit) {
-    return commit == bad_ || std::find(skipped_.begin(), skipped_.end(), commit) != skipped_.end();
-  });
+  std::erase_if(untried,
+                [&](const std::string& commit) { return commit == bad_ || contains(skipped_, commit); });
   if (untried.empty()) return std::nullopt;
   // Among skipped commits git may give up early, and leave its choice on one that has been tried.
   const std::string chosen = git_.commit("BISECT_HEAD");
-  return std::find(untried.begin(), untried.end(), chosen) != untried.end() ? chosen
-                                                                            : untried[untried.size() / 2];
+  return contains(untried, chosen) ? chosen : untried[untried.size() / 2];
 }
 
 void Search::mark(const std::string& commit, Mark mark) {

@@ -8,7 +8,7 @@
 
 #include "judge/own_findings.h"
 #include "report/figures.h"
-#include "report/units.h"
+#include "text/units.h"
 
 namespace opgate::bisect {
 namespace {
@@ -23,8 +23,8 @@ Concern concern_of(FindingKind kind) {
 }
 
 const CaseVerdict* case_in(const Verdict& verdict, const std::string& id) {
-  const auto found = std::find_if(verdict.cases.begin(), verdict.cases.end(),
-                                  [&](const CaseVerdict& judged) { return judged.id == id; });
+  const auto found =
+      std::ranges::find_if(verdict.cases, [&](const CaseVerdict& judged) { return judged.id == id; });
   return found != verdict.cases.end() && found->base && found->head ? &*found : nullptr;
 }
 
@@ -50,9 +50,8 @@ std::optional<Estimate> figure_ratio(const Finding& finding, const CaseVerdict& 
 }
 
 bool has_finding(const std::vector<Finding>& findings, const Finding& like) {
-  return std::any_of(findings.begin(), findings.end(), [&](const Finding& one) {
-    return one.kind == like.kind && one.case_id == like.case_id;
-  });
+  return std::ranges::any_of(
+      findings, [&](const Finding& one) { return one.kind == like.kind && one.case_id == like.case_id; });
 }
 
 }  // namespace
@@ -91,10 +90,9 @@ Reading read_commit(const Symptom& symptom, const Verdict& against_good) {
   const std::optional<Estimate> ratio = figure_ratio(finding, *judged);
   if (!ratio) return {.words = "it gave no figure to compare"};
   const double halfway = std::sqrt(*symptom.ratio);
-  return {
-      ratio->value > halfway ? Mark::bad : Mark::good, ratio->value,
-      ratio->low.value_or(ratio->value) > halfway || ratio->high.value_or(ratio->value) <= halfway,
-      ratio->value >= 10 ? report::format_figure(ratio->value) + " times" : report::format_change(*ratio)};
+  return {ratio->value > halfway ? Mark::bad : Mark::good, ratio->value,
+          ratio->low.value_or(ratio->value) > halfway || ratio->high.value_or(ratio->value) <= halfway,
+          ratio->value >= 10 ? format_figure(ratio->value) + " times" : format_change(*ratio)};
 }
 
 }  // namespace opgate::bisect

@@ -29,7 +29,8 @@ struct Reading {
 };
 
 /// A commit is bad where it is nearer to the bad one than to the good one. The gate's threshold would instead
-/// blame a small slip before the real fall, and toss a coin for a regression of its own size.
+/// blame a small slip before the real fall, and decide at random where the regression is about as large as
+/// the threshold.
 Reading read_commit(const Symptom& symptom, const Verdict& against_good);
 
 }  // namespace opgate::bisect

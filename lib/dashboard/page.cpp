@@ -1,10 +1,10 @@
 #include "dashboard/page.h"
 
 #include "dashboard/page_data.h"
-#include "report/escape.h"
 #include "support/error.h"
 #include "support/installation.h"
 #include "support/text.h"
+#include "text/escape.h"
 
 namespace opgate::dashboard {
 namespace {
@@ -26,8 +26,7 @@ std::string data_element(const DataBlock& block) {
 }  // namespace
 
 std::string page_html(const Page& page) {
-  std::string html =
-      fmt::format(R"(<!doctype html>
+  std::string html = fmt::format(R"(<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -37,7 +36,7 @@ std::string page_html(const Page& page) {
 <style>
 {}{}</style>
 )",
-                  report::xml_text(page.title), page_file("dygraph.css"), page_file("style.css"));
+                                 xml_text(page.title), page_file("dygraph.css"), page_file("style.css"));
   html += page_file("body.html");
   for (const DataBlock& block : page_data(page)) html += data_element(block);
   for (const char* script : {"dygraph.min.js", "data.js", "elements.js", "chart.js", "case.js", "lately.js",

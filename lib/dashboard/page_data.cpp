@@ -7,10 +7,10 @@
 #include "dashboard/phrases.h"
 #include "dashboard/trend_json.h"
 #include "report/figures.h"
-#include "report/units.h"
 #include "report/wording.h"
 #include "support/dates.h"
 #include "support/environment.h"
+#include "text/units.h"
 
 namespace opgate::dashboard {
 namespace {
@@ -109,7 +109,7 @@ Json verdict_summary(const Verdict& verdict) {
         {{"id", judged.id},
          {"outcome", name_of(judged.outcome)},
          {"ratio", judged.speed.ratio.value_or(1)},
-         {"speed", ratio ? fmt::format("{}, {}", name_of(judged.speed.verdict), report::format_change(*ratio))
+         {"speed", ratio ? fmt::format("{}, {}", name_of(judged.speed.verdict), format_change(*ratio))
                          : "speed not compared"},
          {"findings", findings[judged.id]}});
   }

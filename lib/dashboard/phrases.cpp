@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "report/escape.h"
 #include "report/figures.h"
-#include "report/units.h"
 #include "support/text.h"
+#include "text/escape.h"
+#include "text/units.h"
 
 namespace opgate::dashboard {
 namespace {
@@ -19,26 +19,26 @@ std::string short_value(const history::Cause& cause, const std::string& value) {
   if (value.empty()) return "none";
   if (cause.kind == history::CauseKind::limit && cause.name != "scaled") {
     const double limit = parse_number(value).value_or(NAN);
-    return cause.name == "rel_l2" ? report::format_error(limit) : report::format_percent(limit);
+    return cause.name == "rel_l2" ? format_error(limit) : format_percent(limit);
   }
-  return report::clip(cause.name == "kernel" ? report::short_kernel(value) : value, longest);
+  return clip(cause.name == "kernel" ? report::short_kernel(value) : value, longest);
 }
 
 }  // namespace
 
 std::string format_level(double value, std::string_view unit) {
-  if (unit == "ns") return report::format_time(value);
-  if (unit == "B") return report::format_bytes(value);
-  if (unit == "B/s") return report::format_byte_rate(value);
-  if (unit == "FLOP/s") return report::format_flop_rate(value);
-  if (unit == "rel_l2") return report::format_error(value);
-  return fmt::format("{} {}", report::format_figure(value), unit);
+  if (unit == "ns") return format_time(value);
+  if (unit == "B") return format_bytes(value);
+  if (unit == "B/s") return format_byte_rate(value);
+  if (unit == "FLOP/s") return format_flop_rate(value);
+  if (unit == "rel_l2") return format_error(value);
+  return fmt::format("{} {}", format_figure(value), unit);
 }
 
 std::string format_ratio(double ratio) {
   constexpr double beyond_any_figure = 1e12;
   if (ratio > beyond_any_figure) return "from 0";
-  return ratio >= 10 ? report::format_figure(ratio) + " times" : report::format_change(ratio);
+  return ratio >= 10 ? format_figure(ratio) + " times" : format_change(ratio);
 }
 
 std::string describe_causes(const std::vector<history::Cause>& causes) {
@@ -56,11 +56,11 @@ std::string describe_causes(const std::vector<history::Cause>& causes) {
 }
 
 std::string run_label(const history::PastRun& run) {
-  return run.commit.empty() ? run.date : report::short_commit(run.commit);
+  return run.commit.empty() ? run.date : short_commit(run.commit);
 }
 
 std::string describe_range(const history::Trend& trend, const history::Series& series,
-                           const history::Change& change) {
+                           const history::LevelChange& change) {
   std::string last = run_label(trend.run_at(series, change.step.latest));
   if (change.commits == 0) return last + " (between its reruns)";
   if (change.commits == 1) return last;

@@ -14,7 +14,7 @@ std::string describe_causes(const std::vector<history::Cause>& causes);
 std::string run_label(const history::PastRun& run);
 /// "0123abcd", or "0123abcd..4567cdef (3 commits)", which git log takes as it is.
 std::string describe_range(const history::Trend& trend, const history::Series& series,
-                           const history::Change& change);
+                           const history::LevelChange& change);
 
 /// At most `count` heights from 0 to 1, each the median of a stretch. Noise fills little of that range, so
 /// that a quiet series looks flat.

@@ -5,10 +5,11 @@
 
 #include "dashboard/runs.h"
 #include "model/documents.h"
-#include "report/table.h"
-#include "report/units.h"
 #include "support/json.h"
+#include "support/lists.h"
 #include "support/text.h"
+#include "text/table.h"
+#include "text/units.h"
 
 namespace opgate::dashboard {
 namespace {
@@ -30,7 +31,7 @@ Json field_json(const history::Field& field) {
 std::string rows_json(const history::Rows& rows, std::string_view name) {
   std::vector<std::string> keys;
   for (std::string key : rows.columns) {
-    while (std::find(keys.begin(), keys.end(), key) != keys.end()) key += "_";  // a join may name two alike
+    while (contains(keys, key)) key += "_";  // a join may name two alike
     keys.push_back(key);
   }
   std::string text = fmt::format(R"({{"schema_version":{},"{}":[)", schema_version, name);
@@ -46,35 +47,30 @@ std::string rows_json(const history::Rows& rows, std::string_view name) {
 
 std::string rows_text(const history::Rows& rows, std::string_view name, std::string_view format) {
   if (format == "json") return rows_json(rows, name);
-  std::vector<report::Column> columns;
+  std::vector<Column> columns;
   for (std::size_t i = 0; i < rows.columns.size(); ++i) {
     const bool text = rows.rows.empty() || std::holds_alternative<std::string>(rows.rows.front()[i]);
-    columns.push_back({rows.columns[i], text ? report::Column::text : report::Column::figure});
+    columns.push_back({rows.columns[i], text ? Column::text : Column::figure});
   }
-  report::Table table(columns);
-  for (const std::vector<history::Field>& row : rows.rows) {
-    std::vector<report::Cell> cells;
-    cells.reserve(row.size());
-    for (const history::Field& field : row) cells.emplace_back(field_text(field));
-    table.add(std::move(cells));
-  }
-  return table.empty() && format != "csv" ? "No rows.\n" : table.render(format, false);
+  Table table(columns);
+  for (const std::vector<history::Field>& row : rows.rows)
+    table.add(transformed(row, [](const history::Field& field) { return Cell(field_text(field)); }));
+  return table.render(format, false, "No rows.");
 }
 
 std::string run_list_text(const history::Rows& runs, std::string_view format, bool colour) {
   if (format == "json" || format == "csv") return rows_text(runs, "runs", format);
   if (runs.rows.empty()) return "No run matches.\n";
   constexpr std::size_t short_run_id = 12;
-  using report::Column;
-  report::Table table({{"run", Column::name},
-                       {"date"},
-                       {"commit", Column::name},
-                       {"branch", Column::name},
-                       {"device"},
-                       {"cases", Column::figure},
-                       {"verdict"},
-                       {"failures", Column::figure},
-                       {"off the main line"}});
+  Table table({{"run", Column::name},
+               {"date"},
+               {"commit", Column::name},
+               {"branch", Column::name},
+               {"device"},
+               {"cases", Column::figure},
+               {"verdict"},
+               {"failures", Column::figure},
+               {"off the main line"}});
   for (const std::vector<history::Field>& row : runs.rows) {
     const auto field = [&](std::string_view name) {
       return field_text(row.at(static_cast<std::size_t>(
@@ -87,11 +83,11 @@ std::string run_list_text(const history::Rows& runs, std::string_view format, bo
     if (field("complete") == "0") reasons.emplace_back("incomplete");
     table.add({field("run_id").substr(0, short_run_id),
                field("date"),
-               report::short_commit(field("commit_id")),
+               short_commit(field("commit_id")),
                field("branch"),
                field("device"),
                field("cases"),
-               {field("verdict"), field("verdict") == "fail" ? report::Tone::bad : report::Tone::normal},
+               {field("verdict"), field("verdict") == "fail" ? Tone::bad : Tone::normal},
                field("failures") == "0" ? "" : field("failures"),
                join(reasons, ", ")});
   }

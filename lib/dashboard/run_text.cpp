@@ -2,19 +2,19 @@
 #include <fmt/format.h>
 
 #include "dashboard/runs.h"
-#include "report/escape.h"
 #include "report/figures.h"
-#include "report/table.h"
-#include "report/units.h"
 #include "report/wording.h"
 #include "support/text.h"
+#include "text/escape.h"
+#include "text/table.h"
+#include "text/units.h"
 
 namespace opgate::dashboard {
 namespace {
 
-report::Table facts_table(const history::Entry& entry) {
+Table facts_table(const history::Entry& entry) {
   const RunInfo& info = entry.result.info;
-  report::Table table({{"run"}, {info.id}});
+  Table table({{"run"}, {info.id}});
   const auto add = [&](const std::string& name, const std::string& value) {
     if (!value.empty()) table.add({name, value});
   };
@@ -40,46 +40,42 @@ report::Table facts_table(const history::Entry& entry) {
   return table;
 }
 
-report::Table findings_table(const history::Entry& entry) {
-  report::Table table({{"finding"}, {"case", report::Column::name}, {"what"}, {"accepted because"}});
+Table findings_table(const history::Entry& entry) {
+  Table table({{"finding"}, {"case", Column::name}, {"what"}, {"accepted because"}});
   if (!entry.judgement) return table;
   for (const Finding& finding : entry.judgement->findings) {
-    table.add(
-        {{std::string(name_of(finding.kind)), finding.fails() ? report::Tone::bad : report::Tone::normal},
-         report::subject_of(finding),
-         report::describe(finding),
-         finding.reason});
+    table.add({{name_of(finding.kind), finding.fails() ? Tone::bad : Tone::normal},
+               report::subject_of(finding),
+               report::describe(finding),
+               finding.reason});
   }
   return table;
 }
 
-report::Table cases_table(const Result& result, bool for_programs) {
-  using report::Column;
+Table cases_table(const Result& result, bool for_programs) {
   const char* unit = for_programs ? "_ns" : "";
-  report::Table table({{"case", Column::name},
-                       {"status"},
-                       {fmt::format("time{}", unit), Column::figure},
-                       {fmt::format("call{}", unit), Column::figure},
-                       {"rel_l2", Column::figure},
-                       {"peak_memory", Column::figure},
-                       {"kernel", Column::name},
-                       {"message"}});
+  Table table({{"case", Column::name},
+               {"status"},
+               {fmt::format("time{}", unit), Column::figure},
+               {fmt::format("call{}", unit), Column::figure},
+               {"rel_l2", Column::figure},
+               {"peak_memory", Column::figure},
+               {"kernel", Column::name},
+               {"message"}});
   for (const CaseResult& measured : result.cases) {
     const auto time = [&](const std::optional<Estimate>& ns) {
       if (!ns) return std::string();
-      return for_programs ? fmt::format("{}", ns->value) : report::format_time(*ns);
+      return for_programs ? fmt::format("{}", ns->value) : format_time(*ns);
     };
     std::string error;
     if (const OutputError* worst = measured.accuracy ? measured.accuracy->worst() : nullptr)
-      error =
-          for_programs ? fmt::format("{}", worst->rel_l2.value) : report::format_error(worst->rel_l2.value);
+      error = for_programs ? fmt::format("{}", worst->rel_l2.value) : format_error(worst->rel_l2.value);
     std::string memory;
     if (measured.peak_memory)
       memory = for_programs ? std::to_string(*measured.peak_memory)
-                            : report::format_bytes(static_cast<double>(*measured.peak_memory));
-    table.add({measured.id, std::string(name_of(measured.status)), time(measured.time_ns),
-               time(measured.call_ns), error, memory,
-               for_programs ? measured.main_kernel() : report::short_kernel(measured.main_kernel()),
+                            : format_bytes(static_cast<double>(*measured.peak_memory));
+    table.add({measured.id, name_of(measured.status), time(measured.time_ns), time(measured.call_ns), error,
+               memory, for_programs ? measured.main_kernel() : report::short_kernel(measured.main_kernel()),
                measured.message});
   }
   return table;
@@ -91,8 +87,7 @@ std::string run_text(const history::Entry& entry, std::string_view format, bool 
   if (format == "json") return history::pretty_entry_text(entry);
   if (format == "csv") return cases_table(entry.result, true).csv();
   std::vector<std::string> parts;
-  for (const report::Table& table :
-       {facts_table(entry), findings_table(entry), cases_table(entry.result, false)}) {
+  for (const Table& table : {facts_table(entry), findings_table(entry), cases_table(entry.result, false)}) {
     if (!table.empty()) parts.push_back(table.render(format, colour));
   }
   return join(parts, "\n");

@@ -2,17 +2,15 @@
 
 #include "dashboard/phrases.h"
 #include "dashboard/trend_output.h"
-#include "report/escape.h"
+#include "support/lists.h"
+#include "text/escape.h"
 
 namespace opgate::dashboard {
 
 void write_trend_csv(const history::Trend& trend, const Sink& sink) {
-  using report::csv_field;
   sink("case,device,timer,unit,commit,date,value,low,high,runs,step_ratio,changed_with_it\n");
-  std::vector<std::string> runs;
-  runs.reserve(trend.runs.size());
-  for (const history::PastRun& run : trend.runs)
-    runs.push_back(csv_field(run.commit) + "," + csv_field(run.date));
+  const auto runs = transformed(
+      trend.runs, [](const auto& run) { return csv_field(run.commit) + "," + csv_field(run.date); });
   for (const history::Series& series : trend.series) {
     const std::string key = fmt::format("{},{},{},{}", csv_field(series.key.id), csv_field(series.key.device),
                                         series.key.timer, series.unit);

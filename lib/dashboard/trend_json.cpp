@@ -2,10 +2,9 @@
 
 #include <fmt/compile.h>
 
-#include <algorithm>
-
 #include "dashboard/trend_output.h"
 #include "model/documents.h"
+#include "support/lists.h"
 
 namespace opgate::dashboard {
 namespace {
@@ -15,17 +14,12 @@ Json cause_json(const history::Cause& cause) {
       {"kind", name_of(cause.kind)}, {"name", cause.name}, {"before", cause.before}, {"after", cause.after}};
 }
 
-Json causes_json(const std::vector<history::Cause>& causes) {
-  Json list = Json::array();
-  for (const history::Cause& cause : causes) list.push_back(cause_json(cause));
-  return list;
-}
-
 const char* direction_word(bool worse) {
   return worse ? "worse" : "better";
 }
 
-Json change_json(const history::Trend& trend, const history::Series& series, const history::Change& change) {
+Json change_json(const history::Trend& trend, const history::Series& series,
+                 const history::LevelChange& change) {
   const stats::Step& step = change.step;
   return {{"commit", trend.run_at(series, step.at).commit},
           {"point", step.at},
@@ -37,7 +31,7 @@ Json change_json(const history::Trend& trend, const history::Series& series, con
           {"after", step.after},
           {"ratio", change.ratio()},  // infinity is written as null
           {"direction", direction_word(change.worse)},
-          {"causes", causes_json(change.causes)}};
+          {"causes", transformed(change.causes, cause_json)}};
 }
 
 /// Written by hand, since a JSON object for each of millions of points takes ten times as long.
@@ -57,17 +51,22 @@ void append_points(const history::Series& series, const std::vector<std::string>
   text.append(buffer.data(), buffer.size());
 }
 
-/// Commit ids and dates need no escapes as a rule, and the serialiser is slow to start.
-std::string quoted_word(const std::string& text) {
-  const auto is_plain = [](char c) { return c > '"' && c < 0x7F && c != '\\'; };
-  return std::ranges::all_of(text, is_plain) ? '"' + text + '"' : compact_json(text);
-}
-
 /// The object's text up to the place for one more member, an array.
 std::string open_with_array(const Json& object, std::string_view name) {
   std::string text = compact_json(object);
   text.pop_back();
   return fmt::format(R"({},"{}":[)", text, name);
+}
+
+Json event_json(const history::Trend& trend, const history::Event& event) {
+  Json cases = Json::array();
+  for (const auto& [series, change] : event.members) cases.push_back(trend.series[series].key.id);
+  return {{"commit", trend.runs[event.run].commit},
+          {"device", event.device},
+          {"direction", direction_word(event.worse)},
+          {"ratio", event.ratio},
+          {"cases", cases},
+          {"causes", transformed(event.causes, cause_json)}};
 }
 
 }  // namespace
@@ -82,9 +81,9 @@ Json series_json(const history::Trend& trend, const history::Series& series) {
                {"net_ratio", series.net},
                {"changes", Json::array()},
                {"limit_changes", Json::array()}};
-  for (const history::Change& change : series.changes)
+  for (const history::LevelChange& change : series.changes)
     json["changes"].push_back(change_json(trend, series, change));
-  for (const history::LimitChange& change : series.limit_changes) {
+  for (const history::LimitStep& change : series.limit_changes) {
     json["limit_changes"].push_back({{"commit", trend.run_at(series, change.point).commit},
                                      {"point", change.point},
                                      {"name", change.limit.name},
@@ -101,27 +100,14 @@ Json series_json(const history::Trend& trend, const history::Series& series) {
   return json;
 }
 
-Json event_json(const history::Trend& trend, const history::Event& event) {
-  Json cases = Json::array();
-  for (const auto& [series, change] : event.members) cases.push_back(trend.series[series].key.id);
-  return {{"commit", trend.runs[event.run].commit},
-          {"device", event.device},
-          {"direction", direction_word(event.worse)},
-          {"ratio", event.ratio},
-          {"cases", cases},
-          {"causes", causes_json(event.causes)}};
-}
-
 void write_trend_json(const history::Trend& trend, const Sink& sink) {
   Json head = {{"schema_version", schema_version}, {"kind", "trend"},      {"metric", name_of(trend.metric)},
                {"line", trend.timeline.line},      {"notes", trend.notes}, {"events", Json::array()}};
   for (const history::Event& event : trend.events) head["events"].push_back(event_json(trend, event));
   sink(open_with_array(head, "series"));
-  std::vector<std::string> openings;
-  openings.reserve(trend.runs.size());
-  for (const history::PastRun& run : trend.runs)
-    openings.push_back(
-        fmt::format(R"({{"commit":{},"date":{},"value":)", quoted_word(run.commit), quoted_word(run.date)));
+  const auto openings = transformed(trend.runs, [](const history::PastRun& run) {
+    return fmt::format(R"({{"commit":{},"date":{},"value":)", json_string(run.commit), json_string(run.date));
+  });
   for (const history::Series& series : trend.series) {
     std::string text = (&series == trend.series.data() ? "\n" : ",\n") +
                        open_with_array(series_json(trend, series), "points");

@@ -8,6 +8,5 @@ namespace opgate::dashboard {
 
 /// Without its points.
 Json series_json(const history::Trend& trend, const history::Series& series);
-Json event_json(const history::Trend& trend, const history::Event& event);
 
 }  // namespace opgate::dashboard

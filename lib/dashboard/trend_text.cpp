@@ -5,17 +5,16 @@
 
 #include "dashboard/phrases.h"
 #include "dashboard/trend_output.h"
-#include "report/escape.h"
-#include "report/table.h"
-#include "report/units.h"
 #include "support/text.h"
+#include "text/escape.h"
+#include "text/table.h"
+#include "text/units.h"
 
 namespace opgate::dashboard {
 namespace {
 
 using history::Series;
 using history::Trend;
-using report::Column;
 
 std::string sparkline(const Series& series) {
   constexpr std::array bars{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
@@ -26,8 +25,8 @@ std::string sparkline(const Series& series) {
   return line;
 }
 
-report::Cell ratio_cell(const Trend& trend, double ratio) {
-  return {format_ratio(ratio), trend.is_worse(ratio) ? report::Tone::bad : report::Tone::good};
+Cell ratio_cell(const Trend& trend, double ratio) {
+  return {format_ratio(ratio), trend.is_worse(ratio) ? Tone::bad : Tone::good};
 }
 
 std::string story_of(const Trend& trend, const Series& series) {
@@ -35,7 +34,7 @@ std::string story_of(const Trend& trend, const Series& series) {
   const std::size_t earlier = series.changes.size() - std::min(series.changes.size(), most_steps);
   std::vector<std::string> parts;
   if (earlier > 0) parts.push_back(fmt::format("{} earlier", earlier));
-  for (const history::Change& change : std::span(series.changes).subspan(earlier))
+  for (const history::LevelChange& change : std::span(series.changes).subspan(earlier))
     parts.push_back(fmt::format("{} at {}", format_ratio(change.ratio()),
                                 run_label(trend.run_at(series, change.step.at))));
   if (series.creep) {
@@ -50,22 +49,22 @@ std::string story_of(const Trend& trend, const Series& series) {
 
 template <class Member>
 bool differs_between_series(const Trend& trend, Member member) {
-  return std::any_of(trend.series.begin(), trend.series.end(), [&](const Series& series) {
+  return std::ranges::any_of(trend.series, [&](const Series& series) {
     return series.key.*member != trend.series.front().key.*member;
   });
 }
 
-report::Table series_table(const Trend& trend) {
+Table series_table(const Trend& trend) {
   const bool devices = differs_between_series(trend, &history::SeriesKey::device);
   const bool timers = differs_between_series(trend, &history::SeriesKey::timer);
-  report::Table table({{"case", Column::name},
-                       {"device"},
-                       {"timer"},
-                       {"history"},
-                       {"points", Column::figure},
-                       {"latest", Column::figure},
-                       {"change", Column::figure},
-                       {"steps"}});
+  Table table({{"case", Column::name},
+               {"device"},
+               {"timer"},
+               {"history"},
+               {"points", Column::figure},
+               {"latest", Column::figure},
+               {"change", Column::figure},
+               {"steps"}});
   for (const Series& series : trend.series) {
     const bool changed = !series.changes.empty() || series.creep;
     table.add({series.key.id, devices ? series.key.device : "", timers ? series.key.timer : "",
@@ -76,17 +75,17 @@ report::Table series_table(const Trend& trend) {
   return table;
 }
 
-report::Table events_table(const Trend& trend) {
+Table events_table(const Trend& trend) {
   const bool devices = differs_between_series(trend, &history::SeriesKey::device);
-  report::Table table({{"step at", Column::name},
-                       {"device"},
-                       {"cases", Column::name},
-                       {"size", Column::figure},
-                       {"largest"},
-                       {"changed with it"}});
+  Table table({{"step at", Column::name},
+               {"device"},
+               {"cases", Column::name},
+               {"size", Column::figure},
+               {"largest"},
+               {"changed with it"}});
   for (const history::Event& event : trend.events) {
     const Series& series = trend.series[event.members.front().first];
-    const history::Change& largest = series.changes[event.members.front().second];
+    const history::LevelChange& largest = series.changes[event.members.front().second];
     const std::size_t others = event.members.size() - 1;
     const Series& sharpest = trend.series[event.sharpest.first];
     table.add({describe_range(trend, sharpest, sharpest.changes[event.sharpest.second]),
@@ -104,7 +103,7 @@ std::string headline_of(const Trend& trend) {
   if (trend.series.empty())
     return fmt::format("No run on the main line has a figure for {}.", name_of(trend.metric));
   const auto count = [&](bool worse) {
-    return std::count_if(trend.series.begin(), trend.series.end(), [&](const Series& series) {
+    return std::ranges::count_if(trend.series, [&](const Series& series) {
       constexpr double recovered = 0.005;
       return std::abs(std::log(series.net)) > recovered && trend.is_worse(series.net) == worse;
     });
@@ -120,10 +119,10 @@ std::string headline_of(const Trend& trend) {
 
 std::string trend_text(const Trend& trend, std::string_view format, bool colour) {
   const auto sentence = [&](const std::string& words) {
-    return (format == "markdown" ? report::markdown_text(words) : report::plain(words)) + "\n";
+    return (format == "markdown" ? markdown_text(words) : plain(words)) + "\n";
   };
   std::string text = sentence(headline_of(trend));
-  for (const report::Table& table : {events_table(trend), series_table(trend)}) {
+  for (const Table& table : {events_table(trend), series_table(trend)}) {
     if (!table.empty()) text += "\n" + table.render(format, colour);
   }
   for (const std::string& note : trend.notes) text += "\n" + sentence(note);

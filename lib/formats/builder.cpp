@@ -17,8 +17,7 @@ template <class Item, class Fold>
 void gather_by_index(std::vector<Item>& items, Fold fold) {
   const auto not_before = [](const Item& a, const Item& b) { return a.index >= b.index; };
   if (std::adjacent_find(items.begin(), items.end(), not_before) == items.end()) return;
-  std::stable_sort(items.begin(), items.end(),
-                   [](const Item& a, const Item& b) { return a.index < b.index; });
+  std::ranges::stable_sort(items, [](const Item& a, const Item& b) { return a.index < b.index; });
   std::vector<Item> gathered;
   for (Item& item : items) {
     if (gathered.empty() || gathered.back().index != item.index) {

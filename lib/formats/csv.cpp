@@ -1,6 +1,9 @@
 #include "formats/csv.h"
 
+#include <csv.h>
+
 #include <algorithm>
+#include <memory>
 
 #include "support/error.h"
 #include "support/text.h"
@@ -11,24 +14,28 @@ namespace {
 /// A spreadsheet may pad its rows to all of its 16,384 columns.
 constexpr std::size_t most_columns = 20'000;
 
-/// Spreadsheets and web pages pad with no-break spaces too.
+/// Spreadsheets and web pages pad with no-break spaces too, and inside quotes.
 std::string_view trim_cell(std::string_view cell) {
-  constexpr std::string_view no_break_space = "\u00a0";
-  while (!cell.empty()) {
-    if (cell.front() == ' ' || cell.front() == '\t') {
-      cell.remove_prefix(1);
-    } else if (cell.back() == ' ' || cell.back() == '\t') {
-      cell.remove_suffix(1);
-    } else if (cell.front() == no_break_space.front() && cell.starts_with(no_break_space)) {
-      cell.remove_prefix(no_break_space.size());
-    } else if (cell.back() == no_break_space.back() && cell.ends_with(no_break_space)) {
-      cell.remove_suffix(no_break_space.size());
-    } else {
-      break;
-    }
+  for (std::size_t size = 0; size != cell.size();) {
+    size = cell.size();
+    cell = trim(cell);
+    if (cell.starts_with("\u00a0")) cell.remove_prefix(2);
+    if (cell.ends_with("\u00a0")) cell.remove_suffix(2);
   }
   return cell;
 }
+
+/// Receives one row from libcsv.
+struct Row {
+  Cells& cells;
+  bool ended = false;
+
+  static void add_cell(void* text, std::size_t size, void* row) {
+    Cells& cells = static_cast<Row*>(row)->cells;
+    if (cells.size() <= most_columns) cells.emplace_back(trim_cell({static_cast<const char*>(text), size}));
+  }
+  static void end(int /*terminator*/, void* row) { static_cast<Row*>(row)->ended = true; }
+};
 
 }  // namespace
 
@@ -45,8 +52,7 @@ std::optional<CsvTable> CsvTable::find(std::string_view text, const std::string&
       CsvTable table(text.substr(0, std::min(end, longest_header)), name, separator, line);
       if (!table.split_row() || table.cells_.size() < 2 || !is_header(table.cells_)) continue;
       while (table.cells_.back().empty() && table.cells_.size() > 1) table.cells_.pop_back();
-      table.header_.assign(table.cells_.begin(), table.cells_.end());
-      table.cells_.clear();
+      table.header_.swap(table.cells_);
       table.rest_ = text.substr(end);
       return table;
     }
@@ -55,52 +61,35 @@ std::optional<CsvTable> CsvTable::find(std::string_view text, const std::string&
   return std::nullopt;
 }
 
-std::optional<std::string_view> CsvTable::take_quoted_cell() {
-  const std::size_t start = rest_.find('"') + 1;
-  std::size_t end = rest_.find('"', start);
-  while (end != std::string_view::npos && rest_.substr(end).starts_with("\"\""))
-    end = rest_.find('"', end + 2);
-  if (end == std::string_view::npos) return std::nullopt;
-  std::string_view cell = rest_.substr(start, end - start);
-  next_line_ += static_cast<std::size_t>(std::count(cell.begin(), cell.end(), '\n'));
-  if (cell.find('"') != std::string_view::npos)
-    cell = unescaped_.emplace_back(replace_all(std::string(cell), "\"\"", "\""));
-  rest_.remove_prefix(end + 1);
-  return cell;
-}
-
 bool CsvTable::split_row() {
   cells_.clear();
-  if (!unescaped_.empty()) unescaped_.clear();
-  line_ = next_line_++;
-  const auto cell_length = [&] {
-    const char* end = rest_.data();
-    for (const char* last = end + rest_.size(); end != last && *end != separator_ && *end != '\n';) ++end;
-    return static_cast<std::size_t>(end - rest_.data());
-  };
-  for (bool more = true; more;) {
-    std::size_t length = cell_length();
-    std::string_view cell = trim_cell(rest_.substr(0, length));
-    if (cell.starts_with('"')) {
-      const std::optional<std::string_view> quoted = take_quoted_cell();
-      length = cell_length();
-      if (!quoted || !trim_cell(rest_.substr(0, length)).empty()) return false;
-      cell = trim_cell(*quoted);
-    }
-    if (cells_.size() == most_columns)
-      fail("{}: the row is over the limit of {} columns.", place(), most_columns);
-    cells_.push_back(cell);
-    line_ended_ = length < rest_.size();
-    more = line_ended_ && rest_[length] == separator_;
-    rest_.remove_prefix(std::min(length + 1, rest_.size()));
+  line_ = next_line_;
+  csv_parser parser{};
+  csv_init(&parser, 0);
+  const std::unique_ptr<csv_parser, decltype(&csv_free)> freed(&parser, csv_free);
+  csv_set_delim(&parser, separator_);
+  Row row{cells_};
+  while (!row.ended && !rest_.empty()) {
+    // A name such as f("x") needs no quotes round it, but a quoted cell must end properly, or it would
+    // swallow the rows below. So the parser is strict in quoted cells alone, and is given each quote by
+    // itself.
+    csv_set_opts(&parser, CSV_REPALL_NL | CSV_STRICT_FINI | (parser.quoted != 0 ? CSV_STRICT : 0));
+    const auto stop = std::ranges::find_if(rest_, [](char c) { return c == '"' || c == '\n'; });
+    const std::size_t size = std::max<std::size_t>(stop - rest_.begin(), 1);
+    if (csv_parse(&parser, rest_.data(), size, Row::add_cell, Row::end, &row) != size) return false;
+    if (rest_.front() == '\n') ++next_line_;
+    rest_.remove_prefix(size);
   }
+  line_ended_ = row.ended;
+  if (csv_fini(&parser, Row::add_cell, nullptr, &row) != 0) return false;
+  if (cells_.size() > most_columns)
+    fail("{}: the row is over the limit of {} columns.", place(), most_columns);
   return true;
 }
 
 bool CsvTable::is_filler() const {
-  const auto filled =
-      std::count_if(cells_.begin(), cells_.end(), [](std::string_view cell) { return !cell.empty(); });
-  const bool is_comment = cells_.front().starts_with('#') && (filled == 1 || cells_.size() != header_.size());
+  const auto filled = std::ranges::count_if(cells_, [](const std::string& text) { return !text.empty(); });
+  const bool is_comment = cell(0).starts_with('#') && (filled == 1 || cells_.size() != header_.size());
   return filled == 0 || is_comment ||
          (cells_.size() >= header_.size() && std::equal(header_.begin(), header_.end(), cells_.begin()));
 }

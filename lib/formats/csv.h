@@ -1,7 +1,6 @@
 // Tables as programs and spreadsheets save them: any usual separator, quotes, a title, empty rows.
 #pragma once
 
-#include <deque>
 #include <functional>
 #include <optional>
 #include <string>
@@ -10,7 +9,7 @@
 
 namespace opgate::formats {
 
-using Cells = std::vector<std::string_view>;
+using Cells = std::vector<std::string>;
 
 /// Reads one row at a time. The text must outlive it; a copy reads on by itself.
 class CsvTable {
@@ -27,7 +26,7 @@ class CsvTable {
   bool next_row();
   /// Without quotes and outer spaces. It lasts until the next row. A short row ends in empty cells.
   [[nodiscard]] std::string_view cell(std::size_t column) const {
-    return column < cells_.size() ? cells_[column] : "";
+    return column < cells_.size() ? cells_[column] : std::string_view();
   }
   /// The number of cells that the current row spells out.
   [[nodiscard]] std::size_t width() const { return cells_.size(); }
@@ -36,9 +35,8 @@ class CsvTable {
 
  private:
   CsvTable(std::string_view text, std::string name, char separator, std::size_t line);
-  /// False where a quote is never closed.
+  /// Reads the next row into cells_. False where a quoted cell is not closed properly.
   bool split_row();
-  std::optional<std::string_view> take_quoted_cell();
   [[nodiscard]] bool is_filler() const;
 
   std::string_view rest_;
@@ -51,7 +49,6 @@ class CsvTable {
   bool had_short_row_ = false;
   std::vector<std::string> header_;
   Cells cells_;
-  std::deque<std::string> unescaped_;  ///< the current row's cells that held doubled quotes
 };
 
 /// Whether a row with this name may sum up the others, as a spreadsheet's "Total" does.

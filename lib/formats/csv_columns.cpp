@@ -90,7 +90,7 @@ bool is_plain_header(const Cells& row, const ReadOptions& options) {
 }
 
 Columns columns_of(const CsvTable& table, const ReadOptions& options) {
-  const Cells header(table.header().begin(), table.header().end());
+  const Cells& header = table.header();
   const auto place_of = [&](const std::string& role) -> std::optional<std::size_t> {
     const Places places = places_of(header, role, options);
     if (places.size() > 1) {

@@ -56,7 +56,7 @@ void copy_counters(const Json& row, double time_ns, CaseResult& measured) {
   if (rate > 0.0 && !measured.bytes) measured.bytes = *rate * time_ns * 1e-9;
 }
 
-void add_google_row(const Json& row, CaseBuilder& builder, const Input& input) {
+void add_repetition(const Json& row, CaseBuilder& builder, const Input& input) {
   if (member(row, "error_occurred") == true) {
     builder.crash(std::string(trim(text_of(member(row, "error_message")))));
   } else if (member(row, "skipped") == true) {
@@ -91,7 +91,7 @@ Results read_google_benchmark(const Json& json, const Input& input) {
   for (const Json& row : rows) {
     const RowName name = name_of_row(row, counts);
     if (name.aggregate.empty()) {
-      add_google_row(row, result[name.benchmark], input);
+      add_repetition(row, result[name.benchmark], input);
     } else if (name.aggregate == "median" || name.aggregate == "mean") {
       result[name.benchmark];  // keeps the file's order
       const Json*& stand_in = stand_ins[name.benchmark];
@@ -99,7 +99,7 @@ Results read_google_benchmark(const Json& json, const Input& input) {
     }
   }
   for (const auto& [benchmark, row] : stand_ins) {
-    if (!result[benchmark].has_times()) add_google_row(*row, result[benchmark], input);
+    if (!result[benchmark].has_times()) add_repetition(*row, result[benchmark], input);
   }
   return finish_all(std::move(builders));
 }

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
-#include "support/parse_moment.h"
 #include "support/text.h"
+#include "text/parse_moment.h"
 
 namespace opgate::formats {
 namespace {
@@ -60,7 +60,7 @@ Json parse_loose_json(std::string_view text, std::string_view name) {
     const auto special = [](char c) {
       return c == '"' || c == '-' || c == 'N' || c == 'I' || c == 'n' || c == 'i';
     };
-    auto length = static_cast<std::size_t>(std::find_if(text.begin(), text.end(), special) - text.begin());
+    auto length = static_cast<std::size_t>(std::ranges::find_if(text, special) - text.begin());
     if (length > 0) {
       strict += text.substr(0, length);
     } else if (text[0] == '"') {

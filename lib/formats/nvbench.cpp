@@ -60,7 +60,7 @@ std::vector<double> matching_samples(const Json& state, const fs::path& named, c
   return {};
 }
 
-void add_nvbench_state(const Json& state, const std::string& id, ResultBuilder& result, const Input& input) {
+void add_state(const Json& state, const std::string& id, ResultBuilder& result, const Input& input) {
   CaseBuilder& builder = result[id];
   if (member(state, "is_skipped") == true) {
     const std::string reason = text_of(member(state, "skip_reason"));
@@ -89,12 +89,12 @@ void add_nvbench_state(const Json& state, const std::string& id, ResultBuilder& 
 }
 
 /// "copy" and "Device=0 In=I8" give "copy/In=I8": a card's number is no part of what was measured.
-std::string nvbench_case_id(const std::string& benchmark, std::string_view state) {
+std::string id_of_state(const std::string& benchmark, std::string_view state) {
   if (state.starts_with("Device=")) state.remove_prefix(std::min(state.find(' '), state.size() - 1) + 1);
   return state.empty() ? benchmark : fmt::format("{}/{}", benchmark, state);
 }
 
-ResultBuilder nvbench_result(const Json& device, const Input& input) {
+ResultBuilder result_for(const Json& device, const Input& input) {
   ResultBuilder result("nvbench", input);
   Environment& environment = result.info.environment;
   if (device.is_null()) {
@@ -121,9 +121,9 @@ Results read_nvbench(const Json& json, const Input& input) {
   std::map<std::optional<double>, std::size_t> places;
   for (const Json& device : items_of(member(json, "devices"))) {
     places.emplace(number_of(member(device, "id")), results.size());
-    results.push_back(nvbench_result(device, input));
+    results.push_back(result_for(device, input));
   }
-  results.push_back(nvbench_result(Json(), input));  // for benchmarks that use no device
+  results.push_back(result_for(Json(), input));  // for benchmarks that use no device
 
   for (const Json& benchmark : items_of(member(json, "benchmarks"))) {
     const std::string name = text_of(member(benchmark, "name"));
@@ -131,8 +131,8 @@ Results read_nvbench(const Json& json, const Input& input) {
     const Json& states = member(benchmark, "states");
     for (const auto& [key, state] : states.items()) {
       const auto place = places.find(number_of(member(state, "device")));
-      const std::string id = nvbench_case_id(name, states.is_object() ? key : text_of(member(state, "name")));
-      add_nvbench_state(state, id, place == places.end() ? results.back() : results[place->second], input);
+      const std::string id = id_of_state(name, states.is_object() ? key : text_of(member(state, "name")));
+      add_state(state, id, place == places.end() ? results.back() : results[place->second], input);
     }
   }
   return finish_all(std::move(results));

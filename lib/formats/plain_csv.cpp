@@ -8,8 +8,8 @@
 #include "formats/decimal.h"
 #include "support/digest.h"
 #include "support/error.h"
-#include "support/parse_moment.h"
 #include "support/text.h"
+#include "text/parse_moment.h"
 
 namespace opgate::formats {
 namespace {

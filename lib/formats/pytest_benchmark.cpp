@@ -7,7 +7,7 @@
 namespace opgate::formats {
 namespace {
 
-void add_pytest_times(const Json& stats, CaseBuilder& builder) {
+void add_times(const Json& stats, CaseBuilder& builder) {
   std::vector<double> times_ns;
   for (const Json& sample : items_of(member(stats, "data"))) {
     if (const std::optional<double> seconds = number_of(sample))
@@ -23,7 +23,7 @@ void add_pytest_times(const Json& stats, CaseBuilder& builder) {
   builder.add_time(in_seconds.to_ns(median ? *median : number_of(member(stats, "mean")).value_or(0)));
 }
 
-void describe_pytest_run(const Json& json, RunInfo& info) {
+void describe_run(const Json& json, RunInfo& info) {
   const Json& machine = member(json, "machine_info");
   const Json& commit = member(json, "commit_info");
   take_date(member(json, "datetime"), info);
@@ -47,11 +47,11 @@ Results read_pytest_benchmark(const Json& json, const Input& input) {
   if (!json.contains("machine_info") && (benchmarks.empty() || !benchmarks.front().contains("stats")))
     return std::nullopt;
   std::vector<ResultBuilder> results{ResultBuilder("pytest-benchmark", input)};
-  describe_pytest_run(json, results.front().info);
+  describe_run(json, results.front().info);
   for (const Json& benchmark : benchmarks) {
     const std::string id = text_of(member(benchmark, benchmark.contains("fullname") ? "fullname" : "name"));
     if (id.empty()) fail("{}: one of the \"benchmarks\" has no name.", input.name);
-    add_pytest_times(member(benchmark, "stats"), results.front()[id]);
+    add_times(member(benchmark, "stats"), results.front()[id]);
   }
   return finish_all(std::move(results));
 }

@@ -6,8 +6,8 @@
 #include "formats/loose_json.h"
 #include "model/documents.h"
 #include "support/error.h"
-#include "support/parse_moment.h"
 #include "support/text.h"
+#include "text/parse_moment.h"
 
 namespace opgate::formats {
 namespace {

@@ -13,7 +13,7 @@
 namespace opgate::formats {
 namespace {
 
-struct TritonCell {
+struct Figure {
   std::string op;  ///< the CSV does not name it
   std::string input;
   std::string backend;
@@ -25,7 +25,7 @@ bool gives_speed(std::string_view metric) {
   return metric == "latency" || metric == "tflops" || metric == "gbps";
 }
 
-void add_triton_cell(const TritonCell& cell, CaseBuilder& builder) {
+void add_figure(const Figure& cell, CaseBuilder& builder) {
   const std::string_view text = trim(std::string_view(cell.text).substr(0, cell.text.find(" (\u00b1")));
   if (text.empty() || text == "None") return;
   // tritonbench never groups digits, so a lone comma or point is the decimal mark.
@@ -49,7 +49,7 @@ void add_triton_cell(const TritonCell& cell, CaseBuilder& builder) {
 
 /// With a latency, a rate gives the work of one call. Without one it stands in for the time, under an id of
 /// its own, since the time of a GFLOP does not compare with the time of a call.
-void use_triton_rates(CaseBuilder& builder) {
+void use_rates(CaseBuilder& builder) {
   CaseResult& measured = builder.measured();
   const bool has_latency = builder.has_times();
   for (const auto& [metric, unit, suffix, per_ns, work] :
@@ -67,23 +67,22 @@ void use_triton_rates(CaseBuilder& builder) {
 }
 
 /// Ids leave the operator out where there is one, so that the CSV and the JSON of a run agree.
-std::vector<Result> triton_results(const std::vector<TritonCell>& cells, const Input& input) {
+std::vector<Result> results_of(const std::vector<Figure>& cells, const Input& input) {
   std::vector<ResultBuilder> results{ResultBuilder("tritonbench", input)};
   ResultBuilder& result = results.front();
   result.info.environment.device.kind = input.options.device.value_or(DeviceKind::cuda);
-  const bool one_op =
-      std::all_of(cells.begin(), cells.end(), [&](const TritonCell& cell) { return cell.op == cells[0].op; });
+  const bool one_op = std::ranges::all_of(cells, [&](const Figure& cell) { return cell.op == cells[0].op; });
   std::set<std::string> ids;
-  for (const TritonCell& cell : cells) {
+  for (const Figure& cell : cells) {
     if (is_summary_label(cell.input)) continue;
     const std::string id =
         fmt::format("{}{}/{}", one_op ? "" : cell.op + "/", lowercase(cell.backend), cell.input);
-    add_triton_cell(cell, result[id]);
+    add_figure(cell, result[id]);
     ids.insert(id);
   }
   for (const std::string& id : ids) {
     CaseBuilder& builder = result[id];
-    use_triton_rates(builder);
+    use_rates(builder);
     if (builder.measured().id != id && ids.contains(builder.measured().id))
       fail("{}: two cases would both be called {}. Rename one input.", input.name, builder.measured().id);
   }
@@ -91,7 +90,7 @@ std::vector<Result> triton_results(const std::vector<TritonCell>& cells, const I
 }
 
 /// "tritonbench_gemm_fwd[x_(256, 256)-aten]_latency". Averages over all inputs have other keys.
-std::optional<TritonCell> cell_of_key(std::string_view key) {
+std::optional<Figure> cell_of_key(std::string_view key) {
   constexpr std::string_view prefix = "tritonbench_";
   const std::size_t open = key.find("[x_");
   const std::size_t close = key.rfind("]_");
@@ -103,12 +102,12 @@ std::optional<TritonCell> cell_of_key(std::string_view key) {
   const auto between = [&](std::size_t from, std::size_t to) {
     return std::string(key.substr(from, to - from));
   };
-  return TritonCell{between(prefix.size(), open), between(open + 3, dash), between(dash + 1, close),
-                    between(close + 2, key.size())};
+  return Figure{between(prefix.size(), open), between(open + 3, dash), between(dash + 1, close),
+                between(close + 2, key.size())};
 }
 
 /// "aten_matmul-latency"
-TritonCell cell_of_header(std::string_view header) {
+Figure cell_of_header(std::string_view header) {
   const std::size_t dash = header.rfind('-');
   if (dash == std::string_view::npos) return {};
   return {.backend = std::string(trim(header.substr(0, dash))),
@@ -117,9 +116,8 @@ TritonCell cell_of_header(std::string_view header) {
 
 /// The first, unless someone has moved it.
 std::size_t column_of_inputs(const std::vector<std::string>& header) {
-  const auto found = std::find_if(header.begin(), header.end(), [](const std::string& name) {
-    return !name.empty() && cell_of_header(name).backend.empty();
-  });
+  const auto found = std::ranges::find_if(
+      header, [](const std::string& name) { return !name.empty() && cell_of_header(name).backend.empty(); });
   return found == header.end() ? 0 : static_cast<std::size_t>(found - header.begin());
 }
 
@@ -127,14 +125,14 @@ std::size_t column_of_inputs(const std::vector<std::string>& header) {
 
 Results read_tritonbench_json(const Json& json, const Input& input) {
   if (!json.is_object()) return std::nullopt;
-  std::vector<TritonCell> cells;
+  std::vector<Figure> cells;
   for (const auto& [key, value] : json.items()) {
-    if (std::optional<TritonCell> cell = cell_of_key(key)) {
+    if (std::optional<Figure> cell = cell_of_key(key)) {
       if (!value.is_null()) cell->text = value.is_string() ? text_of(value) : compact_json(value);
       cells.push_back(std::move(*cell));
     }
   }
-  return cells.empty() ? Results() : triton_results(cells, input);
+  return cells.empty() ? Results() : results_of(cells, input);
 }
 
 Results read_tritonbench_csv(std::string_view text, const Input& input) {
@@ -142,22 +140,22 @@ Results read_tritonbench_csv(std::string_view text, const Input& input) {
     return gives_speed(cell_of_header(header).metric);
   };
   std::optional<CsvTable> table = CsvTable::find(
-      text, input.name, [&](const Cells& row) { return std::any_of(row.begin(), row.end(), holds_speeds); });
+      text, input.name, [&](const Cells& row) { return std::ranges::any_of(row, holds_speeds); });
   if (!table) return std::nullopt;
   const std::vector<std::string>& header = table->header();
   const std::size_t inputs = column_of_inputs(header);
-  std::vector<TritonCell> cells;
+  std::vector<Figure> cells;
   while (table->next_row()) {
     if (table->cell(inputs).empty())
       fail("{}: the row names no input. Fill that cell in, or delete the row.", table->place());
     for (std::size_t column = 0; column < table->width(); ++column) {
-      TritonCell cell = cell_of_header(header[column]);
+      Figure cell = cell_of_header(header[column]);
       cell.input = table->cell(inputs);
       cell.text = table->cell(column);
       if (column != inputs && !cell.backend.empty()) cells.push_back(std::move(cell));
     }
   }
-  return triton_results(cells, input);
+  return results_of(cells, input);
 }
 
 }  // namespace opgate::formats

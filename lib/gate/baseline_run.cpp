@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <set>
 
-#include "audit/baseline_update.h"
+#include "baseline/update.h"
 #include "model/documents.h"
-#include "report/units.h"
 #include "support/error.h"
 #include "support/interrupt.h"
+#include "text/units.h"
 
 namespace opgate::gate {
 namespace {
@@ -47,12 +47,12 @@ Result measure_for_baseline(measure::Session& session, const Selection& selectio
   Result result = session.measure(work).head;
   constexpr int most_retries = 2;
   for (int retry = 0; retry < most_retries && !allow_disturbed && !interrupt_requested(); ++retry) {
-    const auto disturbed = audit::disturbed_cases(result);
+    const auto disturbed = baseline::disturbed_cases(result);
     if (disturbed.empty()) break;
-    tell(fmt::format("measuring {} again: {}", report::format_count(disturbed.size(), "case"),
+    tell(fmt::format("measuring {} again: {}", format_count(disturbed.size(), "case"),
                      disturbed.begin()->second));
     std::erase_if(work.cases, [&](const Case& c) { return !disturbed.contains(c.id); });
-    audit::add_runs(result, session.measure(work).head);
+    baseline::add_runs(result, session.measure(work).head);
   }
   throw_if_interrupted();
   return result;
@@ -72,12 +72,12 @@ Result take_for_baseline(const std::string& file, const suite::Suite& suite, std
 }
 
 void refuse_disturbed(const Result& run) {
-  const auto disturbed = audit::disturbed_cases(run);
+  const auto disturbed = baseline::disturbed_cases(run);
   if (disturbed.empty()) return;
   fail(
       "the run was disturbed in {}, so the baseline is left as it was. {}: {}. Try again when the machine is "
       "quiet, or give --allow-disturbed.",
-      report::format_count(disturbed.size(), "case"), disturbed.begin()->first, disturbed.begin()->second);
+      format_count(disturbed.size(), "case"), disturbed.begin()->first, disturbed.begin()->second);
 }
 
 }  // namespace opgate::gate

@@ -1,6 +1,6 @@
 #include "gate/gate.h"
 
-#include "gate/stored_baseline.h"
+#include "baseline/stored.h"
 #include "history/record.h"
 #include "judge/judge.h"
 #include "measure/git_checkout.h"
@@ -35,7 +35,7 @@ Gate::Gate(Request request)
     : request_(std::move(request)),
       base_is_head_(request_.paired && request_.base_variables != request_.head.variables &&
                     (!request_.base || names_own_folder(*request_.base, request_.head))),
-      base_(base_is_head_ ? std::nullopt : audit::find_base(request_.head.location, request_.base)),
+      base_(base_is_head_ ? std::nullopt : repo::find_base(request_.head.location, request_.base)),
       paired_(request_.paired) {
   if (paired_ && !base_ && !base_is_head_)
     fail("--paired needs a base. Name one with --base REF or --base DIR.");
@@ -65,7 +65,7 @@ void Gate::choose_baseline() {
     baseline_ = *stored;
     thresholds_.merged_acceptances = review_->merged_acceptances(device_slug(device));
   } else if (!paired_) {
-    baseline_ = load_baseline(request_.head.location, device);
+    baseline_ = baseline::load_baseline(request_.head.location, device);
   }
   if (!baseline_) return;
   judge::require_same_device(baseline_->info, {.environment = session_->environment()});

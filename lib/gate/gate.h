@@ -44,7 +44,7 @@ class Gate {
 
   Request request_;
   bool base_is_head_ = false;  ///< the sides differ in their variables alone
-  std::optional<audit::Base> base_;
+  std::optional<repo::Base> base_;
   bool paired_ = false;
   std::unique_ptr<measure::Session> session_;
   std::optional<audit::Review> review_;

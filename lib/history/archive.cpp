@@ -6,6 +6,7 @@
 #include "history/compression.h"
 #include "support/digest.h"
 #include "support/error.h"
+#include "support/lists.h"
 #include "support/text.h"
 
 namespace opgate::history {
@@ -22,9 +23,8 @@ constexpr std::size_t most_in_group = 250;
 constexpr std::size_t least_bytes_for_group = 32'768;
 
 bool is_digest(std::string_view text, std::size_t digits) {
-  return text.size() == digits && std::all_of(text.begin(), text.end(), [](char c) {
-           return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'f');
-         });
+  return text.size() == digits &&
+         std::ranges::all_of(text, [](char c) { return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'f'); });
 }
 
 std::string group_of(std::string_view file) {
@@ -62,8 +62,7 @@ std::vector<std::string> Archive::run_files() const {
   std::vector<std::string> files;
   if (!fs::is_directory(folder_)) return files;
   for (const fs::directory_entry& group : fs::directory_iterator(folder_)) {
-    if (!group.is_directory()) continue;
-    for (std::string& file : run_files_in(group.path().filename())) files.push_back(std::move(file));
+    if (group.is_directory()) append(files, run_files_in(group.path().filename()));
   }
   return files;
 }
@@ -117,7 +116,7 @@ std::string Archive::write(const Entry& entry, const std::string& like) const {
 
 void Archive::prune(const std::vector<std::string>& files) const {
   std::vector<std::string> gone = pruned();
-  gone.insert(gone.end(), files.begin(), files.end());
+  append(gone, files);
   write_atomically(folder_ / pruned_list, join(gone, "\n") + "\n");
   std::set<std::string> groups;
   for (const std::string& file : files) {

@@ -1,8 +1,8 @@
 #include "history/branch.h"
 
-#include <algorithm>
-
+#include "repo/git_objects.h"
 #include "support/error.h"
+#include "support/lists.h"
 #include "support/text.h"
 
 namespace opgate::history {
@@ -63,7 +63,7 @@ bool Branch::fetch() {
   tip_ = tip;
   files_.clear();
   if (tip_.empty()) return true;
-  // Into no ref, over which jobs that share a clone would fight.
+  // The fetch writes no ref, since jobs that share a clone would race for its lock.
   static_cast<void>(talk({"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc",
                           "--no-recurse-submodules", "--refmap=", remote_, ref}));
   for (const auto& [path, record] : tree_records(git_.output({"ls-tree", "-r", "-z", tip_})))
@@ -77,20 +77,11 @@ bool Branch::fetch() {
 }
 
 void Branch::download(const std::vector<std::string>& files, const fs::path& folder) const {
-  constexpr std::size_t files_at_once = 200;
-  for (std::size_t first = 0; first < files.size(); first += files_at_once) {
-    const std::size_t end = std::min(files.size(), first + files_at_once);
-    std::string blobs;
-    for (std::size_t i = first; i < end; ++i) blobs += files_.at(files[i]) + "\n";
-    const std::string answer = git_.output({"cat-file", "--batch=%(objectsize)"}, blobs) + "\n";
-    std::string_view rest = answer;
-    for (std::size_t i = first; i < end; ++i) {
-      const std::size_t start = rest.find('\n') + 1;
-      const std::optional<std::int64_t> size = parse_integer(rest.substr(0, start - 1));
-      if (!size) fail("git cannot read {} from {}. Try: git fsck", files[i], title());
-      write_atomically(folder / files[i], rest.substr(start, static_cast<std::size_t>(*size)));
-      rest = rest.substr(start + static_cast<std::size_t>(*size) + 1);
-    }
+  repo::GitObjects objects(git_);
+  for (const std::string& file : files) {
+    const std::optional<std::string> bytes = objects.file(files_.at(file));
+    if (!bytes) fail("git cannot read {} from {}. Try: git fsck", file, title());
+    write_atomically(folder / file, *bytes);
   }
 }
 

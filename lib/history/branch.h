@@ -5,6 +5,7 @@
 #include <map>
 
 #include "support/git.h"
+#include "support/lists.h"
 
 namespace opgate::history {
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include "support/lists.h"
 
 namespace opgate::history {
 namespace {
@@ -57,13 +58,12 @@ std::vector<Cause> causes_of(const stats::Step& step, const std::vector<Point>& 
   }
   if (card_was_replaced(step, points, runs))
     causes.push_back({CauseKind::card, "card", runs[early.run].card, runs[late.run].card});
-  for (Cause& cause : differences(CauseKind::limit, before.limits, after.limits))
-    causes.push_back(std::move(cause));
+  append(causes, differences(CauseKind::limit, before.limits, after.limits));
   return causes;
 }
 
-std::vector<LimitChange> limit_changes_of(const std::vector<Point>& points, Reader& reader) {
-  std::vector<LimitChange> changes;
+std::vector<LimitStep> limit_changes_of(const std::vector<Point>& points, Reader& reader) {
+  std::vector<LimitStep> changes;
   for (std::size_t i = 1; i < points.size(); ++i) {
     if (points[i].setup == points[i - 1].setup) continue;
     for (Cause& limit : differences(CauseKind::limit, reader.setup(points[i - 1].setup).limits,

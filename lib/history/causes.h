@@ -1,4 +1,4 @@
-// What changed together with a figure.
+// Explaining steps: what changed together with a figure, and which steps are one event.
 #pragma once
 
 #include "history/trend.h"
@@ -9,6 +9,10 @@ namespace opgate::history {
 std::vector<Cause> causes_of(const stats::Step& step, const std::vector<Point>& points,
                              const std::vector<PastRun>& runs, Reader& reader);
 
-std::vector<LimitChange> limit_changes_of(const std::vector<Point>& points, Reader& reader);
+std::vector<LimitStep> limit_changes_of(const std::vector<Point>& points, Reader& reader);
+
+/// Every step is in one event, which may have no other member. A step that cannot be placed exactly joins
+/// the commit within its range at which the most cases stepped.
+std::vector<Event> events_of(const Trend& trend);
 
 }  // namespace opgate::history

@@ -1,4 +1,4 @@
-#include "history/events.h"
+#include "history/causes.h"
 
 #include <algorithm>
 #include <cmath>
@@ -7,7 +7,7 @@
 namespace opgate::history {
 namespace {
 
-const Change& change_of(const Trend& trend, const std::pair<std::size_t, std::size_t>& member) {
+const LevelChange& change_of(const Trend& trend, const std::pair<std::size_t, std::size_t>& member) {
   return trend.series[member.first].changes[member.second];
 }
 
@@ -16,7 +16,7 @@ double size_of(double ratio) {
 }
 
 void describe_event(Event& event, const Trend& trend) {
-  std::stable_sort(event.members.begin(), event.members.end(), [&](const auto& a, const auto& b) {
+  std::ranges::stable_sort(event.members, [&](const auto& a, const auto& b) {
     return size_of(change_of(trend, a).ratio()) > size_of(change_of(trend, b).ratio());
   });
   const auto ratio_at = [&](std::size_t member) { return change_of(trend, event.members[member]).ratio(); };
@@ -38,18 +38,18 @@ void describe_event(Event& event, const Trend& trend) {
 
 std::vector<Event> events_of(const Trend& trend) {
   using Key = std::tuple<std::string, bool, std::int64_t>;  // device, direction, the commit's order
-  const auto key_at = [&](const Series& series, const Change& change, std::size_t point) {
+  const auto key_at = [&](const Series& series, const LevelChange& change, std::size_t point) {
     return Key{series.key.device, change.worse, trend.timeline.places[series.points[point].run].order};
   };
   std::map<Key, int> votes;
   for (const Series& series : trend.series) {
-    for (const Change& change : series.changes) ++votes[key_at(series, change, change.step.at)];
+    for (const LevelChange& change : series.changes) ++votes[key_at(series, change, change.step.at)];
   }
   std::map<Key, Event> by_commit;
   for (std::size_t s = 0; s < trend.series.size(); ++s) {
     const Series& series = trend.series[s];
     for (std::size_t c = 0; c < series.changes.size(); ++c) {
-      const Change& change = series.changes[c];
+      const LevelChange& change = series.changes[c];
       std::size_t best = change.step.at;
       for (std::size_t point = change.step.earliest; point <= change.step.latest; ++point) {
         if (votes[key_at(series, change, point)] > votes[key_at(series, change, best)]) best = point;
@@ -66,8 +66,7 @@ std::vector<Event> events_of(const Trend& trend) {
   const auto weight = [](const Event& event) {
     return std::pair(event.worse, size_of(event.ratio) * static_cast<double>(event.members.size()));
   };
-  std::stable_sort(events.begin(), events.end(),
-                   [&](const Event& a, const Event& b) { return weight(a) > weight(b); });
+  std::ranges::stable_sort(events, [&](const Event& a, const Event& b) { return weight(a) > weight(b); });
   return events;
 }
 

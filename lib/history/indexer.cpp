@@ -1,6 +1,5 @@
 #include "history/indexer.h"
 
-#include <algorithm>
 #include <cmath>
 #include <unordered_set>
 

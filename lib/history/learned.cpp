@@ -13,8 +13,9 @@ constexpr std::size_t most_runs_to_learn = 100;
 /// With this many changes of card from one run to the next, the gaps between cards are part of the noise.
 constexpr int least_card_changes = 10;
 
-/// What tells two branches apart is no noise, so one branch is learned from: the usual name of a main line
-/// or else the busiest. Git is not asked, since the clone of a CI job often has no other commit.
+/// Differences between branches are real and must not count as noise, so one branch is learned from: the
+/// usual name of a main line or else the busiest. Git is not asked, since the clone of a CI job often has no
+/// other commit.
 std::string branch_to_learn_from(const std::vector<PastRun>& runs) {
   std::map<std::string, std::size_t> counts;
   for (const PastRun& run : runs) ++counts[run.branch];
@@ -56,7 +57,7 @@ std::map<std::string, double> learned_thresholds(const fs::path& db, const Devic
   const std::vector<PastRun> runs = reader.runs({model, recent_runs});
   if (runs.size() < least_runs_to_learn) return thresholds;
 
-  // Runs apart from each other are never trusted further than paired ones.
+  // A learned threshold for unpaired runs is never tighter than the one for paired runs.
   const double least = judge::default_paired_threshold(device.kind);
   const std::string branch = branch_to_learn_from(runs);
   std::map<std::string, std::uint32_t> last_run;  // of two timers, the one in use now counts

@@ -7,6 +7,7 @@
 #include "history/store.h"
 #include "suite/suite.h"
 #include "support/error.h"
+#include "support/lists.h"
 
 namespace opgate::history {
 namespace {
@@ -63,7 +64,7 @@ std::vector<PastRun> Reader::runs(const RunChoice& choice) {
       stored.push_back(query.getColumn(0).getInt64());
       found.push_back({text(1), text(2), text(3), text(4), text(5), query.getColumn(6).getInt64()});
     }
-    std::reverse(found.begin(), found.end());
+    std::ranges::reverse(found);
     for (std::uint32_t i = 0; i < stored.size(); ++i)
       state_->position_of_run[stored[stored.size() - 1 - i]] = i;
     if (choice.latest >= 0) state_->only_runs = fmt::format(" AND run IN ({})", fmt::join(stored, ","));
@@ -85,10 +86,7 @@ std::vector<SeriesKey> Reader::keys(const Renames& renames) {
       key.stored.insert(former ? key.stored.end() : key.stored.begin(), query.getColumn(0).getInt64());
     }
   });
-  std::vector<SeriesKey> found;
-  found.reserve(by_name.size());
-  for (auto& [name, key] : by_name) found.push_back(std::move(key));
-  return found;
+  return transformed(by_name, [](const auto& entry) { return entry.second; });
 }
 
 std::vector<Point> Reader::points(const SeriesKey& key, Metric metric, std::vector<Point>* broken) {
@@ -113,10 +111,8 @@ std::vector<Point> Reader::points(const SeriesKey& key, Metric metric, std::vect
     }
   });
   // A run may hold a case under both its names.
-  std::stable_sort(found.begin(), found.end(), [](const Point& a, const Point& b) { return a.run < b.run; });
-  found.erase(
-      std::unique(found.begin(), found.end(), [](const Point& a, const Point& b) { return a.run == b.run; }),
-      found.end());
+  std::ranges::stable_sort(found, {}, &Point::run);
+  found.erase(std::ranges::unique(found, {}, &Point::run).begin(), found.end());
   return found;
 }
 

@@ -7,6 +7,7 @@
 
 #include "history/store.h"
 #include "support/error.h"
+#include "support/lists.h"
 
 namespace opgate::history {
 namespace {
@@ -30,8 +31,8 @@ Problems index_new_files(const fs::path& db, const Problems& mended = {}) {
   });
 }
 
-/// The runs' files after the dictionaries that they need and `is_there` denies, so that no file is ever
-/// without its own.
+/// The runs' files, preceded by the dictionaries that they need and that are not there yet. In that order an
+/// interrupted copy never leaves a file without its dictionary.
 template <class Test>
 std::vector<std::string> with_dictionaries(const std::vector<std::string>& runs, Test is_there) {
   std::set<std::string> needed;
@@ -39,7 +40,7 @@ std::vector<std::string> with_dictionaries(const std::vector<std::string>& runs,
   std::vector<std::string> files;
   std::copy_if(needed.begin(), needed.end(), std::back_inserter(files),
                [&](const std::string& dictionary) { return !dictionary.empty() && !is_there(dictionary); });
-  files.insert(files.end(), runs.begin(), runs.end());
+  append(files, runs);
   return files;
 }
 
@@ -64,7 +65,7 @@ std::size_t pull_runs(const Branch& branch, const Archive& archive, const Proble
 /// Whoever loses a race for the branch builds its commit again on the winner's. Every round has a winner.
 std::size_t push_runs(Branch& branch, const Archive& archive, Problems& problems) {
   constexpr int most_rounds = 200;
-  constexpr int most_refusals = 4;  // with the branch at rest, which is no race
+  constexpr int most_refusals = 4;  // pushes that failed although the branch had not moved
   const auto on_branch = [&](const std::string& file) { return branch.files().contains(file); };
   std::vector<std::string> runs = archive.run_files();
   std::erase_if(runs, [&](const std::string& file) {

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "repo/commit_log.h"
 #include "support/error.h"
+#include "support/lists.h"
 #include "support/text.h"
 
 namespace opgate::history {
@@ -91,7 +93,7 @@ void place_by_ancestry(const std::vector<PastRun>& runs, const Ancestry& ancestr
     }
   }
   timeline.line = line;
-  timeline.shallow = !strangers.empty() && git.output({"rev-parse", "--is-shallow-repository"}) == "true";
+  timeline.shallow = !strangers.empty() && repo::is_shallow(git);
   if (const std::optional<std::string> commit = since ? git.find_commit(*since) : std::nullopt) {
     const auto found = ancestors.find(*commit);
     if (found == ancestors.end())
@@ -109,12 +111,11 @@ void place_by_branch(const std::vector<PastRun>& runs, Timeline& timeline) {
   });
   if (line == names.end()) return;
   if (timeline.line.empty()) timeline.line = *line;
-  const auto is_former_name = [](const std::string& branch) {
-    return std::ranges::find(usual_main_branches, branch) != usual_main_branches.end();
-  };
+
   for (std::size_t i = 0; i < runs.size(); ++i) {
     Standing& standing = timeline.places[i].standing;
-    if (standing == Standing::unknown && runs[i].is_beside(*line) && !is_former_name(runs[i].branch))
+    if (standing == Standing::unknown && runs[i].is_beside(*line) &&
+        !contains(usual_main_branches, runs[i].branch))
       standing = Standing::off_line;
   }
 }
@@ -151,13 +152,13 @@ Timeline timeline_of(const std::vector<PastRun>& runs, const std::optional<Ances
 
 std::vector<Point> on_main_line(std::vector<Point> points, const Timeline& timeline) {
   const auto standing = [&](const Point& point) { return timeline.places[point.run].standing; };
-  const bool git_knows = std::any_of(
-      points.begin(), points.end(), [&](const Point& point) { return standing(point) == Standing::on_line; });
+  const bool git_knows =
+      std::ranges::any_of(points, [&](const Point& point) { return standing(point) == Standing::on_line; });
   std::erase_if(points, [&](const Point& point) {
     return standing(point) == Standing::off_line ||
            (standing(point) == Standing::unknown && git_knows && !timeline.shallow);
   });
-  std::stable_sort(points.begin(), points.end(), [&](const Point& a, const Point& b) {
+  std::ranges::stable_sort(points, [&](const Point& a, const Point& b) {
     return timeline.places[a.run].order < timeline.places[b.run].order;
   });
   return points;

@@ -6,10 +6,10 @@
 #include <set>
 
 #include "history/causes.h"
-#include "history/events.h"
 #include "support/error.h"
-#include "support/parse_moment.h"
+#include "support/lists.h"
 #include "support/text.h"
+#include "text/parse_moment.h"
 
 namespace opgate::history {
 namespace {
@@ -63,7 +63,7 @@ std::vector<Point> join_reruns(std::vector<Point> points, const Trend& trend) {
 
 /// The position of the first point that --since lets in.
 std::size_t first_since(const std::vector<Point>& points, const Trend& trend, const std::string& date) {
-  const auto found = std::find_if(points.begin(), points.end(), [&](const Point& point) {
+  const auto found = std::ranges::find_if(points, [&](const Point& point) {
     return trend.timeline.since ? trend.timeline.places[point.run].order >= *trend.timeline.since
                                 : trend.runs[point.run].date >= date;
   });
@@ -79,17 +79,16 @@ std::int64_t commits_in(const stats::Step& step, const std::vector<Point>& point
 
 /// Steps are sought in the whole series, so that one just after `first` has a level to differ from.
 void analyse(Series& series, std::size_t first, const Trend& trend, const TrendQuery& query, Reader& reader) {
-  std::vector<double> values;
-  values.reserve(series.points.size());
-  for (const Point& point : series.points) values.push_back(std::max(point.value, almost_zero));
+  const auto values =
+      transformed(series.points, [](const Point& point) { return std::max(point.value, almost_zero); });
   const stats::Course course = stats::find_changes(values, change_options(query));
   for (stats::Step step : course.steps) {
     if (step.at <= first) continue;
     step.earliest = std::max(step.earliest, first + 1);
-    Change change{{step.at - first, step.earliest - first, step.latest - first, step.before, step.after},
-                  commits_in(step, series.points, trend.timeline),
-                  trend.is_worse(step.after / step.before),
-                  causes_of(step, series.points, trend.runs, reader)};
+    LevelChange change{{step.at - first, step.earliest - first, step.latest - first, step.before, step.after},
+                       commits_in(step, series.points, trend.timeline),
+                       trend.is_worse(step.after / step.before),
+                       causes_of(step, series.points, trend.runs, reader)};
     for (double* level : {&change.step.before, &change.step.after})
       *level = *level < 2 * almost_zero ? 0 : *level;
     series.net *= step.after / step.before;
@@ -115,8 +114,8 @@ void sort_worst_first(Trend& trend) {
     const double last = sign * std::log(series.unconfirmed.value_or(1));
     return std::tuple(std::max(net, 0.0), std::max(last, 0.0), !series.changes.empty() || series.creep, net);
   };
-  std::stable_sort(trend.series.begin(), trend.series.end(),
-                   [&](const Series& a, const Series& b) { return badness(a) > badness(b); });
+  std::ranges::stable_sort(trend.series,
+                           [&](const Series& a, const Series& b) { return badness(a) > badness(b); });
 }
 
 /// Whether the case broke down after its last figure. Both lists are in the main line's order.
@@ -186,7 +185,7 @@ Trend trend_of(const fs::path& db, const TrendQuery& query) {
   for (SeriesKey& key : keys) {
     ids.push_back(key.id);
     const auto passes = [&](const std::string& id) { return passes_filters(query.filters, id); };
-    if (!passes(key.id) && std::none_of(key.former_ids.begin(), key.former_ids.end(), passes)) continue;
+    if (!passes(key.id) && std::ranges::none_of(key.former_ids, passes)) continue;
     matched = true;
     std::vector<Point> broken;
     std::vector<Point> points = reader.points(key, query.metric, &broken);

@@ -20,7 +20,7 @@ struct Cause {
   bool operator==(const Cause&) const = default;
 };
 
-struct Change {
+struct LevelChange {
   stats::Step step;          ///< its positions are in Series::points
   std::int64_t commits = 1;  ///< how many may have caused it, unmeasured ones included
   bool worse = false;
@@ -29,7 +29,7 @@ struct Change {
   [[nodiscard]] double ratio() const { return step.after / step.before; }
 };
 
-struct LimitChange {
+struct LimitStep {
   std::size_t point = 0;
   Cause limit;
 };
@@ -38,11 +38,11 @@ struct Series {
   SeriesKey key;
   std::string unit;  ///< ns, B, rel_l2, FLOP/s, B/s or calls/s
   std::vector<Point> points;
-  std::vector<Change> changes;
+  std::vector<LevelChange> changes;
   std::optional<stats::Creep> creep;
   std::optional<double> unconfirmed;
   double noise = 0;
-  std::vector<LimitChange> limit_changes;
+  std::vector<LimitStep> limit_changes;
   std::optional<double> rel_l2_limit;  ///< in force at the last point
   double net = 1;                      ///< all steps and the creep, as one ratio
 };

@@ -17,12 +17,12 @@ struct Rebuilt {
 /// Makes the index anew from the result files.
 Rebuilt rebuild(const fs::path& db);
 
-/// A run goes where it meets every condition that is set.
+/// A run is removed only if it meets every condition that is set.
 struct PruneRule {
   std::string before;  ///< a date, as format_moment writes it
-  std::optional<std::int64_t>
-      keep;                    ///< it is not among this many latest main-line, or other, runs of its device
-  bool off_main_line = false;  ///< it may not enter a series
+  /// Spares this many of each device's latest runs on the main line, and as many off it.
+  std::optional<std::int64_t> keep;
+  bool off_main_line = false;  ///< only runs that no trend uses
   bool dry_run = false;
 };
 

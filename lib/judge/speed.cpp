@@ -80,11 +80,11 @@ struct Limits {
 };
 
 Limits limits_of(const Threshold& threshold, const Timings& timings) {
-  const double share = threshold.at(std::exp(stats::side_of(timings.base).centre));
+  const double share = threshold.at(std::exp(stats::pool_processes(timings.base).centre));
   const double accepted = std::log1p(threshold.accepted);
   return {.threshold = share,
           .slower = accepted + std::log1p(share),
-          .faster = std::log1p(threshold.at(std::exp(stats::side_of(timings.head).centre))),
+          .faster = std::log1p(threshold.at(std::exp(stats::pool_processes(timings.head).centre))),
           .same = accepted + std::log1p(same_reach * share)};
 }
 

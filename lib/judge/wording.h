@@ -1,20 +1,14 @@
-// Figures and sentences for the messages of findings.
+// Sentences for the messages of findings.
 #pragma once
 
 #include <string>
 #include <string_view>
 
+#include "text/units.h"
+
 namespace opgate::judge {
 
-/// Three digits: "0.5", "1620", "2.61e-4".
-std::string figure(double value);
-/// "1600 times"
-std::string multiple(double ratio);
-/// 0.025 gives "2.5%" and "+2.5%".
-std::string percent(double share);
-std::string signed_percent(double share);
-std::string duration(double nanoseconds);
-std::string mebibytes(double bytes);
+using namespace prose;
 
 /// With a full stop at its end.
 std::string as_sentence(std::string_view text);

@@ -1,1 +1,1 @@
-opgate_library(merge PUBLIC opgate_model PRIVATE opgate_judge opgate_suite)
+opgate_library(merge PUBLIC opgate_model PRIVATE opgate_judge opgate_suite opgate_support)

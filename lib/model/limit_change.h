@@ -1,11 +1,12 @@
-// One difference between the rules of two snapshots.
+// One difference in a limit between two versions of a project: in its suite, a baseline or a test's source.
 #pragma once
 
+#include <cmath>
 #include <vector>
 
 #include "model/finding.h"
 
-namespace opgate::audit {
+namespace opgate {
 
 /// `drifted` is a figure of a baseline that moved by less than its threshold.
 enum class Direction { looser, tighter, added, drifted };
@@ -13,21 +14,31 @@ constexpr auto names_of(Direction) {
   return std::to_array<std::string_view>({"looser", "tighter", "added", "drifted"});
 }
 
-struct Change {
+struct LimitChange {
   Direction direction = Direction::looser;
-  /// What it is about, in words and figures. The kind is that of a change of this sort that loosens.
+  /// What changed, in words and figures. It counts as a finding only where the direction is `looser`.
   Finding finding;
   /// The baseline that shows it. Empty where the suite or a source file does.
   std::string baseline;
 };
-using Changes = std::vector<Change>;
+using LimitChanges = std::vector<LimitChange>;
 
-/// A change of a figure for which larger is looser. A side that is empty has no limit.
-Change figure_change(FindingKind kind, std::string metric, std::optional<double> before,
-                     std::optional<double> after);
-/// "raised 1000 times, from 1e-5 to 0.01"
-std::string how_it_moved(double before, double after);
-/// "1600 times" or "25%": the size of a ratio above 1, in two digits.
-std::string by_how_much(double ratio);
+/// A change of a figure for which larger is looser, still without a message. An empty side has no limit.
+inline LimitChange figure_change(FindingKind kind, std::string metric, std::optional<double> before,
+                                 std::optional<double> after) {
+  const bool looser = after.value_or(HUGE_VAL) > before.value_or(HUGE_VAL);
+  return {looser ? Direction::looser : Direction::tighter,
+          {.kind = kind,
+           .metric = std::move(metric),
+           .before = before,
+           .after = after,
+           .size = before > 0 && after ? std::optional(*after / *before - 1) : std::nullopt}};
+}
 
-}  // namespace opgate::audit
+/// A change that has words and no figures, such as a check that was switched off.
+inline LimitChange described_change(Direction direction, FindingKind kind, std::string metric,
+                                    std::string message) {
+  return {direction, {.kind = kind, .message = std::move(message), .metric = std::move(metric)}};
+}
+
+}  // namespace opgate

@@ -1,1 +1,2 @@
-opgate_library(publish PUBLIC opgate_model PRIVATE opgate_report CURL::libcurl OpenSSL::Crypto)
+opgate_library(publish PUBLIC opgate_model opgate_support
+  PRIVATE opgate_report opgate_text CURL::libcurl OpenSSL::Crypto)

@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "publish/target.h"
-#include "report/escape.h"
 #include "report/report.h"
 #include "report/wording.h"
 #include "support/descriptor.h"
@@ -12,6 +11,7 @@
 #include "support/error.h"
 #include "support/files.h"
 #include "support/text.h"
+#include "text/escape.h"
 
 namespace opgate::publish {
 namespace {
@@ -27,11 +27,11 @@ struct Annotation {
 };
 
 std::string command_data(std::string_view text) {
-  return replace_all(replace_all(report::plain_lines(report::clip(text, 2000)), "%", "%25"), "\n", "%0A");
+  return replace_all(replace_all(plain_lines(clip(text, 2000)), "%", "%25"), "\n", "%0A");
 }
 
 std::string command_property(std::string_view text) {
-  return replace_all(replace_all(command_data(report::clip(text, 250)), ":", "%3A"), ",", "%2C");
+  return replace_all(replace_all(command_data(clip(text, 250)), ":", "%3A"), ",", "%2C");
 }
 
 std::string workflow_commands(std::string_view type, std::vector<Annotation> annotations) {

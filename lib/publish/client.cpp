@@ -7,12 +7,12 @@
 #include <random>
 #include <thread>
 
-#include "report/escape.h"
 #include "support/dates.h"
 #include "support/error.h"
 #include "support/interrupt.h"
 #include "support/json.h"
 #include "support/text.h"
+#include "text/escape.h"
 
 namespace opgate::publish {
 namespace {
@@ -122,7 +122,7 @@ Response Client::send(const Request& request) {
 std::string Client::describe(const Response& response) const {
   std::string words = response.status == 0 ? response.failure : words_of(response);
   for (const std::string& secret : hidden_) words = replace_all(std::move(words), secret, "***");
-  words = report::clip(report::plain(trim(words)), 300);
+  words = clip(plain(trim(words)), 300);
   if (response.status == 0) return "did not answer: " + words;
   if (response.status / 100 == 3)
     return fmt::format("answered {}, a redirect, which opgate never follows", response.status);

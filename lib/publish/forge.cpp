@@ -4,14 +4,14 @@
 
 #include "publish/forge_comment.h"
 #include "publish/url.h"
-#include "report/escape.h"
 #include "report/report.h"
-#include "report/units.h"
 #include "report/wording.h"
 #include "support/dates.h"
 #include "support/digest.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "text/escape.h"
+#include "text/units.h"
 
 namespace opgate::publish {
 namespace {
@@ -28,12 +28,12 @@ std::string moment_measured(const Verdict& verdict) {
 /// GitHub takes 140 characters, and none of four bytes.
 std::string status_description(const Verdict& verdict) {
   const report::Headline worst = report::headline(report::Digest(verdict));
-  const report::Headline brief{report::clip(worst.subject, 80), worst.predicate};
-  std::string text = report::plain(fmt::format("{}: {}", name_of(verdict.outcome), brief.text()));
+  const report::Headline brief{clip(worst.subject, 80), worst.predicate};
+  std::string text = plain(fmt::format("{}: {}", name_of(verdict.outcome), brief.text()));
   for (std::size_t i = 0; i < text.size(); ++i) {
     if (static_cast<unsigned char>(text[i]) >= 0xF0) text.replace(i, 4, "?");
   }
-  return report::clip(text, 140);
+  return clip(text, 140);
 }
 
 struct ForgePost {
@@ -65,7 +65,7 @@ class ForgeTarget : public Target {
     const ForgePost post = prepare(verdict);
     if (const std::string measured = measured_instead(verdict); !measured.empty()) {
       log(fmt::format("warning: this job is for {}, and the verdict was measured {}",
-                      report::short_commit(post.stamp.commit), measured));
+                      short_commit(post.stamp.commit), measured));
     }
     std::vector<std::string> errors;
     try {
@@ -76,7 +76,7 @@ class ForgeTarget : public Target {
     }
     try {
       ForgeSession(forge_, settings_, log).set_status(post.stamp.commit, post.status);
-      log(fmt::format("set the status {} of {}", post.status.name, report::short_commit(post.stamp.commit)));
+      log(fmt::format("set the status {} of {}", post.status.name, short_commit(post.stamp.commit)));
     } catch (const Error& error) {
       if (errors.empty() || errors.front() != error.what()) errors.emplace_back(error.what());
     }
@@ -89,7 +89,7 @@ class ForgeTarget : public Target {
     const Source& source = verdict.head.source;
     std::vector<std::string> words;
     if (is_of_other_commit(forge_.change, verdict))
-      words.push_back("at " + report::markdown_code(report::short_commit(source.commit)));
+      words.push_back("at " + markdown_code(short_commit(source.commit)));
     if (source.dirty) words.emplace_back("with uncommitted changes");
     return join(words, " ");
   }
@@ -101,11 +101,10 @@ class ForgeTarget : public Target {
                       moment_measured(verdict)};
     const std::string measured = measured_instead(verdict);
     const std::string elsewhere = measured.empty() ? "" : ", measured " + measured;
-    const std::string footer =
-        fmt::format("<sub>{} for {}{}{}{}</sub>\n\n{}", report::markdown_code(name),
-                    report::markdown_code(report::short_commit(stamp.commit)),
-                    forge_.change.queued ? " in the merge queue" : "", elsewhere,
-                    run.empty() || run.size() > 1000 ? "" : " · [the run](" + run + ")", stamp.line());
+    const std::string footer = fmt::format(
+        "<sub>{} for {}{}{}{}</sub>\n\n{}", markdown_code(name), markdown_code(short_commit(stamp.commit)),
+        forge_.change.queued ? " in the merge queue" : "", elsewhere,
+        run.empty() || run.size() > 1000 ? "" : " · [the run](" + run + ")", stamp.line());
     return {stamp,
             report::markdown(verdict, forge_.comment_bytes - footer.size()) + footer,
             {verdict.outcome, name, status_description(verdict), run}};

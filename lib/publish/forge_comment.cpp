@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "report/units.h"
 #include "support/text.h"
+#include "text/units.h"
 
 namespace opgate::publish {
 namespace {
@@ -71,8 +71,7 @@ class CommentKeeper {
       log_(fmt::format("updated the comment on pull request {}", session_.pull_request().value_or(0)));
     } else {
       const bool outdated = head && !same_commit(stamp_.commit, *head);
-      log_(fmt::format("left the comment alone, with its verdict of {}: {}",
-                       report::short_commit(newest.commit),
+      log_(fmt::format("left the comment alone, with its verdict of {}: {}", short_commit(newest.commit),
                        outdated ? "the pull request has a newer commit than this one" : "that one is newer"));
     }
     return newest;

@@ -4,12 +4,12 @@
 #include "publish/client.h"
 #include "publish/target.h"
 #include "publish/url.h"
-#include "report/escape.h"
-#include "report/units.h"
 #include "report/wording.h"
 #include "support/error.h"
 #include "support/json.h"
 #include "support/text.h"
+#include "text/escape.h"
+#include "text/units.h"
 
 namespace opgate::publish {
 namespace {
@@ -20,9 +20,9 @@ std::string slack_text(std::string_view text) {
   constexpr std::size_t most_bytes = 2'900;  // of a block's 3,000
   constexpr std::array<std::pair<std::string_view, std::string_view>, 6> swaps = {
       {{"&", "＆"}, {"<", "‹"}, {">", "›"}, {"@", "@\u200b"}, {"://", ":\u200b//"}, {"www.", "www\u200b."}}};
-  std::string safe = report::plain_lines(text);
+  std::string safe = plain_lines(text);
   for (const auto& [from, to] : swaps) safe = replace_all(std::move(safe), from, to);
-  return report::clip(safe, most_bytes);
+  return clip(safe, most_bytes);
 }
 
 Json slack_section(std::string_view text) {
@@ -34,14 +34,14 @@ void add_slack_findings(Json& blocks, const report::Findings& findings, std::siz
                         std::string_view noun) {
   for (std::size_t i = 0; i < std::min(most, findings.size()); ++i) {
     const Finding& finding = *findings[i];
-    std::string text = fmt::format("{}{}: {}\n{}", finding.accepted ? "accepted " : "", name_of(finding.kind),
-                                   report::clip(report::subject_of(finding), 200),
-                                   report::clip(report::describe(finding), 500));
-    if (finding.accepted) text += "\nReason: " + report::clip(finding.reason, 500);
+    std::string text =
+        fmt::format("{}{}: {}\n{}", finding.accepted ? "accepted " : "", name_of(finding.kind),
+                    clip(report::subject_of(finding), 200), clip(report::describe(finding), 500));
+    if (finding.accepted) text += "\nReason: " + clip(finding.reason, 500);
     blocks.push_back(slack_section(text));
   }
   if (findings.size() > most)
-    blocks.push_back(slack_section(report::format_count(findings.size() - most, noun) + " left out"));
+    blocks.push_back(slack_section(format_count(findings.size() - most, noun) + " left out"));
 }
 
 Json slack_message(const Verdict& verdict, const Settings& settings) {
@@ -49,7 +49,7 @@ Json slack_message(const Verdict& verdict, const Settings& settings) {
   const report::Digest digest(verdict);
   const std::string first_line = fmt::format(
       "{} {}: {} · {}", marks.at(static_cast<std::size_t>(verdict.outcome)), report_name(verdict, settings),
-      name_of(verdict.outcome), report::clip(report::headline(digest).text(), 400));
+      name_of(verdict.outcome), clip(report::headline(digest).text(), 400));
   Json blocks = Json::array();
   blocks.push_back(
       slack_section(first_line + "\n" + report::tally(digest) + " · " + report::setting(verdict)));

@@ -1,14 +1,15 @@
-#include "audit/base.h"
+#include "repo/base.h"
 
 #include <algorithm>
 
-#include "audit/forge_change.h"
-#include "audit/git_objects.h"
+#include "repo/commit_log.h"
+#include "repo/forge_change.h"
 #include "suite/counterpart.h"
 #include "support/error.h"
+#include "support/lists.h"
 #include "support/text.h"
 
-namespace opgate::audit {
+namespace opgate::repo {
 namespace {
 
 /// A branch may share its name with a folder of sources, which holds no suite.
@@ -32,20 +33,19 @@ Base base_in_folder(const suite::Location& own, const fs::path& folder) {
 std::optional<std::string> merge_base(GitObjects& objects, const std::vector<std::string>& commits) {
   const Git& git = objects.git();
   std::vector<std::string> command{"merge-base", "HEAD"};
-  command.insert(command.end(), commits.begin(), commits.end());
+  append(command, commits);
   const ProgramOutput found = git.attempt(command);
   if (found.exit_code == 0) return std::string(trim(found.out));
   const std::vector<std::string> parents = objects.parents("HEAD");
-  if (!parents.empty() && std::find(commits.begin(), commits.end(), parents.front()) != commits.end())
-    return parents.front();
-  if (git.output({"rev-parse", "--is-shallow-repository"}) != "true") return std::nullopt;
+  if (!parents.empty() && contains(commits, parents.front())) return parents.front();
+  if (!is_shallow(git)) return std::nullopt;
   fail(
       "this shallow clone lacks the commit at which HEAD left {}. "
       "Fetch it with: git fetch --unshallow origin",
       commits.front());
 }
 
-std::optional<Base> base_of_forge_merge(GitObjects& objects, const ForgeChange& change) {
+std::optional<Base> base_of_forge_merge(GitObjects& objects, const PullRequest& change) {
   const std::vector<std::string> parents = objects.parents("HEAD");
   if (parents.size() == 2 && parents.back() == change.own_head)
     return Base{objects.git().commit(parents.front()), {}, "the first parent of the test merge"};
@@ -53,7 +53,7 @@ std::optional<Base> base_of_forge_merge(GitObjects& objects, const ForgeChange& 
   return Base{objects.git().commit(change.queue_base), {}, "the base of the merge queue"};
 }
 
-Base base_of_change(GitObjects& objects, const ForgeChange& change) {
+Base base_of_change(GitObjects& objects, const PullRequest& change) {
   if (std::optional<Base> base = base_of_forge_merge(objects, change)) return *base;
   // Either name of the target may be out of date, so both count.
   std::vector<std::string> commits;
@@ -69,10 +69,9 @@ Base base_of_change(GitObjects& objects, const ForgeChange& change) {
 Base base_of_ref(GitObjects& objects, const std::string& ref) {
   const Git& git = objects.git();
   const std::string named = git.commit(ref);
-  if (const std::optional<ForgeChange> change = forge_change()) {
+  if (const std::optional<PullRequest> change = pull_request_in_ci()) {
     const auto is_named = [&](const std::string& target) { return git.find_commit(target) == named; };
-    if (std::any_of(change->targets.begin(), change->targets.end(), is_named))
-      return base_of_change(objects, *change);
+    if (std::ranges::any_of(change->targets, is_named)) return base_of_change(objects, *change);
   }
   const std::string commit = merge_base(objects, {named}).value_or(named);
   return {commit, {}, commit == named ? "" : "the merge base with " + ref};
@@ -82,7 +81,7 @@ Base base_of_ref(GitObjects& objects, const std::string& ref) {
 
 std::optional<Base> find_base(const suite::Location& location, const std::optional<std::string>& flag) {
   if (!flag) {
-    const std::optional<ForgeChange> change = forge_change();
+    const std::optional<PullRequest> change = pull_request_in_ci();
     if (!change) return std::nullopt;
     GitObjects objects(Git::require(location.folder, "finding the base of this pull request"));
     return base_of_change(objects, *change);
@@ -92,4 +91,4 @@ std::optional<Base> find_base(const suite::Location& location, const std::option
   return base_of_ref(objects, *flag);
 }
 
-}  // namespace opgate::audit
+}  // namespace opgate::repo

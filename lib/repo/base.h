@@ -3,7 +3,7 @@
 
 #include "suite/location.h"
 
-namespace opgate::audit {
+namespace opgate::repo {
 
 /// A commit of this repository, or else a folder.
 struct Base {
@@ -18,4 +18,4 @@ struct Base {
 /// A base that the clone lacks is an Error that gives the fetch command.
 std::optional<Base> find_base(const suite::Location& location, const std::optional<std::string>& flag);
 
-}  // namespace opgate::audit
+}  // namespace opgate::repo

@@ -1,10 +1,10 @@
-#include "audit/forge_change.h"
+#include "repo/forge_change.h"
 
 #include "support/environment.h"
 #include "support/files.h"
 #include "support/json.h"
 
-namespace opgate::audit {
+namespace opgate::repo {
 namespace {
 
 std::string text_in_event(const Json& event, const char* pointer) {
@@ -12,12 +12,12 @@ std::string text_in_event(const Json& event, const char* pointer) {
   return event.contains(place) && event[place].is_string() ? event[place].get<std::string>() : "";
 }
 
-void add_target(ForgeChange& change, std::string_view prefix, const std::string& name) {
+void add_target(PullRequest& change, std::string_view prefix, const std::string& name) {
   if (!name.empty()) change.targets.push_back(std::string(prefix) + name);
 }
 
-ForgeChange github_change() {
-  ForgeChange change;
+PullRequest github_change() {
+  PullRequest change;
   const std::optional<std::string> file = variable("GITHUB_EVENT_PATH");
   const Json event = file ? parse_json(read_text(*file), *file) : Json::object();
   change.queue_base = text_in_event(event, "/merge_group/base_sha");
@@ -28,8 +28,8 @@ ForgeChange github_change() {
   return change;
 }
 
-ForgeChange gitlab_change() {
-  ForgeChange change;
+PullRequest gitlab_change() {
+  PullRequest change;
   // These two are set only where the job runs on GitLab's own merge of the change.
   change.own_head = variable("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA").value_or("");
   const std::string target = variable("CI_MERGE_REQUEST_TARGET_BRANCH_SHA").value_or("");
@@ -43,12 +43,12 @@ ForgeChange gitlab_change() {
 
 }  // namespace
 
-std::optional<ForgeChange> forge_change() {
+std::optional<PullRequest> pull_request_in_ci() {
   for (const auto read : {github_change, gitlab_change}) {
-    ForgeChange change = read();
+    PullRequest change = read();
     if (!change.queue_base.empty() || !change.targets.empty()) return change;
   }
   return std::nullopt;
 }
 
-}  // namespace opgate::audit
+}  // namespace opgate::repo

@@ -1,30 +1,22 @@
-#include "audit/git_objects.h"
+#include "repo/git_objects.h"
 
 #include <sys/socket.h>
 
 #include <array>
 #include <cerrno>
 
+#include <span>
 #include "support/error.h"
 #include "support/text.h"
 
-namespace opgate::audit {
-namespace {
-
-std::string in_hexadecimal(std::string_view bytes) {
-  std::string digits;
-  for (const char byte : bytes) digits += fmt::format("{:02x}", static_cast<unsigned char>(byte));
-  return digits;
-}
-
-}  // namespace
+namespace opgate::repo {
 
 GitObjects::GitObjects(Git git) : git_(std::move(git)) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) fail_errno("cannot talk to git");
   socket_ = Descriptor(ends[0]);
   const Descriptor theirs(ends[1]);
-  // Git keeps the secrets, since a partial clone fetches what it lacks.
+  // Git is given the secret variables too, since a partial clone needs credentials to fetch what it lacks.
   Program program{{"git", "cat-file", "--batch", "--follow-symlinks"}, git_.root(), all_variables()};
   program.variables["GIT_TERMINAL_PROMPT"] = "0";
   for (const char* name : {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}) program.variables.erase(name);
@@ -74,7 +66,9 @@ std::map<std::string, std::string> GitObjects::folder(const std::string& commit,
     const std::size_t name = rest.find(' ') + 1;
     const std::size_t end = rest.find('\0');
     if (rest.starts_with("100") || rest.starts_with("120"))
-      files.emplace(rest.substr(name, end - name), in_hexadecimal(rest.substr(end + 1, id_bytes)));
+      files.emplace(
+          rest.substr(name, end - name),
+          fmt::format("{:02x}", fmt::join(std::as_bytes(std::span(rest).subspan(end + 1, id_bytes)), "")));
     rest = rest.substr(end + 1 + id_bytes);
   }
   return files;
@@ -91,4 +85,4 @@ std::vector<std::string> GitObjects::parents(const std::string& commit) {
   return ids;
 }
 
-}  // namespace opgate::audit
+}  // namespace opgate::repo

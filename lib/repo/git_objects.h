@@ -7,7 +7,7 @@
 #include "support/descriptor.h"
 #include "support/git.h"
 
-namespace opgate::audit {
+namespace opgate::repo {
 
 class GitObjects {
  public:
@@ -38,4 +38,4 @@ class GitObjects {
   std::string received_;
 };
 
-}  // namespace opgate::audit
+}  // namespace opgate::repo

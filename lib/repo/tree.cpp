@@ -1,11 +1,11 @@
-#include "audit/tree.h"
+#include "repo/tree.h"
 
 #include <set>
 
 #include "support/error.h"
 #include "support/text.h"
 
-namespace opgate::audit {
+namespace opgate::repo {
 namespace {
 
 /// Below the folder that a glob starts in, hidden folders and other checkouts are not the project's sources.
@@ -35,10 +35,6 @@ std::vector<std::string> globs_in(const std::string& folder, const std::vector<s
   return from_top;
 }
 
-std::vector<std::string> zero_parted(std::string_view output) {
-  return split(output, '\0');
-}
-
 std::optional<std::string> CommitTree::read(const std::string& path) const {
   return objects_->file(commit_ + ":" + path);
 }
@@ -50,7 +46,7 @@ std::map<std::string, std::string> CommitTree::list(const std::string& folder) c
 std::vector<std::string> CommitTree::find(const std::vector<std::string>& globs) const {
   if (globs.empty()) return {};
   std::vector<std::string> paths =
-      zero_parted(objects_->git().output({"ls-tree", "-r", "-z", "--name-only", commit_}));
+      split(objects_->git().output({"ls-tree", "-r", "-z", "--name-only", commit_}), '\0');
   std::erase_if(paths, [&](const std::string& path) { return !passes_filters(globs, path); });
   return paths;
 }
@@ -100,4 +96,4 @@ std::string FolderTree::name_of(const std::string& path) const {
   return display_path(on_disk(path));
 }
 
-}  // namespace opgate::audit
+}  // namespace opgate::repo

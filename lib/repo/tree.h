@@ -1,17 +1,17 @@
 // A project's files, in a commit or in a folder. Paths are as git names them: from the top, with `/`.
 #pragma once
 
-#include "audit/git_objects.h"
+#include "repo/git_objects.h"
 
-namespace opgate::audit {
+namespace opgate::repo {
 
 class Tree {
  public:
   virtual ~Tree() = default;
 
+  /// The bytes of a file; nothing where there is no such file.
   [[nodiscard]] virtual std::optional<std::string> read(const std::string& path) const = 0;
-  /// The names of the files directly in a folder, each with a word that is equal where the bytes are. That
-  /// word is empty where the tree does not know one.
+  /// The names of the files directly in a folder, each with its git object id, which is empty on disk.
   [[nodiscard]] virtual std::map<std::string, std::string> list(const std::string& folder) const = 0;
   /// The paths that match any of the globs.
   [[nodiscard]] virtual std::vector<std::string> find(const std::vector<std::string>& globs) const = 0;
@@ -52,10 +52,9 @@ class FolderTree : public Tree {
 
 /// "a/b" gives "a", and "b" gives "".
 std::string folder_of(const std::string& path);
+/// The two joined and normalised. The top itself is "".
 std::string path_in(const std::string& folder, const std::string& name);
 /// Globs that were written in `folder`, as globs from the top. A folder's name stands for all below it.
 std::vector<std::string> globs_in(const std::string& folder, const std::vector<std::string>& globs);
-/// The items of git's output under -z.
-std::vector<std::string> zero_parted(std::string_view output);
 
-}  // namespace opgate::audit
+}  // namespace opgate::repo

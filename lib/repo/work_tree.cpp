@@ -1,12 +1,8 @@
-#include "audit/checkout.h"
-
-#include <utility>
+#include "repo/work_tree.h"
 
 #include "suite/counterpart.h"
-#include "support/error.h"
-#include "support/text.h"
 
-namespace opgate::audit {
+namespace opgate::repo {
 namespace {
 
 std::unique_ptr<GitObjects> objects_around(const fs::path& folder) {
@@ -20,74 +16,25 @@ std::string named_from(const fs::path& root, const fs::path& path) {
 
 }  // namespace
 
-Checkout::Checkout(const suite::Location& location)
+WorkTree::WorkTree(const suite::Location& location)
     : objects_(objects_around(location.folder)),
       root_(objects_ ? objects_->git().root() : fs::weakly_canonical(location.folder)),
       suite_file_(path_in(named_from(root_, location.folder), location.file.filename().string())),
-      tree_(root_) {}
+      files_(root_) {}
 
-GitObjects& Checkout::require_objects(std::string_view purpose) const {
+GitObjects& WorkTree::require_objects(std::string_view purpose) const {
   if (!objects_) Git::require(root_, purpose);
   return *objects_;
 }
 
-std::string Checkout::from_top(const std::string& path) const {
+std::string WorkTree::from_top(const std::string& path) const {
   if (fs::path(path).is_absolute()) return named_from(root_, path);
   const bool inside = is_inside(fs::current_path(), root_);
   return path_in(inside ? named_from(root_, fs::current_path()) : folder_of(suite_file_), path);
 }
 
-std::string Checkout::suite_file_at(const std::string& commit) {
+std::string WorkTree::suite_file_at(const std::string& commit) const {
   return suite::path_at(objects_->git(), commit, suite_file_).value_or(suite_file_);
 }
 
-std::vector<std::string> Checkout::commits_changing(const std::string& commit,
-                                                    const std::string& file) const {
-  return split(
-      objects_->git().output({"--literal-pathspecs", "rev-list", "--first-parent", commit, "--", file}),
-      '\n');
-}
-
-void Checkout::read_last_sound(const std::string& commit, const std::string& file,
-                               const std::function<void(const Tree&)>& read,
-                               std::vector<std::string>& problems) {
-  std::string problem;
-  try {
-    return read(CommitTree(*objects_, commit));
-  } catch (const Error& error) {
-    problem = error.what();
-  }
-  for (const std::string& earlier : commits_changing(commit, file)) {
-    try {
-      const CommitTree tree(*objects_, earlier);
-      read(tree);
-      problems.push_back(fmt::format("{} The version before it stands in: {}.", problem, tree.name_of(file)));
-      return;
-    } catch (const Error&) {
-      continue;  // broken as well: the first problem is the one to report
-    }
-  }
-  if (objects_->git().output({"rev-parse", "--is-shallow-repository"}) == "true")
-    fail("{} This shallow clone has no earlier version. Fetch one with: git fetch --unshallow origin",
-         problem);
-  problems.push_back(problem + " No earlier version parses either, so it counts as absent.");
-}
-
-Snapshot Checkout::at(const std::string& commit, const std::string& suite_file,
-                      std::vector<std::string>& problems) {
-  Snapshot snapshot{suite_file};
-  read_last_sound(
-      commit, suite_file, [&](const Tree& tree) { snapshot.suite = reader_.read_suite(tree, suite_file); },
-      problems);
-  for (const auto& listed : SnapshotReader::list_baselines(CommitTree(*objects_, commit), snapshot)) {
-    const std::string file = snapshot.baseline_file(listed.first);
-    std::string version = listed.second;  // of this commit's file, which is tried first
-    const auto read = [&](const Tree& tree) {
-      snapshot.baselines.emplace(listed.first, reader_.read_baseline(tree, file, std::exchange(version, "")));
-    };
-    read_last_sound(commit, file, read, problems);
-  }
-  return snapshot;
-}
-
-}  // namespace opgate::audit
+}  // namespace opgate::repo

@@ -1,47 +1,33 @@
-// A project on disk, and its past where git has one.
+// A project's files on disk and, where it lies in a git repository, its commits.
 #pragma once
 
-#include <functional>
+#include "repo/tree.h"
+#include "suite/location.h"
 
-#include "audit/snapshot.h"
+namespace opgate::repo {
 
-namespace opgate::audit {
-
-class Checkout {
+/// Paths are as git names them, from the top. Outside a repository the top is the suite's folder.
+class WorkTree {
  public:
-  explicit Checkout(const suite::Location& location);
+  explicit WorkTree(const suite::Location& location);
 
   [[nodiscard]] const std::string& suite_file() const { return suite_file_; }
-  [[nodiscard]] const FolderTree& tree() const { return tree_; }
+  [[nodiscard]] const FolderTree& files() const { return files_; }
   /// Null outside a git repository.
   [[nodiscard]] GitObjects* objects() const { return objects_.get(); }
-  /// An Error outside one, which says what `purpose` needed it.
+  /// Like objects, but outside a repository an Error says what `purpose` needed one.
   [[nodiscard]] GitObjects& require_objects(std::string_view purpose) const;
-  /// A path or glob of the command line, as git names it.
+  /// Converts a path or glob that was typed in the current folder.
   [[nodiscard]] std::string from_top(const std::string& path) const;
-  SnapshotReader& reader() { return reader_; }
 
-  /// The files as they are on disk.
-  Snapshot now() { return reader_.read(tree_, suite_file_); }
-  /// Where the suite that is now at suite_file() was at a commit.
-  std::string suite_file_at(const std::string& commit);
-  /// The files at a commit. One that does not parse comes from the last first parent where it did, and
-  /// `problems` gets a sentence on that.
-  Snapshot at(const std::string& commit, const std::string& suite_file, std::vector<std::string>& problems);
-  /// The first parents of a commit, itself included, that changed the file; newest first.
-  [[nodiscard]] std::vector<std::string> commits_changing(const std::string& commit,
-                                                          const std::string& file) const;
+  /// The path that the suite had at a commit, since it may have been moved. It needs a repository.
+  [[nodiscard]] std::string suite_file_at(const std::string& commit) const;
 
  private:
-  /// `read` throws an Error where the tree's `file` does not parse.
-  void read_last_sound(const std::string& commit, const std::string& file,
-                       const std::function<void(const Tree&)>& read, std::vector<std::string>& problems);
-
   std::unique_ptr<GitObjects> objects_;
   fs::path root_;
   std::string suite_file_;
-  FolderTree tree_;
-  SnapshotReader reader_;
+  FolderTree files_;
 };
 
-}  // namespace opgate::audit
+}  // namespace opgate::repo

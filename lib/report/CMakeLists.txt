@@ -1,1 +1,1 @@
-opgate_library(report PUBLIC opgate_judge)
+opgate_library(report PUBLIC opgate_judge opgate_model opgate_text PRIVATE opgate_support)

@@ -5,11 +5,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "report/escape.h"
 #include "report/figures.h"
-#include "report/units.h"
 #include "report/wording.h"
+#include "support/lists.h"
 #include "support/text.h"
+#include "text/escape.h"
+#include "text/units.h"
 
 namespace opgate::report {
 namespace {
@@ -17,15 +18,15 @@ namespace {
 Cell result_cell(const Digest& digest, const CaseVerdict& judged) {
   const Findings& findings = digest.findings_of(judged.id);
   for (const Finding* finding : findings) {
-    if (finding->fails()) return {std::string(name_of(finding->kind)), Tone::bad};
+    if (finding->fails()) return {name_of(finding->kind), Tone::bad};
   }
   if (judged.head && judged.head->status == CaseStatus::skipped) return {"skipped", Tone::warning};
-  if (judged.outcome != Outcome::pass) return {std::string(name_of(judged.outcome)), Tone::warning};
+  if (judged.outcome != Outcome::pass) return {name_of(judged.outcome), Tone::warning};
   if (findings.empty()) return {"ok", Tone::good};
   const Finding& first = *findings.front();
   if (is_failure(first.kind)) return {first.accepted ? "accepted" : "as the base", Tone::warning};
   const bool better = first.kind == FindingKind::faster || first.kind == FindingKind::more_accurate;
-  return {std::string(name_of(first.kind)), better ? Tone::good : Tone::warning};
+  return {name_of(first.kind), better ? Tone::good : Tone::warning};
 }
 
 /// Padded, so that the times line up whatever the length of their intervals.
@@ -80,12 +81,6 @@ std::string kinds_of(const Findings& findings) {
     kinds.push_back(fmt::format("{}{}", name_of(finding->kind), finding->accepted ? "(accepted)" : ""));
   }
   return join(kinds, " ");
-}
-
-std::string messages_of(const Findings& findings) {
-  std::vector<std::string> messages;
-  for (const Finding* finding : findings) messages.push_back(describe(*finding));
-  return join(messages, " ");
 }
 
 std::optional<double> time_of(const std::optional<CaseResult>& side) {
@@ -154,16 +149,16 @@ Table figure_table(const Digest& digest) {
   const Yardsticks yardsticks(digest.verdict);
   for (const CaseVerdict& judged : digest.verdict.cases) {
     const Findings& findings = digest.findings_of(judged.id);
-    std::string message = messages_of(findings);
+    std::string message = join(transformed(findings, [](const Finding* f) { return describe(*f); }), " ");
     if (judged.outcome == Outcome::undecided) message = why_undecided(judged);
     if (message.empty() && judged.head) message = judged.head->message;
     const SpeedJudgement& speed = judged.speed;
     std::vector<Cell> row{judged.id,
-                          std::string(name_of(judged.outcome)),
+                          name_of(judged.outcome),
                           kinds_of(findings),
                           message,
-                          std::string(judged.head ? name_of(judged.head->status) : ""),
-                          std::string(speed.ratio ? name_of(speed.verdict) : ""),
+                          judged.head ? name_of(judged.head->status) : "",
+                          speed.ratio ? name_of(speed.verdict) : "",
                           bare(speed.ratio),
                           bare(speed.low),
                           bare(speed.high),
@@ -175,18 +170,17 @@ Table figure_table(const Digest& digest) {
   for (const Finding& finding : digest.verdict.findings) {
     if (digest.find(finding.case_id) != nullptr) continue;
     const std::string reason = finding.accepted ? " Accepted: " + finding.reason : "";
-    table.add({finding.case_id.empty() ? place_of(finding) : finding.case_id,
-               finding.fails() ? "fail" : "pass", kinds_of({&finding}), describe(finding) + reason});
+    table.add({case_or_place(finding), finding.fails() ? "fail" : "pass", kinds_of({&finding}),
+               describe(finding) + reason});
   }
   return table;
 }
 
 Table operator_table(const Verdict& verdict, std::size_t most) {
   std::vector<OperatorSummary> operators = verdict.operators;
-  std::stable_sort(operators.begin(), operators.end(),
-                   [](const OperatorSummary& a, const OperatorSummary& b) {
-                     return std::abs(a.ratio.value - 1) > std::abs(b.ratio.value - 1);
-                   });
+  std::ranges::stable_sort(operators, [](const OperatorSummary& a, const OperatorSummary& b) {
+    return std::abs(a.ratio.value - 1) > std::abs(b.ratio.value - 1);
+  });
   operators.resize(std::min(most, operators.size()));
   Table table(
       {{"operator", Column::name}, {"cases", Column::figure}, {"geometric mean of time", Column::figure}});

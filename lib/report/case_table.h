@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/digest.h"
-#include "report/table.h"
+#include "text/table.h"
 
 namespace opgate::report {
 

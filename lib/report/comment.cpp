@@ -6,11 +6,11 @@
 
 #include "report/case_table.h"
 #include "report/comment_parts.h"
-#include "report/escape.h"
 #include "report/report.h"
-#include "report/units.h"
 #include "report/wording.h"
 #include "support/text.h"
+#include "text/escape.h"
+#include "text/units.h"
 
 namespace opgate::report {
 namespace comment {

@@ -4,10 +4,11 @@
 #include <algorithm>
 
 #include "report/comment_parts.h"
-#include "report/escape.h"
-#include "report/units.h"
 #include "report/wording.h"
+#include "support/lists.h"
 #include "support/text.h"
+#include "text/escape.h"
+#include "text/units.h"
 
 namespace opgate::report::comment {
 namespace {
@@ -55,7 +56,7 @@ std::string explanation(const Digest& digest, const Failure& failure) {
 }
 
 std::string commands(const Cases& cases) {
-  constexpr std::size_t longest = 1000;  // half a command is worse than none
+  constexpr std::size_t longest = 1000;  // a longer command is left out, since a clipped one would not run
   std::string lines;
   for (const CaseVerdict* judged : cases) {
     if (!judged->reproduce.empty() && judged->reproduce.size() <= longest)
@@ -83,7 +84,7 @@ std::string group_section(const Digest& digest, const Group& group) {
   Findings unmeasured;
   for (const Failure* failure : group) {
     if (failure->judged == nullptr) {
-      unmeasured.insert(unmeasured.end(), failure->findings.begin(), failure->findings.end());
+      append(unmeasured, failure->findings);
     } else {
       (open.size() < open_rows ? open : more).push_back(failure->judged);
     }
@@ -98,7 +99,7 @@ std::string group_section(const Digest& digest, const Group& group) {
   if (open.size() < 2) return out;
 
   Cases others(open.begin() + 1, open.end());
-  others.insert(others.end(), more.begin(), more.end());
+  append(others, more);
   const std::string rest = comparison_table(more, more.size()) + other_findings(group) +
                            kernel_diffs(others, others.size()) + commands(others);
   if (rest.empty()) return out;

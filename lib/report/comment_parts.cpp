@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "report/escape.h"
-#include "report/table.h"
-#include "report/units.h"
 #include "report/wording.h"
 #include "support/text.h"
+#include "text/escape.h"
+#include "text/table.h"
+#include "text/units.h"
 
 namespace opgate::report::comment {
 namespace {

@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "report/comment_parts.h"
-#include "report/escape.h"
 #include "report/figures.h"
-#include "report/units.h"
 #include "support/text.h"
+#include "text/escape.h"
+#include "text/units.h"
 
 namespace opgate::report::comment {
 namespace {
@@ -54,8 +54,8 @@ std::string peak_and_speed_up(const CaseResult& head, const Device& device, cons
   return fmt::format("{}<br><sub>{:.2f}×\u00a0{}</sub>", peak, speed_up->factor, name(speed_up->over));
 }
 
-constexpr std::size_t comment_columns = 6;
-using Row = std::array<std::string, comment_columns>;
+constexpr std::size_t columns = 6;
+using Row = std::array<std::string, columns>;
 
 Row comparison_row(const CaseVerdict& judged) {
   return {name(judged.id), time_and_rate(judged.base, false), time_and_rate(judged.head, !judged.base),
@@ -65,16 +65,16 @@ Row comparison_row(const CaseVerdict& judged) {
 /// Leaves out the columns that are empty in every row.
 std::string table_of(std::vector<Row> rows) {
   if (rows.empty()) return {};
-  std::array<bool, comment_columns> used{};
+  std::array<bool, columns> used{};
   for (const Row& row : rows) {
-    for (std::size_t i = 0; i < comment_columns; ++i) used[i] = used[i] || !row[i].empty();
+    for (std::size_t i = 0; i < columns; ++i) used[i] = used[i] || !row[i].empty();
   }
   rows.insert(rows.begin(),
               {Row{"case", "before", used[1] ? "after" : "time", "change", "error", "of\u00a0peak"},
                Row{":--", "--:", "--:", "--:", "--:", "--:"}});
   std::string out;
   for (const Row& row : rows) {
-    for (std::size_t i = 0; i < comment_columns; ++i) out += used[i] ? "| " + row[i] + " " : "";
+    for (std::size_t i = 0; i < columns; ++i) out += used[i] ? "| " + row[i] + " " : "";
     out += "|\n";
   }
   return out + "\n";

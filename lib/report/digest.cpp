@@ -34,8 +34,7 @@ Digest::Digest(const Verdict& source) : verdict(source) {
 void Digest::sort_findings() {
   Findings all;
   for (const Finding& finding : verdict.findings) all.push_back(&finding);
-  std::stable_sort(all.begin(), all.end(),
-                   [](const Finding* a, const Finding* b) { return judge::is_worse(*a, *b); });
+  std::ranges::stable_sort(all, [](const Finding* a, const Finding* b) { return judge::is_worse(*a, *b); });
 
   std::map<std::string_view, std::size_t> failure_of_case;
   for (const Finding* finding : all) {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "report/units.h"
 #include "support/text.h"
+#include "text/units.h"
 
 namespace opgate::report {
 namespace {
@@ -56,7 +56,7 @@ std::optional<double> share_of_peak(const CaseResult& measured, const Device& de
   }
   if (const auto rate = flops_per_s(measured)) {
     const auto peak = device.peak_flops_per_s.find(split_case_id(measured.id).dtype);
-    // Without the peak of its dtype, nobody knows which of the two binds.
+    // Without the peak for its dtype, it is unknown whether arithmetic or memory is the limit.
     if (peak == device.peak_flops_per_s.end() || peak->second <= 0) return std::nullopt;
     share = std::max(share.value_or(0), *rate / peak->second);
   }

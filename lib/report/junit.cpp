@@ -3,15 +3,15 @@
 
 #include <algorithm>
 
-#include "report/escape.h"
 #include "report/report.h"
 #include "report/wording.h"
 #include "support/text.h"
+#include "text/escape.h"
 
 namespace opgate::report {
 namespace {
 
-struct JunitTests {
+struct Tests {
   std::string xml;
   int count = 0;
   int failures = 0;
@@ -26,13 +26,13 @@ struct JunitTests {
   }
 };
 
-std::string junit_element(std::string_view tag, std::string_view type, std::string_view message,
-                          std::string_view text) {
+std::string element(std::string_view tag, std::string_view type, std::string_view message,
+                    std::string_view text) {
   return fmt::format(R"(<{0} type="{1}" message="{2}">{3}</{0}>)", tag, type, xml_text(plain(message)),
                      xml_text(text));
 }
 
-std::string junit_lines(const Findings& findings) {
+std::string lines_of(const Findings& findings) {
   std::string text;
   for (const Finding* finding : findings) {
     text += fmt::format("{}: {}{}\n", name_of(finding->kind), describe(*finding),
@@ -43,28 +43,26 @@ std::string junit_lines(const Findings& findings) {
 }
 
 /// The children of a test that has these findings.
-std::string junit_findings(JunitTests& tests, const Findings& findings, std::string_view reproduce) {
+std::string elements_of(Tests& tests, const Findings& findings, std::string_view reproduce) {
   if (findings.empty()) return {};
-  const auto failing =
-      std::find_if(findings.begin(), findings.end(), [](const Finding* f) { return f->fails(); });
-  if (failing == findings.end()) return "<system-out>" + xml_text(junit_lines(findings)) + "</system-out>";
+  const auto failing = std::ranges::find_if(findings, [](const Finding* f) { return f->fails(); });
+  if (failing == findings.end()) return "<system-out>" + xml_text(lines_of(findings)) + "</system-out>";
   ++tests.failures;
   const std::string command = reproduce.empty() ? "" : fmt::format("Reproduce: {}\n", reproduce);
-  return junit_element("failure", name_of((*failing)->kind), (*failing)->message,
-                       junit_lines(findings) + command);
+  return element("failure", name_of((*failing)->kind), (*failing)->message, lines_of(findings) + command);
 }
 
-void add_junit_case(JunitTests& tests, const Digest& digest, const CaseVerdict& judged) {
+void add_case(Tests& tests, const Digest& digest, const CaseVerdict& judged) {
   std::string children;
   if (judged.outcome == Outcome::undecided) {
     // Not "skipped", which every CI counts as a pass.
     ++tests.errors;
-    children = junit_element("error", "undecided", why_undecided(judged), judged.reproduce);
+    children = element("error", "undecided", why_undecided(judged), judged.reproduce);
   } else if (judged.outcome == Outcome::pass && judged.head && judged.head->status == CaseStatus::skipped) {
     ++tests.skipped;
     children = fmt::format(R"(<skipped message="{}"/>)", xml_text(plain(judged.head->message)));
   }
-  children += junit_findings(tests, digest.findings_of(judged.id), judged.reproduce);
+  children += elements_of(tests, digest.findings_of(judged.id), judged.reproduce);
   tests.add(judged.id, judged.head && judged.head->time_ns ? judged.head->time_ns->value / 1e9 : 0, children);
 }
 
@@ -72,19 +70,19 @@ void add_junit_case(JunitTests& tests, const Digest& digest, const CaseVerdict& 
 
 std::string junit(const Verdict& verdict) {
   const Digest digest(verdict);
-  JunitTests tests;
-  for (const CaseVerdict& judged : verdict.cases) add_junit_case(tests, digest, judged);
+  Tests tests;
+  for (const CaseVerdict& judged : verdict.cases) add_case(tests, digest, judged);
   for (const Finding& finding : verdict.findings) {
     if (digest.find(finding.case_id) != nullptr) continue;
-    const std::string subject = finding.case_id.empty() ? place_of(finding) : finding.case_id;
+    const std::string subject = case_or_place(finding);
     tests.add(fmt::format("{}/{}", subject.empty() ? "opgate" : subject, name_of(finding.kind)), 0,
-              junit_findings(tests, {&finding}, ""));
+              elements_of(tests, {&finding}, ""));
   }
   if (verdict.outcome != Outcome::pass && tests.failures + tests.errors == 0) {
     ++tests.errors;
-    tests.add("opgate/verdict", 0,
-              junit_element("error", name_of(verdict.outcome), headline(digest).text(),
-                            join(notes_of(verdict), "\n")));
+    tests.add(
+        "opgate/verdict", 0,
+        element("error", name_of(verdict.outcome), headline(digest).text(), join(notes_of(verdict), "\n")));
   }
   const std::string counts = fmt::format(R"(tests="{}" failures="{}" errors="{}" skipped="{}")", tests.count,
                                          tests.failures, tests.errors, tests.skipped);

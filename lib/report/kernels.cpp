@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <set>
 
-#include "report/escape.h"
 #include "report/figures.h"
-#include "report/units.h"
+#include "text/escape.h"
+#include "text/units.h"
 
 namespace opgate::report {
 namespace {

@@ -1,15 +1,13 @@
 // The report for a terminal. The verdict comes last, where the eye is when the command ends.
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "report/case_table.h"
-#include "report/escape.h"
 #include "report/kernels.h"
 #include "report/report.h"
-#include "report/units.h"
 #include "report/wording.h"
 #include "support/text.h"
+#include "text/escape.h"
+#include "text/units.h"
 
 namespace opgate::report {
 namespace {

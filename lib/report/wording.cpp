@@ -8,8 +8,8 @@
 #include "judge/accept.h"
 #include "report/figures.h"
 #include "report/kernels.h"
-#include "report/units.h"
 #include "support/text.h"
+#include "text/units.h"
 
 namespace opgate::report {
 namespace {
@@ -123,6 +123,10 @@ std::string_view title_of(FindingKind kind) {
 std::string place_of(const Finding& finding) {
   return finding.line > 0 && !finding.file.empty() ? fmt::format("{}:{}", finding.file, finding.line)
                                                    : finding.file;
+}
+
+std::string case_or_place(const Finding& finding) {
+  return finding.case_id.empty() ? place_of(finding) : finding.case_id;
 }
 
 std::string describe(const Finding& finding) {

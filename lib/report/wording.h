@@ -19,6 +19,8 @@ std::string_view title_of(FindingKind kind);
 using judge::subject_of;
 /// "opgate.toml:12", or nothing.
 std::string place_of(const Finding& finding);
+/// The case's id or, for a finding without one, its place.
+std::string case_or_place(const Finding& finding);
 /// The message with its evidence.
 std::string describe(const Finding& finding);
 /// The same for a report that shows the case's kernels beside it, and so needs no sentence about them.

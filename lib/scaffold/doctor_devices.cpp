@@ -2,6 +2,7 @@
 #include "scaffold/doctor.h"
 #include "support/error.h"
 #include "support/installation.h"
+#include "support/lists.h"
 #include "support/text.h"
 
 namespace opgate::scaffold {
@@ -90,7 +91,7 @@ std::vector<Check> check_devices(std::optional<DeviceKind> kind, int index) {
   std::vector<Check> of_gpu;
   if (kind != DeviceKind::cpu) of_gpu = check_gpu(index, kind == DeviceKind::cuda);
   checks.push_back(check_cpu(of_gpu.empty() || of_gpu.front().health != Health::ok));
-  checks.insert(checks.end(), of_gpu.begin(), of_gpu.end());
+  append(checks, of_gpu);
   return checks;
 }
 

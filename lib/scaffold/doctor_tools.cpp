@@ -50,7 +50,7 @@ Check check_python(const measure::Checkout& checkout) {
             fmt::format("Most Python providers need NumPy: {} -m pip install numpy", shell_quote(python))};
   } catch (const Error& error) {
     const auto& providers = checkout.suite.providers;
-    const bool needed = std::any_of(providers.begin(), providers.end(), [](const suite::Provider& provider) {
+    const bool needed = std::ranges::any_of(providers, [](const suite::Provider& provider) {
       return provider.path.ends_with(".py") || provider.path.starts_with("opgate:");
     });
     return {"python", needed ? Health::broken : Health::absent, error.what(),

@@ -1,12 +1,12 @@
 #include "scaffold/project.h"
 
-#include <algorithm>
 #include <map>
 
 #include "suite/suite.h"
 #include "support/error.h"
 #include "support/git.h"
 #include "support/installation.h"
+#include "support/lists.h"
 #include "support/text.h"
 
 namespace opgate::scaffold {
@@ -68,7 +68,7 @@ void add_ignored_paths(Files& files, const fs::path& file, Language language) {
   std::string added;
   for (const char* line : {".opgate/", "verdict.json", "opgate-report.html",
                            language == Language::python ? "__pycache__/" : "build/"}) {
-    if (std::find(lines.begin(), lines.end(), line) == lines.end()) added += std::string(line) + "\n";
+    if (!contains(lines, line)) added += std::string(line) + "\n";
   }
   if (!added.empty()) files[file] = before + (before.empty() || before.ends_with('\n') ? "" : "\n") + added;
 }

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "stats/change_points_fit.h"
+#include "support/lists.h"
 
 namespace opgate::stats {
 namespace change_points {
@@ -16,9 +17,7 @@ constexpr double least_significance = 4;
 constexpr std::size_t neighbourhood = 20;
 
 std::vector<double> logs_of(std::span<const double> values) {
-  std::vector<double> logs(values.size());
-  std::transform(values.begin(), values.end(), logs.begin(), [](double value) { return std::log(value); });
-  return logs;
+  return transformed(values, [](double value) { return std::log(value); });
 }
 
 double order_statistic(std::span<const double> values, double share) {
@@ -36,12 +35,12 @@ std::size_t neighbourhood_start(std::size_t boundary) {
   return boundary - std::min(boundary, neighbourhood);
 }
 
-/// The median and the 90% range of the boundary's position, given the two fits.
+/// The posterior median and 90% interval of the boundary's position, given the two fits.
 Step locate(std::span<const double> logs, double noise, const Piece& left, const Piece& right) {
   const auto likelihood = [&](const Piece& piece, std::size_t i) {
     const double distance = (logs[i] - piece.at(static_cast<double>(i))) / noise;
-    constexpr double of_an_outlier = 0.005;
-    return std::log(std::exp(-distance * distance / 2) + of_an_outlier);
+    constexpr double outlier_likelihood = 0.005;
+    return std::log(std::exp(-distance * distance / 2) + outlier_likelihood);
   };
   const std::size_t first = std::max(left.begin + 1, neighbourhood_start(left.end));
   std::vector<double> weights{0};
@@ -70,7 +69,8 @@ bool stands_out_locally(std::span<const double> logs, double noise, const Piece&
   const std::size_t at = left.end;
   const double local = std::max(local_noise(between(logs, neighbourhood_start(at), at)),
                                 local_noise(between(logs, at, at + neighbourhood)));
-  if (local < 3 * noise) return true;
+  constexpr double far_noisier = 3;  // times the noise of the whole series
+  if (local < far_noisier * noise) return true;
   const auto before = between(logs, std::max(left.begin, neighbourhood_start(at)), at);
   const auto after = between(logs, at, std::min(right.end, at + neighbourhood));
   constexpr double median_to_mean_error = 1.25;
@@ -148,7 +148,8 @@ Course course_of(std::span<const double> values, const ChangeOptions& options) {
   if (options.repeatable && 2 * (repeats + 1) >= logs.size()) return exact_course(values, least);
 
   // A constant stretch has no noise at all, and would make a level of every tick of the clock.
-  const double noise = std::max(measured_noise, least / 8);
+  constexpr double deviations_in_least_step = 8;
+  const double noise = std::max(measured_noise, least / deviations_in_least_step);
   std::vector<Piece> pieces = fit_slopes(logs, noise, fit_staircase(logs, noise));
   Course course{.noise = measured_noise};
   for (std::size_t i = 1; i < pieces.size(); ++i) {
@@ -163,8 +164,8 @@ Course course_of(std::span<const double> values, const ChangeOptions& options) {
   return course;
 }
 
-/// Far points that follow each other on one side are a change that was taken back, or is too new to be a
-/// step. So may the last point be. Noise strikes single runs.
+/// Drops runs of far points on one side, and a far last point. Noise strikes single runs, so those are more
+/// likely a change that was reverted, or is too new to be a step.
 std::vector<double> without_excursions(const std::vector<double>& residuals, double far) {
   std::vector<double> kept;
   for (std::size_t i = 0; i < residuals.size(); ++i) {
@@ -189,7 +190,8 @@ double threshold_of(std::span<const double> values) {
   // Four deviations of the difference of two runs, or more where the tails are heavier than a normal's.
   const double normal = least_significance * std::sqrt(2.0) * course.noise;
   residuals = without_excursions(residuals, normal);
-  const double tails = 1.5 * (order_statistic(residuals, 0.95) - order_statistic(residuals, 0.05));
+  constexpr double headroom = 1.5;  // times the range that holds 90% of the runs
+  const double tails = headroom * (order_statistic(residuals, 0.95) - order_statistic(residuals, 0.05));
   return std::expm1(std::max(normal, tails));
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include "support/lists.h"
 
 namespace opgate::stats::change_points {
 namespace {
@@ -11,17 +12,16 @@ namespace {
 constexpr double outlier_cost = outlier_distance * outlier_distance;
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-/// In squared standard deviations. The logarithm pays for the choice of a position; the rest keeps two
+/// In squared standard deviations. The logarithm is the Bayesian information criterion; the rest keeps two
 /// outliers at the end of a long series, or four within it, from making a level of their own.
-double price_of_piece(std::size_t points) {
+double penalty_of_piece(std::size_t points) {
   return outlier_cost + 2 * std::log(static_cast<double>(points));
 }
 
 /// Multiples of `spacing` that lie within `reach` of a point, in order.
 std::vector<double> candidate_levels(std::span<const double> logs, double spacing, std::int64_t reach) {
-  std::vector<std::int64_t> nearest;
-  nearest.reserve(logs.size());
-  for (const double value : logs) nearest.push_back(std::llround(value / spacing));
+  auto nearest =
+      transformed(logs, [&](double value) -> std::int64_t { return std::llround(value / spacing); });
   std::sort(nearest.begin(), nearest.end());
   std::vector<double> levels;
   std::int64_t next = std::numeric_limits<std::int64_t>::min();
@@ -47,21 +47,21 @@ struct Sums {
 
 struct Fit {
   Piece piece;
-  double cost = infinity;  ///< with the price of its pieces
+  double cost = infinity;  ///< with the penalty of its pieces
   std::size_t first_stair = 0;
 };
 
-Fit level_or_slope(const Sums& sums, double noise, double price) {
+Fit level_or_slope(const Sums& sums, double noise, double penalty) {
   if (sums.count == 0) return {};
   Piece piece{.mean = sums.y / sums.count, .centre = sums.t / sums.count, .inliers = sums.count};
-  const double level_cost = (sums.yy - sums.y * piece.mean) / (noise * noise) + price;
+  const double level_cost = (sums.yy - sums.y * piece.mean) / (noise * noise) + penalty;
   const double spread = sums.tt - sums.t * piece.centre;
   const double covariance = sums.ty - sums.t * piece.mean;
   const double gain = spread > 0 ? covariance * covariance / spread / (noise * noise) : 0;
-  if (gain <= price) return {piece, level_cost};
+  if (gain <= penalty) return {piece, level_cost};
   piece.slope = covariance / spread;
   piece.spread = spread;
-  return {piece, level_cost - gain + price};
+  return {piece, level_cost - gain + penalty};
 }
 
 }  // namespace
@@ -95,7 +95,7 @@ double noise_of(std::span<const double> logs) {
 std::vector<Piece> fit_staircase(std::span<const double> logs, double noise) {
   constexpr int levels_in_deviation = 4;
   const std::vector<double> levels = candidate_levels(logs, noise / levels_in_deviation, levels_in_deviation);
-  const double price = price_of_piece(logs.size());
+  const double penalty = penalty_of_piece(logs.size());
   struct Path {
     double earned = 0;
     std::size_t begin = 0;  ///< of its last stair
@@ -109,7 +109,7 @@ std::vector<Piece> fit_staircase(std::span<const double> logs, double noise) {
     for (auto level = std::lower_bound(levels.begin(), levels.end(), logs[i] - reach);
          level != levels.end() && *level < logs[i] + reach; ++level) {
       Path& path = ending_at_level[static_cast<std::size_t>(level - levels.begin())];
-      if (path.earned < best[i].earned - price) path = {best[i].earned - price, i};
+      if (path.earned < best[i].earned - penalty) path = {best[i].earned - penalty, i};
       const double distance = (logs[i] - *level) / noise;
       path.earned += outlier_cost - distance * distance;
       path.level = *level;
@@ -119,7 +119,7 @@ std::vector<Piece> fit_staircase(std::span<const double> logs, double noise) {
   std::vector<Piece> stairs;
   for (std::size_t end = logs.size(); end > 0; end = best[end].begin)
     stairs.push_back({best[end].begin, end, best[end].level});
-  std::reverse(stairs.begin(), stairs.end());
+  std::ranges::reverse(stairs);
   return stairs;
 }
 
@@ -133,12 +133,12 @@ std::vector<Piece> fit_slopes(std::span<const double> logs, double noise, const 
         sums.back().add(static_cast<double>(i), logs[i] - origin);
     }
   }
-  const double price = price_of_piece(logs.size());
+  const double penalty = penalty_of_piece(logs.size());
   std::vector<Fit> best(sums.size());
   best[0].cost = 0;
   for (std::size_t end = 1; end < sums.size(); ++end) {
     for (std::size_t first = 0; first < end; ++first) {
-      const Fit last = level_or_slope(sums[end] - sums[first], noise, price);
+      const Fit last = level_or_slope(sums[end] - sums[first], noise, penalty);
       if (best[first].cost + last.cost < best[end].cost)
         best[end] = {last.piece, best[first].cost + last.cost, first};
     }
@@ -150,7 +150,7 @@ std::vector<Piece> fit_slopes(std::span<const double> logs, double noise, const 
     piece.end = stairs[end - 1].end;
     piece.mean += origin;
   }
-  std::reverse(pieces.begin(), pieces.end());
+  std::ranges::reverse(pieces);
   return pieces;
 }
 

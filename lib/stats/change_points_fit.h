@@ -28,7 +28,8 @@ struct Piece {
 /// The noise's standard deviation, from the differences of neighbours, which steps and outliers barely touch.
 double noise_of(std::span<const double> logs);
 
-/// The best staircase, where each stair has a price and an outlier costs the same however far off it lies.
+/// The best piecewise constant fit, by optimal partitioning with a penalty for each piece. The loss is the
+/// truncated square of Fearnhead and Rigaill, so an outlier costs the same however far off it lies.
 std::vector<Piece> fit_staircase(std::span<const double> logs, double noise);
 
 /// Replaces stairs by a slope wherever that explains them better, so that creep does not read as steps.

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <map>
+#include "support/lists.h"
 
 namespace opgate::stats {
 namespace {
@@ -34,7 +35,7 @@ Uncertainty uncertainty_within(const Location& base, const Location& head) {
 }
 
 /// Both sides' processes are taken to scatter alike, so a lone process gets the other side's scatter.
-Uncertainty uncertainty_between(const Side& base, const Side& head) {
+Uncertainty uncertainty_between(const Pooled& base, const Pooled& head) {
   const double freedom = base.between_freedom + head.between_freedom;
   if (freedom == 0) return {0, 1};
   const double variance =
@@ -77,16 +78,13 @@ std::vector<Pair> pairs_of(const std::vector<Process>& base, const std::vector<P
 }
 
 Contrast paired_contrast(const std::vector<Pair>& pairs) {
-  std::vector<Location> locations;
-  locations.reserve(pairs.size());
-  for (const Pair& pair : pairs) locations.push_back(pair.location);
-  const Location all = pool(locations);
+  const Location all = pool(transformed(pairs, &Pair::location));
   return {.log_ratio = all.centre, .within = all.uncertainty(), .fewest_levels = all.count};
 }
 
 Contrast unpaired_contrast(const std::vector<Process>& base, const std::vector<Process>& head) {
-  const Side before = side_of(base);
-  const Side after = side_of(head);
+  const Pooled before = pool_processes(base);
+  const Pooled after = pool_processes(head);
   return {.log_ratio = after.centre - before.centre,
           .within = uncertainty_within(before.within, after.within),
           .between = uncertainty_between(before, after),
@@ -94,24 +92,24 @@ Contrast unpaired_contrast(const std::vector<Process>& base, const std::vector<P
 }
 
 double evidence_above_zero(const std::vector<Pair>& pairs, double scale) {
-  // The wealth is split between ways to bet, since the noise is not known beforehand. Each stakes up to
-  // `stake` of its wealth, and less on a difference that is small beside `reach` scales.
-  struct Bet {
-    double stake;
-    double reach;
+  // Each difference multiplies an e-value by 1 + weight * tanh(difference / width). The best weight and width
+  // depend on the noise, which is not known beforehand, so several are averaged: a mean of e-values is one
+  // too.
+  struct Component {
+    double weight;           ///< below 1, so that one difference of the wrong sign cannot end the test
+    double width_in_scales;  ///< a difference far beyond this counts by its sign alone
   };
-  constexpr std::array<Bet, 5> bets{{{0.98, 0.5}, {0.7, 1}, {0.9, 3}, {0.9, 12}, {0.4, 1}}};
-  double wealth = 0;
-  for (const Bet& bet : bets) {
-    double log_wealth = 0;
+  constexpr std::array<Component, 5> mixture{{{0.98, 0.5}, {0.7, 1}, {0.9, 3}, {0.9, 12}, {0.4, 1}}};
+  double e_value = 0;
+  for (const auto& [weight, width_in_scales] : mixture) {
+    double log_e_value = 0;
     for (const Pair& pair : pairs) {
-      for (const double difference : pair.differences) {
-        log_wealth += std::log1p(bet.stake * std::tanh(difference / (bet.reach * scale)));
-      }
+      for (const double difference : pair.differences)
+        log_e_value += std::log1p(weight * std::tanh(difference / (width_in_scales * scale)));
     }
-    wealth += std::exp(log_wealth) / bets.size();
+    e_value += std::exp(log_e_value) / mixture.size();
   }
-  return wealth;
+  return e_value;
 }
 
 }  // namespace opgate::stats

@@ -26,14 +26,16 @@ struct Pair {
 /// Matches runs and blocks by index. Empty where too few blocks match to go by.
 std::vector<Pair> pairs_of(const std::vector<Process>& base, const std::vector<Process>& head);
 
-/// Neither takes an empty list.
+/// The paired one is a one-sample trimmed t-test on the differences, and the unpaired one Yuen's test with a
+/// variance component for processes. Neither takes an empty list.
 Contrast paired_contrast(const std::vector<Pair>& pairs);
 Contrast unpaired_contrast(const std::vector<Process>& base, const std::vector<Process>& head);
 
-/// The evidence that the differences lean above zero, as the wealth of a gambler who starts with 1 and bets
-/// on their signs. Sides run in random order, so with unchanged code each sign is a fair coin whatever the
-/// noise is like, and the chance that the wealth ever reaches W, however often one looks, is at most 1 / W.
-/// `scale` is the size of difference that matters.
+/// An e-value against the hypothesis that the differences are symmetric about zero: a sequential test by
+/// betting. Sides run in random order, so with unchanged code each sign is a fair coin whatever the noise is
+/// like. By Ville's inequality the chance that the e-value ever reaches W is then at most 1 / W, however
+/// often one looks. The price is that it needs more blocks than a t-test. `scale` is the difference that
+/// matters.
 double evidence_above_zero(const std::vector<Pair>& pairs, double scale);
 
 }  // namespace opgate::stats

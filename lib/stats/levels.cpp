@@ -6,6 +6,7 @@
 namespace opgate::stats {
 namespace {
 
+/// With fewer blocks than this their scatter is hardly known, so single samples are the units instead.
 constexpr std::size_t fewest_blocks = 4;
 
 /// The variance of rounding to the smallest step between two of the log times.
@@ -18,7 +19,7 @@ double tick_variance_of(std::vector<double> logs) {
   }
   // 32 ns is 3% of the shortest kernel. A wider gap is an outlier or a second peak, and no clock's tick.
   constexpr double coarsest_tick = 0.035;
-  return tick > coarsest_tick ? 0 : tick * tick / 12;
+  return tick > coarsest_tick ? 0 : tick * tick / 12;  // the variance of a uniform distribution
 }
 
 void locate(Process& process) {
@@ -72,14 +73,14 @@ std::vector<Process> processes_of(const std::vector<Run>& runs, Clock clock) {
     if (!process.levels.empty()) processes.push_back(std::move(process));
   }
   const auto is_one_number = [](const Process& process) { return process.levels.size() == 1; };
-  if (processes.size() > 1 && std::all_of(processes.begin(), processes.end(), is_one_number)) {
+  if (processes.size() > 1 && std::ranges::all_of(processes, is_one_number)) {
     processes = {as_one_process(processes)};
   }
   for (Process& process : processes) locate(process);
   return processes;
 }
 
-Side side_of(const std::vector<Process>& processes) {
+Pooled pool_processes(const std::vector<Process>& processes) {
   std::vector<Location> locations;
   std::vector<double> centres;
   double mean_inverse_count = 0;

@@ -14,7 +14,7 @@ struct Process {
   std::vector<std::int64_t> blocks;  ///< the index of each level's block
   std::vector<double> levels;
   bool by_sample = false;    ///< there were too few blocks, so each sample is a level
-  double tick_variance = 0;  ///< what the clock's tick hides: ties must not pass for certainty
+  double tick_variance = 0;  ///< of rounding to the clock's tick, so that equal times still have a variance
   std::string disturbance;
   Location location;  ///< of the levels
 };
@@ -22,8 +22,8 @@ struct Process {
 /// The runs that have a time on this clock.
 std::vector<Process> processes_of(const std::vector<Run>& runs, Clock clock);
 
-/// What the processes of one side say together.
-struct Side {
+/// The processes of one side together, as a one-way random-effects model.
+struct Pooled {
   double centre = 0;  ///< a log time. Each process counts once, however long it ran
   Location within;    ///< the noise from block to block
   /// The variance from process to process that `within` does not explain, and its degrees of freedom.
@@ -33,6 +33,6 @@ struct Side {
 };
 
 /// `processes` must not be empty.
-Side side_of(const std::vector<Process>& processes);
+Pooled pool_processes(const std::vector<Process>& processes);
 
 }  // namespace opgate::stats

@@ -11,7 +11,7 @@ struct Uncertainty {
   double error = 0;
   double freedom = 0;
 
-  /// The distance that the estimate overshoots with probability `tail`; infinite where nothing is known.
+  /// The one-sided margin of Student's t at the probability `tail`; infinite where nothing is known.
   [[nodiscard]] double margin(double tail) const;
 };
 
@@ -22,7 +22,7 @@ Uncertainty combine(const Uncertainty& a, const Uncertainty& b);
 struct Location {
   double centre = 0;
   double variance = 0;  ///< of one value, as it bears on the centre
-  double freedom = 0;
+  double freedom = 0;   ///< the degrees of freedom of `variance`
   std::size_t count = 0;
 
   [[nodiscard]] Uncertainty uncertainty() const;

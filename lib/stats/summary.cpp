@@ -11,7 +11,7 @@ std::optional<Estimate> summarise_clock(const std::vector<Run>& runs, Clock cloc
   const std::vector<Process> processes = processes_of(runs, clock);
   if (processes.empty()) return std::nullopt;
   constexpr double tail = 0.025;
-  const Side side = side_of(processes);
+  const Pooled side = pool_processes(processes);
   const Uncertainty between{std::sqrt(side.between_variance / static_cast<double>(side.processes)),
                             side.between_freedom};
   const double between_margin = side.processes > 1 ? between.margin(tail) : 0;

@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
 
 #include "model/dtype.h"
 #include "suite/node_values.h"
 #include "support/limits.h"
+#include "support/lists.h"
 #include "support/text.h"
 
 namespace opgate::suite {
@@ -160,9 +160,7 @@ std::vector<const Setting*> CaseTables::settings_for(const CaseTable& table, std
 CaseTables read_case_tables(const Node& root) {
   CaseTables tables;
   if (const Node* defaults = find_key(root, "defaults")) tables.defaults = read_settings(*defaults, {});
-  if (const Node* rules = find_key(root, "rule")) {
-    for (const Node& node : tables_of(*rules)) tables.rules.push_back(read_rule(node));
-  }
+  if (const Node* rules = find_key(root, "rule")) tables.rules = transformed(tables_of(*rules), read_rule);
   if (const Node* cases = find_key(root, "case")) tables.cases = read_cases(*cases);
   return tables;
 }

@@ -5,20 +5,20 @@
 #include "suite/problems.h"
 #include "suite/suite.h"
 #include "support/error.h"
+#include "support/lists.h"
 #include "support/text.h"
 
 namespace opgate::suite {
 namespace {
 
 bool offers(const Catalog& catalog, std::string_view op, std::string_view impl) {
-  return std::any_of(catalog.implementations.begin(), catalog.implementations.end(),
-                     [&](const ImplementationInfo& info) { return info.op == op && info.name == impl; });
+  return std::ranges::any_of(catalog.implementations, [&](const ImplementationInfo& info) {
+    return info.op == op && info.name == impl;
+  });
 }
 
 Mismatch unknown_operator(const Word& op, const Catalog& catalog) {
-  std::vector<std::string> names;
-  names.reserve(catalog.operators.size());
-  for (const OperatorInfo& info : catalog.operators) names.push_back(info.name);
+  const std::vector<std::string> names = transformed(catalog.operators, &OperatorInfo::name);
   return {op.line,
           fmt::format("no provider offers the operator '{}'.{}", op.text, suggestion(op.text, names))};
 }
@@ -53,7 +53,7 @@ std::string obstacle(const Case& c, const Catalog& catalog, DeviceKind device) {
     return fmt::format("{} of {} does not run on the {} device", c.impl, c.problem.op, name_of(device));
   }
   const auto& dtypes = info->dtypes;
-  if (dtypes.empty() || std::find(dtypes.begin(), dtypes.end(), c.problem.dtype) != dtypes.end()) return {};
+  if (dtypes.empty() || contains(dtypes, c.problem.dtype)) return {};
   return fmt::format("{} of {} does not take {}", c.impl, c.problem.op, c.problem.dtype);
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "support/error.h"
+#include "support/lists.h"
 #include "support/quantities.h"
 #include "support/text.h"
 
@@ -53,7 +54,7 @@ const std::vector<Node>& tables_of(const Node& node) {
 
 void allow_keys(const Node& table, const std::vector<std::string>& keys) {
   for (const Node& entry : entries_of(table)) {
-    if (std::find(keys.begin(), keys.end(), entry.key) != keys.end()) continue;
+    if (contains(keys, entry.key)) continue;
     const std::string place = table.key.empty() ? "at the top level" : "in '" + table.key + "'";
     refuse(entry, fmt::format("unknown key '{}' {}.{}", entry.key, place, suggestion(entry.key, keys)));
   }
@@ -85,9 +86,7 @@ std::string words_of(const Node& node) {
 }
 
 std::vector<std::string> texts_of(const Node& node) {
-  std::vector<std::string> texts;
-  for (const Node& item : items_of(node)) texts.push_back(words_of(item));
-  return texts;
+  return transformed(items_of(node), words_of);
 }
 
 bool boolean_of(const Node& node) {

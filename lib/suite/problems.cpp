@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "suite/suite.h"
+#include "support/lists.h"
 #include "support/text.h"
 
 namespace opgate::suite {
@@ -38,9 +39,7 @@ std::optional<std::string> axis_mismatch(const Axis& axis, const OperatorInfo& i
   const std::string& name = axis.name.text;
   const ParameterInfo* parameter = find_parameter(info, name);
   if (parameter == nullptr) {
-    std::vector<std::string> names;
-    names.reserve(info.parameters.size());
-    for (const ParameterInfo& known : info.parameters) names.push_back(known.name);
+    const std::vector<std::string> names = transformed(info.parameters, &ParameterInfo::name);
     return fmt::format("{} has no parameter '{}'.{}", info.name, name, suggestion(name, names));
   }
   if (parameter->default_value.has_value() == in_shape)
@@ -66,7 +65,7 @@ std::optional<Mismatch> grid_mismatch(const Grid& grid, const OperatorInfo& info
   }
   for (const ParameterInfo& parameter : info.parameters) {
     const auto is_it = [&](const Axis& axis) { return axis.name.text == parameter.name; };
-    if (!in_shape || parameter.default_value || std::any_of(grid.begin(), grid.end(), is_it)) continue;
+    if (!in_shape || parameter.default_value || std::ranges::any_of(grid, is_it)) continue;
     return Mismatch{grid.empty() ? line : grid.front().name.line,
                     fmt::format("the shape of {} needs '{}'.", info.name, parameter.name)};
   }
@@ -77,7 +76,7 @@ std::optional<Mismatch> word_mismatch(const std::vector<Word>& words, const std:
                                       std::string_view op, std::string_view what) {
   for (const Word& word : words) {
     if (known.empty() || word.text == default_inputs) continue;
-    if (std::find(known.begin(), known.end(), word.text) != known.end()) continue;
+    if (contains(known, word.text)) continue;
     return Mismatch{word.line, fmt::format("{} has no {} '{}', but {}.{}", op, what, word.text,
                                            join(known, ", "), suggestion(word.text, known))};
   }
@@ -90,7 +89,7 @@ std::vector<Point> points_of(Grid grid, const OperatorInfo& info) {
     const ParameterInfo* parameter = find_parameter(info, axis.name.text);
     return parameter != nullptr ? parameter - info.parameters.data() : std::ssize(info.parameters);
   };
-  std::stable_sort(grid.begin(), grid.end(), [&](const Axis& a, const Axis& b) { return rank(a) < rank(b); });
+  std::ranges::stable_sort(grid, [&](const Axis& a, const Axis& b) { return rank(a) < rank(b); });
   std::vector<Point> points(1);
   for (const Axis& axis : grid) {
     const ParameterInfo* parameter = find_parameter(info, axis.name.text);
@@ -111,9 +110,7 @@ std::vector<Point> points_of(Grid grid, const OperatorInfo& info) {
 
 std::vector<Point> points_of(const std::vector<Grid>& grids, const OperatorInfo& info) {
   std::vector<Point> points;
-  for (const Grid& grid : grids) {
-    for (Point& point : points_of(grid, info)) points.push_back(std::move(point));
-  }
+  for (const Grid& grid : grids) append(points, points_of(grid, info));
   return points;
 }
 
@@ -132,10 +129,7 @@ std::optional<Mismatch> find_mismatch(const CaseTable& table, const OperatorInfo
 
 std::vector<Problem> problems_of(const CaseTable& table, const OperatorInfo& info, const std::string& dtype) {
   std::vector<Point> all_options = points_of(table.options, info);
-  for (Point& options : all_options) {
-    std::sort(options.begin(), options.end(),
-              [](const Parameter& a, const Parameter& b) { return a.name < b.name; });
-  }
+  for (Point& options : all_options) std::ranges::sort(options, {}, &Parameter::name);
   std::vector<Problem> problems;
   for (const Point& shape : points_of(table.shapes, info)) {
     for (const Point& options : all_options) {

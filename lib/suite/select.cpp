@@ -11,7 +11,7 @@ namespace {
 
 void check_filter(const std::string& filter, const std::vector<Case>& cases) {
   const auto any_matches = [&](const std::string& pattern) {
-    return std::any_of(cases.begin(), cases.end(), [&](const Case& c) { return glob_match(pattern, c.id); });
+    return std::ranges::any_of(cases, [&](const Case& c) { return glob_match(pattern, c.id); });
   };
   if (any_matches(filter)) return;
   const std::string wider = "*" + filter + "*";

@@ -2,9 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "suite/node_values.h"
+#include "support/lists.h"
 #include "support/quantities.h"
 
 namespace opgate::suite {
@@ -119,10 +118,9 @@ void refuse_bare_inner_key(const Node& entry) {
 
 std::vector<Setting> read_settings(const Node& table, std::vector<std::string> own_keys) {
   static const std::vector<std::string> shared_keys = words_after("");
-  own_keys.insert(own_keys.end(), shared_keys.begin(), shared_keys.end());
+  append(own_keys, shared_keys);
   for (const Node& entry : entries_of(table)) {
-    if (std::find(own_keys.begin(), own_keys.end(), entry.key) == own_keys.end())
-      refuse_bare_inner_key(entry);
+    if (!contains(own_keys, entry.key)) refuse_bare_inner_key(entry);
   }
   allow_keys(table, own_keys);
   std::vector<Setting> settings;

@@ -7,13 +7,14 @@
 #include "support/digest.h"
 #include "support/error.h"
 #include "support/limits.h"
+#include "support/lists.h"
 #include "support/text.h"
 
 namespace opgate::suite {
 namespace {
 
 /// A case of unknown cost counts as a typical one.
-std::vector<double> shard_costs(const std::vector<Case>& cases, const Result* baseline) {
+std::vector<double> costs_of(const std::vector<Case>& cases, const Result* baseline) {
   std::map<std::string_view, double> known;
   std::vector<double> sorted;
   if (baseline != nullptr) {
@@ -47,14 +48,11 @@ Shard parse_shard(std::string_view text) {
 }
 
 std::vector<Case> take_shard(std::vector<Case> cases, Shard& shard, const Result* baseline) {
-  std::vector<std::string> ids;
-  ids.reserve(cases.size());
-  for (const Case& each : cases) ids.push_back(each.id);
-  shard.of = digest_of_ids(std::move(ids));
+  shard.of = digest_of_ids(transformed(cases, &Case::id));
   shard.total_cases = std::ssize(cases);
 
   // The dearest case goes to the lightest shard, so no two shards differ by more than one case's cost.
-  const std::vector<double> costs = shard_costs(cases, baseline);
+  const std::vector<double> costs = costs_of(cases, baseline);
   std::vector<std::size_t> order(cases.size());
   std::iota(order.begin(), order.end(), 0);
   std::sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {

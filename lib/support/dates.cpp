@@ -1,6 +1,6 @@
 #include "support/dates.h"
 
-#include <fmt/format.h>
+#include <fmt/chrono.h>
 
 namespace opgate {
 
@@ -9,12 +9,7 @@ Moment now() {
 }
 
 std::string format_moment(Moment moment) {
-  const auto day = std::chrono::floor<std::chrono::days>(moment);
-  const std::chrono::year_month_day date(day);
-  const std::chrono::hh_mm_ss time(moment - day);
-  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}Z", static_cast<int>(date.year()),
-                     static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()),
-                     time.hours().count(), time.minutes().count(), time.seconds().count());
+  return fmt::format("{:%FT%TZ}", fmt::gmtime(static_cast<std::time_t>(moment.time_since_epoch().count())));
 }
 
 }  // namespace opgate

@@ -12,13 +12,6 @@
 namespace opgate {
 namespace {
 
-template <std::size_t size>
-std::string hexadecimal(const std::array<unsigned char, size>& bytes) {
-  std::string text;
-  for (const unsigned char byte : bytes) text += fmt::format("{:02x}", byte);
-  return text;
-}
-
 class Sha256 {
  public:
   Sha256() { require(context_ ? EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr) : 0); }
@@ -26,7 +19,7 @@ class Sha256 {
   std::string finish() {
     std::array<unsigned char, 32> digest{};
     require(EVP_DigestFinal_ex(context_.get(), digest.data(), nullptr));
-    return hexadecimal(digest);
+    return fmt::format("{:02x}", fmt::join(digest, ""));
   }
 
  private:
@@ -58,7 +51,7 @@ std::string sha256_of_file(const fs::path& path) {
 std::string random_id() {
   std::array<unsigned char, 16> bytes{};
   if (getentropy(bytes.data(), bytes.size()) != 0) fail_errno("cannot get random bytes");
-  return hexadecimal(bytes);
+  return fmt::format("{:02x}", fmt::join(bytes, ""));
 }
 
 }  // namespace opgate

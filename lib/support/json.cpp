@@ -1,6 +1,8 @@
 #include "support/json.h"
 
 #include <algorithm>
+#include <array>
+#include <istream>
 
 #include "support/error.h"
 #include "support/limits.h"
@@ -8,30 +10,46 @@
 namespace opgate {
 namespace {
 
-/// Nesting costs stack, and keys cost quadratic time in an ordered object, so both are counted before
-/// parsing.
-void refuse_json_over_limits(std::string_view text, std::string_view name) {
-  std::vector<int> keys;
-  int line = 1;
-  bool in_string = false;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const char c = text[i];
-    if (c == '\n') ++line;
-    if (c == '"') in_string = !in_string;
-    if (in_string) {
-      if (c == '\\') ++i;
-    } else if (c == '{' || c == '[') {
-      keys.push_back(0);
-      if (keys.size() > limits::nesting) {
-        fail("{}:{}: the JSON is nested deeper than the limit of {} levels.", name, line, limits::nesting);
-      }
-    } else if ((c == '}' || c == ']') && !keys.empty()) {
-      keys.pop_back();
-    } else if (c == ':' && !keys.empty() && ++keys.back() > limits::keys_in_object) {
-      fail("{}:{}: a JSON object has more keys than the limit of {}.", name, line, limits::keys_in_object);
-    }
+#if NLOHMANN_JSON_VERSION_MINOR < 12
+using TreeBuilder = nlohmann::detail::json_sax_dom_parser<Json>;
+#else
+using TreeBuilder = nlohmann::detail::json_sax_dom_parser<Json, nlohmann::detail::input_stream_adapter>;
+#endif
+
+/// The library's own builder of values, which stops at our limits: nesting costs stack, and keys cost
+/// quadratic time in an ordered object. The parser's callback would do, but is quadratic on long lists.
+/// It is the parser's input too, so that it knows the line.
+class LimitedBuilder : public TreeBuilder, public std::streambuf {
+ public:
+  LimitedBuilder(Json& value, std::string_view text, std::string_view name)
+      : TreeBuilder(value), name_(name) {
+    char* start = const_cast<char*>(text.data());
+    setg(start, start, start + text.size());
   }
-}
+
+  bool start_object(std::size_t size) { return enter() && TreeBuilder::start_object(size); }
+  bool start_array(std::size_t size) { return enter() && TreeBuilder::start_array(size); }
+  bool end_object() { return --depth_ >= 0 && TreeBuilder::end_object(); }
+  bool end_array() { return --depth_ >= 0 && TreeBuilder::end_array(); }
+  bool key(std::string& text) {
+    if (++keys_[depth_] > limits::keys_in_object)
+      fail("{}:{}: a JSON object has more keys than the limit of {}.", name_, line(), limits::keys_in_object);
+    return TreeBuilder::key(text);
+  }
+
+ private:
+  bool enter() {
+    if (++depth_ > limits::nesting)
+      fail("{}:{}: the JSON is nested deeper than the limit of {} levels.", name_, line(), limits::nesting);
+    keys_[depth_] = 0;
+    return true;
+  }
+  [[nodiscard]] std::ptrdiff_t line() const { return std::count(eback(), gptr(), '\n') + 1; }
+
+  std::string_view name_;
+  int depth_ = 0;
+  std::array<int, limits::nesting + 1> keys_{};  ///< so far, of the open object at each depth
+};
 
 bool holds_only_numbers(const Json& value) {
   return value.is_number() ||
@@ -40,16 +58,6 @@ bool holds_only_numbers(const Json& value) {
 
 void append_line_start(int depth, std::string& text) {
   text.append("\n").append(static_cast<std::size_t>(depth) * 2, ' ');
-}
-
-/// Few keys need an escape, and the library's writer is slow to set up.
-void append_key(std::string_view key, std::string& text) {
-  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
-  if (std::all_of(key.begin(), key.end(), is_plain)) {
-    text.append("\"").append(key).append("\": ");
-  } else {
-    text.append(compact_json(key)).append(": ");
-  }
 }
 
 void append_json(const Json& value, int depth, std::string& text) {
@@ -70,7 +78,7 @@ void append_json(const Json& value, int depth, std::string& text) {
   for (auto item = value.begin(); item != value.end(); ++item) {
     if (item != value.begin()) text += one_line ? ", " : ",";
     start_line(depth + 1);
-    if (value.is_object()) append_key(item.key(), text);
+    if (value.is_object()) text += json_string(item.key()) + ": ";
     append_json(*item, depth + 1, text);
   }
   start_line(depth);
@@ -80,9 +88,11 @@ void append_json(const Json& value, int depth, std::string& text) {
 }  // namespace
 
 Json parse_json(std::string_view text, std::string_view name) {
-  refuse_json_over_limits(text, name);
+  Json value;
+  LimitedBuilder builder(value, text, name);
   try {
-    return Json::parse(text);
+    Json::sax_parse(std::istream(&builder), &builder);
+    return value;
   } catch (const Json::exception& error) {
     constexpr std::size_t longest_quote = 300;
     const std::string_view what = error.what();
@@ -102,12 +112,12 @@ std::string pretty_json(const Json& object, std::string_view list_key, std::size
   std::string text = "{";
   for (auto field = object.begin(); field != object.end(); ++field) {
     append_line_start(1, text);
-    append_key(field.key(), text);
+    text += json_string(field.key()) + ": ";
     append_json(*field, 1, text);
     text += ',';
   }
   append_line_start(1, text);
-  append_key(list_key, text);
+  text += json_string(list_key) + ": ";
   text += '[';
   for (std::size_t i = 0; i < items; ++i) {
     if (i > 0) text += ',';
@@ -121,6 +131,11 @@ std::string pretty_json(const Json& object, std::string_view list_key, std::size
 
 std::string compact_json(const Json& value) {
   return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string json_string(std::string_view text) {
+  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
+  return std::ranges::all_of(text, is_plain) ? '"' + std::string(text) + '"' : compact_json(text);
 }
 
 }  // namespace opgate

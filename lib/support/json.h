@@ -21,5 +21,7 @@ std::string pretty_json(const Json& value);
 std::string pretty_json(const Json& object, std::string_view list_key, std::size_t items,
                         const std::function<Json(std::size_t)>& item);
 std::string compact_json(const Json& value);
+/// Text in quotes. It is quicker than compact_json where nothing needs an escape, as in keys, ids and dates.
+std::string json_string(std::string_view text);
 
 }  // namespace opgate

@@ -1,15 +1,17 @@
-#include "report/escape.h"
+#include "text/escape.h"
+
+#include <utf8proc.h>
 
 #include <algorithm>
 
 #include "support/environment.h"
 #include "support/text.h"
 
-namespace opgate::report {
+namespace opgate {
 namespace {
 
 struct Character {
-  char32_t code = 0;
+  utf8proc_int32_t code = 0;
   std::size_t bytes = 1;
 };
 
@@ -19,21 +21,13 @@ bool continues_character(char byte) {
 
 /// The first character. A byte that starts no valid one reads as NUL.
 Character first_character(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  if (lead < 0x80) return {lead, 1};
-  const std::size_t bytes = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
-  if (lead < 0xC2 || lead > 0xF4 || text.size() < bytes) return {};
-  char32_t code = lead & (0xFFU >> (bytes + 1));
-  for (std::size_t i = 1; i < bytes; ++i) {
-    if (!continues_character(text[i])) return {};
-    code = code << 6U | (static_cast<unsigned char>(text[i]) & 0x3FU);
-  }
-  const char32_t least = bytes == 4 ? 0x10000 : bytes == 3 ? 0x800 : 0x80;
-  const bool valid = code >= least && code <= 0x10FFFF && (code < 0xD800 || code > 0xDFFF);
-  return valid ? Character{code, bytes} : Character{};
+  utf8proc_int32_t code = 0;
+  const auto bytes =
+      utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &code);
+  return bytes > 0 ? Character{code, static_cast<std::size_t>(bytes)} : Character{};
 }
 
-bool is_shown(char32_t code) {
+bool is_shown(utf8proc_int32_t code) {
   const bool control = (code < 0x20 && code != '\n') || (code >= 0x7F && code < 0xA0);
   const bool reorders = (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
   return !control && !reorders && code != 0xFFFE && code != 0xFFFF;
@@ -143,7 +137,14 @@ std::string clip(std::string_view text, std::size_t most) {
 }
 
 std::size_t display_width(std::string_view text) {
-  return text.size() - static_cast<std::size_t>(std::count_if(text.begin(), text.end(), continues_character));
+  std::size_t width = 0;
+  while (!text.empty()) {
+    const Character next = first_character(text);
+    // plain() puts one space or question mark in the place of a character that it does not show.
+    width += is_shown(next.code) && next.code != '\n' ? utf8proc_charwidth(next.code) : 1;
+    text.remove_prefix(next.bytes);
+  }
+  return width;
 }
 
 std::string markdown_text(std::string_view text) {
@@ -202,4 +203,4 @@ std::string csv_field(std::string_view text) {
   return '"' + replace_all(std::move(field), "\"", "\"\"") + '"';
 }
 
-}  // namespace opgate::report
+}  // namespace opgate

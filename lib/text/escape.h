@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace opgate::report {
+namespace opgate {
 
 /// Valid UTF-8 without secrets, control characters, reordering marks or commands to a CI's log reader.
 /// Newlines stay. The functions below all start from this one.
@@ -15,7 +15,7 @@ std::string plain(std::string_view text);
 
 /// At most `most` bytes, cut between characters, with an ellipsis where something is left out.
 std::string clip(std::string_view text, std::size_t most);
-/// The columns that the text takes in a terminal.
+/// The columns that the text takes in a terminal: two for a wide character, and none for a combining mark.
 std::size_t display_width(std::string_view text);
 
 /// Prose on one line. Forges find mentions, references and links after they have undone backslash escapes,
@@ -30,4 +30,4 @@ std::string xml_text(std::string_view text);
 /// Quoted where needed. What a spreadsheet would take for a formula gets a leading apostrophe.
 std::string csv_field(std::string_view text);
 
-}  // namespace opgate::report
+}  // namespace opgate

@@ -1,146 +1,94 @@
-#include "support/parse_moment.h"
+#include "text/parse_moment.h"
 
 #include <algorithm>
-#include <array>
-#include <utility>
+#include <ctime>
 
 #include "support/error.h"
+#include "support/lists.h"
 #include "support/text.h"
 
 namespace opgate {
 namespace {
 
-constexpr std::string_view date_digits = "0123456789";
-constexpr std::string_view date_letters = "abcdefghijklmnopqrstuvwxyz";
+constexpr const char* decimal_digits = "0123456789";
 
-/// Takes the leading characters that are among `allowed` off the text.
-std::string_view take_run(std::string_view& text, std::string_view allowed) {
-  const std::string_view run = text.substr(0, text.find_first_not_of(allowed));
-  text.remove_prefix(run.size());
-  return run;
-}
-
-/// Up to four digits; -1 for anything else.
-int small_number(std::string_view digits) {
-  return digits.size() > 4 ? -1 : static_cast<int>(parse_integer(digits).value_or(-1));
-}
-
-/// From 1; 0 where the word is not three or more letters of one of the names.
-template <std::size_t N>
-int position_of_name(std::string_view word, const std::array<std::string_view, N>& names) {
-  const auto found =
-      std::find_if(names.begin(), names.end(), [&](auto name) { return name.starts_with(word); });
-  return word.size() < 3 || found == names.end() ? 0 : static_cast<int>(found - names.begin()) + 1;
-}
-
-/// The pieces of a written date, before their order is known.
-struct DatePieces {
-  std::vector<std::string_view> numbers;
-  int named_month = 0;
-  bool dotted = false;  ///< 1.3.2026 is day first wherever it is written
-  std::optional<std::chrono::seconds> time;
-  std::chrono::minutes offset{0};
-};
-
-/// Reads ":MM[:SS[.fraction]] [am|pm]" after the hour.
-bool read_time_of_day(int hour, std::string_view& text, DatePieces& pieces) {
-  std::array<int, 2> rest{0, 0};
-  for (int& part : rest) {
-    if (!text.starts_with(':')) break;
-    text.remove_prefix(1);
-    part = small_number(take_run(text, date_digits));
-  }
-  if (text.size() > 1 && (text[0] == '.' || text[0] == ',') &&
-      date_digits.find(text[1]) != std::string_view::npos) {
-    text.remove_prefix(1);
-    take_run(text, date_digits);
-  }
-  take_run(text, " ");
-  if (text.starts_with("am") || text.starts_with("pm")) {
-    if (hour < 1 || hour > 12) return false;
-    hour = hour % 12 + (text[0] == 'p' ? 12 : 0);
-    text.remove_prefix(2);
-  }
-  pieces.time = std::chrono::seconds(hour * 3600 + rest[0] * 60 + rest[1]);
-  return hour >= 0 && hour < 24 && rest[0] >= 0 && rest[0] < 60 && rest[1] >= 0 && rest[1] <= 60;
-}
-
-/// Reads "+01", "+0100" or "+01:00".
-bool read_utc_offset(std::string_view& text, DatePieces& pieces) {
-  const int sign = text[0] == '-' ? -1 : 1;
-  text.remove_prefix(1);
-  const std::string digits = replace_all(std::string(take_run(text, "0123456789:")), ":", "");
-  const int number = small_number(digits) * (digits.size() <= 2 ? 100 : 1);
-  pieces.offset = std::chrono::minutes(sign * (number / 100 * 60 + number % 100));
-  return number >= 0 && number <= 1400 && number % 100 < 60;
-}
-
-bool read_date_word(std::string_view word, DatePieces& pieces) {
-  constexpr auto months =
-      std::to_array<std::string_view>({"january", "february", "march", "april", "may", "june", "july",
-                                       "august", "september", "october", "november", "december"});
-  constexpr auto weekdays = std::to_array<std::string_view>(
-      {"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"});
-  constexpr auto fillers =
-      std::to_array<std::string_view>({"t", "z", "utc", "gmt", "at", "of", "st", "nd", "rd", "th"});
-  if (const int month = position_of_name(word, months)) return std::exchange(pieces.named_month, month) == 0;
-  return position_of_name(word, weekdays) != 0 ||
-         std::find(fillers.begin(), fillers.end(), word) != fillers.end();
-}
-
-bool read_date_number(std::string_view& text, DatePieces& pieces) {
-  const std::string_view digits = take_run(text, date_digits);
-  if (text.starts_with(':')) return !pieces.time && read_time_of_day(small_number(digits), text, pieces);
-  if (digits.size() == 8 && pieces.numbers.empty()) {
-    pieces.numbers = {digits.substr(0, 4), digits.substr(4, 2), digits.substr(6)};
-  } else if (digits.size() == 6 && pieces.numbers.size() == 3 && !pieces.time) {
-    const std::string rest = fmt::format(":{}:{}", digits.substr(2, 2), digits.substr(4));
-    std::string_view unread = rest;
-    return read_time_of_day(small_number(digits.substr(0, 2)), unread, pieces);
-  } else {
-    pieces.dotted = pieces.dotted || (pieces.numbers.empty() && text.starts_with('.'));
-    pieces.numbers.push_back(digits);
-  }
-  return true;
-}
-
-/// `text` is in lower case, and must outlive the pieces.
-std::optional<DatePieces> date_pieces(std::string_view text) {
-  DatePieces pieces;
-  for (bool good = true; good;) {
-    take_run(text, pieces.time ? " ,./_()" : " ,./_()-");
-    if (text.empty()) return pieces;
-    if (date_digits.find(text[0]) != std::string_view::npos) {
-      good = read_date_number(text, pieces);
-    } else if (text[0] == '+' || text[0] == '-') {
-      good = pieces.time && read_utc_offset(text, pieces);
-    } else {
-      good = read_date_word(take_run(text, date_letters), pieces);
+/// Reads the first of strptime's formats that fits the start of `text`, and removes what it read.
+bool take_prefix(std::string& text, std::initializer_list<const char*> formats, std::tm& fields) {
+  for (const char* format : formats) {
+    std::tm read = fields;
+    if (const char* rest = strptime(text.c_str(), format, &read)) {
+      fields = read;
+      text = rest;
+      return true;
     }
+  }
+  return false;
+}
+
+/// Removes the time of day and its offset from the text, and gives them as the time since midnight in UTC.
+/// A time that cannot be read stays in the text, which is then no day.
+std::chrono::seconds take_time_of_day(std::string& text) {
+  constexpr std::size_t compact_day = 8;  // as in 20260301T120000
+  const std::size_t colon = text.find(':');
+  const bool compact = colon == std::string::npos && text.find_first_not_of(decimal_digits) == compact_day;
+  if (colon == std::string::npos && !compact) return {};
+  const std::size_t start = compact ? compact_day + 1 : text.find_last_not_of(decimal_digits, colon - 1) + 1;
+  std::string rest = text.substr(start);
+  // strptime has no format for a fraction of a second.
+  if (const std::size_t mark = rest.find_first_not_of("0123456789:");
+      rest.find_first_of(".,") == mark && mark < rest.size())
+    rest.erase(mark, rest.find_first_not_of(decimal_digits, mark + 1) - mark);
+  std::tm time{};
+  if (compact ? !take_prefix(rest, {"%H%M%S"}, time)
+              : !take_prefix(rest, {"%r", "%I:%M %p", "%T", "%R"}, time))
+    return {};
+  take_prefix(rest, {"%z"}, time);
+  text = text.substr(0, start) + " " + rest;
+  return std::chrono::seconds(time.tm_hour * 3600 + time.tm_min * 60 + time.tm_sec - time.tm_gmtoff);
+}
+
+/// The day's numbers and month with one slash between them: "wed, march 25th, 2026" gives "march/25/2026".
+std::string with_slashes(const std::string& text) {
+  constexpr std::string_view fillers[] = {"", "t", "z", "at", "of", "st", "nd", "rd", "th"};
+  std::string parted;
+  for (const char c : text) {
+    if (!parted.empty() && (parted.back() >= 'a') != (c >= 'a')) parted += '/';
+    parted += contains(std::string_view(" ,.-_()"), c) ? '/' : c;
+  }
+  std::vector<std::string> words = split(replace_all(parted, "sept/", "sep/"), '/');
+  std::erase_if(words, [&](std::string word) {
+    std::tm weekday{};
+    return contains(fillers, word) || take_prefix(word, {"%a"}, weekday);
+  });
+  return join(words, "/");
+}
+
+/// The day that the whole text spells in one of strptime's formats.
+std::optional<std::chrono::sys_days> read_day(const std::string& text,
+                                              std::initializer_list<std::string_view> formats) {
+  for (const std::string_view format : formats) {
+    std::string rest = text;
+    std::tm day{};
+    if (!take_prefix(rest, {format.data()}, day) || !rest.empty()) continue;
+    // strptime takes "3" for a year, which would make a date of the version 1.2.3.
+    if (day.tm_year < 0 || (format.ends_with("%y") && text[text.size() - 2] == '/')) continue;
+    const auto date = std::chrono::year(1900 + day.tm_year) / (day.tm_mon + 1) / day.tm_mday;
+    if (date.ok()) return date;
   }
   return std::nullopt;
 }
 
-std::optional<std::chrono::sys_days> calendar_day(std::string_view year, int month, std::string_view day) {
-  constexpr int first_year = 69;  // of the two-digit years that mean 19xx, as in POSIX
-  int full_year = small_number(year);
-  if (year.size() == 2) full_year += full_year < first_year ? 2000 : 1900;
-  const int day_number = small_number(day);
-  if (full_year < 1900 || month < 1 || month > 12 || day_number < 1 || day_number > 31) return std::nullopt;
-  const auto date = std::chrono::year(full_year) / month / day_number;
-  return date.ok() ? std::optional(std::chrono::sys_days(date)) : std::nullopt;
-}
-
-std::optional<std::chrono::sys_days> day_of(const DatePieces& pieces, DayOrder order) {
-  const std::vector<std::string_view>& n = pieces.numbers;
-  if (n.size() != (pieces.named_month != 0 ? 2U : 3U)) return std::nullopt;
-  const bool year_first = n[0].size() == 4;
-  if (pieces.named_month != 0)
-    return calendar_day(n[year_first ? 0 : 1], pieces.named_month, n[year_first ? 1 : 0]);
-  if (year_first) return calendar_day(n[0], small_number(n[1]), n[2]);
-  const auto day_first = calendar_day(n[2], small_number(n[1]), n[0]);
-  const auto month_first = calendar_day(n[2], small_number(n[0]), n[1]);
-  if (pieces.dotted || order == DayOrder::day_first) return day_first;
+std::optional<std::chrono::sys_days> day_of(const std::string& written, DayOrder order) {
+  const std::string text = with_slashes(written);
+  if (text.size() == 8 && !contains(text, '/')) return read_day(text, {"%Y%m%d"});
+  if (const auto day =
+          read_day(text, {"%Y/%m/%d", "%Y/%b/%d", "%d/%b/%Y", "%d/%b/%y", "%b/%d/%Y", "%b/%d/%y"}))
+    return day;
+  const auto day_first = read_day(text, {"%d/%m/%Y", "%d/%m/%y"});
+  const auto month_first = read_day(text, {"%m/%d/%Y", "%m/%d/%y"});
+  // Wherever dates are written as 1.3.2026, the day comes first.
+  const bool dotted = std::ranges::count(written, '.') >= 2;
+  if (dotted || order == DayOrder::day_first) return day_first;
   if (order == DayOrder::month_first || !day_first) return month_first;
   return !month_first || month_first == day_first ? day_first : std::nullopt;
 }
@@ -158,12 +106,11 @@ std::optional<Moment> moment_from_epoch(std::string_view text) {
 }  // namespace
 
 std::optional<Moment> parse_moment(std::string_view text, DayOrder order) {
-  const std::string lower = lowercase(trim(text));
+  std::string lower = replace_all(replace_all(lowercase(trim(text)), "utc", ""), "gmt", "");
   if (const std::optional<Moment> moment = moment_from_epoch(lower)) return moment;
-  const std::optional<DatePieces> pieces = date_pieces(lower);
-  const auto day = pieces ? day_of(*pieces, order) : std::nullopt;
-  if (!day) return std::nullopt;
-  return *day + pieces->time.value_or(std::chrono::seconds(0)) - pieces->offset;
+  const std::chrono::seconds time = take_time_of_day(lower);
+  const std::optional<std::chrono::sys_days> day = day_of(lower, order);
+  return day ? std::optional(*day + time) : std::nullopt;
 }
 
 Moment require_moment(std::string_view text, std::string_view where, DayOrder order) {

@@ -1,17 +1,24 @@
-#include "report/table.h"
+#include "text/table.h"
 
 #include <algorithm>
 #include <array>
 
-#include "report/escape.h"
 #include "support/error.h"
+#include "support/lists.h"
+#include "text/escape.h"
 
-namespace opgate::report {
+namespace opgate {
 
 std::string paint(std::string_view text, Tone tone, bool colour) {
   constexpr std::array codes = {"", "32", "1;31", "33", "2", "1"};
   if (!colour || tone == Tone::normal || text.empty()) return std::string(text);
   return fmt::format("\x1b[{}m{}\x1b[0m", codes.at(static_cast<std::size_t>(tone)), text);
+}
+
+std::string figure_cell(std::optional<double> value, std::string_view format,
+                        std::string (*for_people)(double)) {
+  if (!value) return {};
+  return format == "csv" ? fmt::format("{}", *value) : for_people(*value);
 }
 
 void Table::add(std::vector<Cell> row) {
@@ -23,7 +30,7 @@ std::vector<std::size_t> Table::used_columns() const {
   std::vector<std::size_t> used;
   for (std::size_t i = 0; i < columns_.size(); ++i) {
     const auto has_text = [i](const std::vector<Cell>& row) { return !row[i].text.empty(); };
-    if (rows_.empty() || std::any_of(rows_.begin(), rows_.end(), has_text)) used.push_back(i);
+    if (rows_.empty() || std::ranges::any_of(rows_, has_text)) used.push_back(i);
   }
   return used;
 }
@@ -31,9 +38,7 @@ std::vector<std::size_t> Table::used_columns() const {
 std::vector<std::size_t> Table::column_widths() const {
   // One very long name pushes its own row aside, and not every row.
   constexpr std::size_t widest_column = 120;
-  std::vector<std::size_t> widths;
-  widths.reserve(columns_.size());
-  for (const Column& column : columns_) widths.push_back(display_width(column.title));
+  auto widths = transformed(columns_, [](const Column& column) { return display_width(column.title); });
   for (const std::vector<Cell>& row : rows_) {
     for (std::size_t i = 0; i < row.size(); ++i) {
       const std::size_t width = display_width(row[i].text);
@@ -71,10 +76,7 @@ std::string Table::text(bool colour, std::size_t width) const {
     end_line(names);
     end_line(aligned);
   };
-  std::vector<Cell> header;
-  header.reserve(columns_.size());
-  for (const Column& column : columns_) header.emplace_back(column.title, Tone::strong);
-  write(header);
+  write(transformed(columns_, [](const Column& column) { return Cell(column.title, Tone::strong); }));
   for (const std::vector<Cell>& row : rows_) write(row);
   return out;
 }
@@ -109,11 +111,12 @@ std::string Table::csv() const {
   return out;
 }
 
-std::string Table::render(std::string_view format, bool colour) const {
+std::string Table::render(std::string_view format, bool colour, std::string_view if_empty) const {
+  if (empty() && !if_empty.empty() && format != "csv") return fmt::format("{}\n", if_empty);
   if (format == "table") return text(colour);
   if (format == "markdown") return markdown();
   if (format == "csv") return csv();
   fail("a table cannot be printed as '{}': use table, markdown or csv.", format);
 }
 
-}  // namespace opgate::report
+}  // namespace opgate

@@ -1,11 +1,12 @@
 // A table for any command. Cells take raw text: each output escapes it in its own way.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-namespace opgate::report {
+namespace opgate {
 
 /// Colours a terminal, and nothing else.
 enum class Tone { normal, good, bad, warning, faint, strong };
@@ -16,8 +17,13 @@ struct Cell {
   std::string text;
   Tone tone;
   Cell(std::string words = {}, Tone shade = Tone::normal) : text(std::move(words)), tone(shade) {}
+  Cell(std::string_view words, Tone shade = Tone::normal) : text(words), tone(shade) {}
   Cell(const char* words, Tone shade = Tone::normal) : text(words), tone(shade) {}
 };
+
+/// A figure in all its digits where `format` is "csv", and else as `for_people` writes it. Empty for none.
+std::string figure_cell(std::optional<double> value, std::string_view format,
+                        std::string (*for_people)(double));
 
 struct Column {
   /// A figure is set to the right; a name is set as code in Markdown.
@@ -39,8 +45,10 @@ class Table {
   [[nodiscard]] std::string text(bool colour = false, std::size_t width = 0) const;
   [[nodiscard]] std::string markdown() const;
   [[nodiscard]] std::string csv() const;
-  /// `format` is "table", "markdown" or "csv".
-  [[nodiscard]] std::string render(std::string_view format, bool colour) const;
+  /// `format` is "table", "markdown" or "csv". People get the sentence `if_empty`, where one is given, in
+  /// place of a table without rows.
+  [[nodiscard]] std::string render(std::string_view format, bool colour,
+                                   std::string_view if_empty = {}) const;
 
  private:
   [[nodiscard]] std::vector<std::size_t> used_columns() const;
@@ -49,4 +57,4 @@ class Table {
   std::vector<std::vector<Cell>> rows_;
 };
 
-}  // namespace opgate::report
+}  // namespace opgate

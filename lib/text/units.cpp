@@ -1,4 +1,4 @@
-#include "report/units.h"
+#include "text/units.h"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 
 #include "support/text.h"
 
-namespace opgate::report {
+namespace opgate {
 namespace {
 
 std::string with_fitting_unit(double value, double step, const std::array<std::string_view, 4>& units) {
@@ -16,7 +16,8 @@ std::string with_fitting_unit(double value, double step, const std::array<std::s
   return fmt::format("{} {}", format_figure(value), units[unit]);
 }
 
-std::string signed_percent(double ratio) {
+/// A ratio of 1.123 gives "+12.3", without the percent sign.
+std::string change_in_percent(double ratio) {
   const double percent = (ratio - 1) * 100;
   if (std::abs(percent) < 0.05) return "0.0";
   if (std::abs(percent) >= 1e6) return fmt::format("{:+.1e}", percent);
@@ -61,13 +62,13 @@ std::string format_percent(double share, int decimals) {
 }
 
 std::string format_change(double ratio) {
-  return signed_percent(ratio) + "%";
+  return change_in_percent(ratio) + "%";
 }
 
 std::string format_change(const Estimate& ratio) {
   if (!ratio.low || !ratio.high) return format_change(ratio.value);
-  return fmt::format("{} ({} to {})", format_change(ratio.value), signed_percent(*ratio.low),
-                     signed_percent(*ratio.high));
+  return fmt::format("{} ({} to {})", format_change(ratio.value), change_in_percent(*ratio.low),
+                     change_in_percent(*ratio.high));
 }
 
 std::string format_error(double error) {
@@ -84,4 +85,54 @@ std::string short_commit(std::string_view commit) {
   return std::string(is_id ? commit.substr(0, 10) : commit);
 }
 
-}  // namespace opgate::report
+namespace prose {
+
+std::string figure(double value) {
+  const double size = std::abs(value);
+  if (!std::isfinite(value) || size == 0) return fmt::format("{}", value);
+  const std::string rounded = fmt::format("{:.2e}", value);
+  if (size >= 0.01 && size < 1e6) return fmt::format("{:g}", parse_number(rounded).value_or(value));
+  const std::size_t e = rounded.find('e');
+  return fmt::format("{}e{}", parse_number(rounded.substr(0, e)).value_or(0),
+                     parse_integer(rounded.substr(e + 1)).value_or(0));
+}
+
+std::string multiple(double ratio) {
+  return figure(ratio) + " times";
+}
+
+std::string percent(double share) {
+  const double rounded = std::round(share * 1e4) / 100;
+  return figure(rounded == 0 ? 0 : rounded) + "%";
+}
+
+std::string signed_percent(double share) {
+  return (share > 0 ? "+" : "") + percent(share);
+}
+
+std::string duration(double nanoseconds) {
+  if (nanoseconds < 1e3) return fmt::format("{:.4g} ns", nanoseconds);
+  if (nanoseconds < 1e6) return fmt::format("{:.4g} µs", nanoseconds / 1e3);
+  if (nanoseconds < 1e9) return fmt::format("{:.4g} ms", nanoseconds / 1e6);
+  return fmt::format("{:.4g} s", nanoseconds / 1e9);
+}
+
+std::string mebibytes(double bytes) {
+  return figure(bytes / (1 << 20)) + " MiB";
+}
+
+std::string by_how_much(double before, double after) {
+  if (!(std::min(before, after) > 0)) return "";
+  const double ratio = std::max(before, after) / std::min(before, after);
+  if (ratio < 2) return " by " + percent(std::round((ratio - 1) * 1e3) / 1e3);
+  return " " + multiple(parse_number(fmt::format("{:.2g}", ratio)).value_or(ratio));
+}
+
+std::string how_it_moved(double before, double after) {
+  const std::string size = by_how_much(before, after);
+  return fmt::format("{}{} from {} to {}", after > before ? "raised" : "lowered",
+                     size.empty() ? "" : size + ",", figure(before), figure(after));
+}
+
+}  // namespace prose
+}  // namespace opgate

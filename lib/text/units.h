@@ -1,4 +1,5 @@
-// Figures as people read them: three significant digits, and a unit that fits.
+// Figures as people read them, with a unit that fits. The format_ functions keep trailing zeros, so that the
+// figures of a column line up: "2.10 s". Those in `prose` are for sentences, and drop them: "2.1 s".
 #pragma once
 
 #include <string>
@@ -6,7 +7,7 @@
 
 #include "model/measurement.h"
 
-namespace opgate::report {
+namespace opgate {
 
 /// "1.23", "45.6", "7890"
 std::string format_figure(double value);
@@ -33,4 +34,22 @@ std::string format_count(std::size_t count, std::string_view noun);
 /// The first characters of a commit's id; any other name stays whole.
 std::string short_commit(std::string_view commit);
 
-}  // namespace opgate::report
+namespace prose {
+
+/// Three significant digits: "0.5", "1620", "2.61e-4".
+std::string figure(double value);
+/// "1600 times"
+std::string multiple(double ratio);
+/// 0.025 gives "2.5%" and "+2.5%".
+std::string percent(double share);
+std::string signed_percent(double share);
+/// "12.35 µs"
+std::string duration(double nanoseconds);
+std::string mebibytes(double bytes);
+/// " by 25%" or " 1600 times", to follow a verb such as "rose". Empty where either figure is zero.
+std::string by_how_much(double before, double after);
+/// "raised 1000 times, from 1e-5 to 0.01"
+std::string how_it_moved(double before, double after);
+
+}  // namespace prose
+}  // namespace opgate

@@ -1,4 +1,4 @@
-#include "audit/source_changes.h"
+#include "tolerances/compare.h"
 
 #include <fmt/format.h>
 
@@ -6,13 +6,11 @@
 #include <cmath>
 #include <deque>
 
-#include "audit/source_sites.h"
-#include "audit/tree.h"
-#include "judge/wording.h"
-#include "support/encoding.h"
 #include "support/text.h"
+#include "text/units.h"
+#include "tolerances/sites.h"
 
-namespace opgate::audit {
+namespace opgate::tolerances {
 namespace {
 
 /// What two sites must share, besides their name and unit, to be taken for one.
@@ -44,15 +42,16 @@ bool is_looser(const Site& one, const Site& other) {
 
 bool counts_digits(const std::string& name) {
   const std::vector<std::string> words = words_in_name(name);
-  return std::any_of(words.begin(), words.end(), [](const std::string& word) {
+  return std::ranges::any_of(words, [](const std::string& word) {
     return word == "decimal" || word == "places" || word == "significant" || word == "digits";
   });
 }
 
-Change site_change(const Site* before, const Site& after, std::string message) {
+LimitChange site_change(const Site* before, const Site& after, std::string message) {
   const std::optional<double> old_value =
       before != nullptr ? std::optional(before->amount.value) : std::nullopt;
-  Change change = figure_change(FindingKind::tolerance_loosened, after.name, old_value, after.amount.value);
+  LimitChange change =
+      figure_change(FindingKind::tolerance_loosened, after.name, old_value, after.amount.value);
   const bool up = !old_value || after.amount.value > *old_value;
   change.direction =
       !old_value || up == (after.looser == Looser::up) ? Direction::looser : Direction::tighter;
@@ -73,9 +72,9 @@ std::string moved_message(const Site& before, const Site& after) {
   const double from = before.amount.value;
   const double to = after.amount.value;
   const std::string moved = after.looser == Looser::up
-                                ? how_it_moved(from, to)
+                                ? prose::how_it_moved(from, to)
                                 : fmt::format("{} from {} to {}", to > from ? "raised" : "lowered",
-                                              judge::figure(from), judge::figure(to));
+                                              prose::figure(from), prose::figure(to));
   std::string_view cause;
   if (before.form == Site::Form::fallback) cause = ", in place of the assertion's default";
   if (before.form == Site::Form::exact) cause = ", where equality was demanded";
@@ -83,6 +82,7 @@ std::string moved_message(const Site& before, const Site& after) {
   return fmt::format("The test's {} was {}{}.", after.name, moved, cause);
 }
 
+/// Pairs each site of the base with its counterpart in the head, and reports the pairs whose values differ.
 class SiteMatcher {
  public:
   void add(const SourceFile& file, const Patterns& patterns) {
@@ -92,7 +92,7 @@ class SiteMatcher {
     plain_calls_[file.path] = std::move(before.plain_calls);
   }
 
-  Changes run() && {
+  LimitChanges run() && {
     for (const Likeness& likeness : likenesses) match(likeness);
     for (const Entry& entry : before_) {
       if (entry.site.form == Site::Form::assignment)
@@ -100,7 +100,7 @@ class SiteMatcher {
       if (entry.site.amount.unit.empty()) remember_loosest(numbers_, key_in_statement(entry.site), entry);
     }
     for (const Entry& entry : after_) {
-      if (!entry.matched) weigh_newcomer(entry.site);
+      if (!entry.matched) check_unmatched(entry.site);
     }
     add_changes_by_alias();
     return std::move(changes_);
@@ -142,7 +142,7 @@ class SiteMatcher {
       twins->second.pop_front();
       twin.matched = entry.matched = true;
       if (likeness.value) continue;
-      Change change = site_change(&twin.site, entry.site, moved_message(twin.site, entry.site));
+      LimitChange change = site_change(&twin.site, entry.site, moved_message(twin.site, entry.site));
       if (!entry.site.alias.empty() && entry.site.alias == twin.site.alias) {
         by_alias_.emplace_back(entry.site.alias, std::move(change));
       } else {
@@ -154,7 +154,7 @@ class SiteMatcher {
   /// Where both sides read `atol=ATOL`, the change shows once: at ATOL if it was seen there, else at its use.
   void add_changes_by_alias() {
     std::map<std::pair<std::string, Direction>, std::set<std::string>> shown;
-    for (const Change& change : changes_)
+    for (const LimitChange& change : changes_)
       shown[{change.finding.file, change.direction}].insert(change.finding.metric);
     for (auto& [alias, change] : by_alias_) {
       std::set<std::string>& names = shown[{change.finding.file, change.direction}];
@@ -167,30 +167,32 @@ class SiteMatcher {
     }
   }
 
-  /// A new test may have any tolerance. An old one must not gain a looser one on the side.
-  void weigh_newcomer(const Site& site) {
+  /// A site without a counterpart is fine in a new test. In an existing test it is a loosening where it
+  /// overrides an earlier value or an assertion's default.
+  void check_unmatched(const Site& site) {
     const auto assigned = assignments_.find(key_in_scope(site));
     if (site.form == Site::Form::assignment && assigned != assignments_.end()) {
       const Site& earlier = assigned->second->site;
       if (is_looser(site, earlier))
         changes_.push_back(site_change(&earlier, site, moved_message(earlier, site)));
     } else if (const auto number = numbers_.find(key_in_statement(site)); number != numbers_.end()) {
-      weigh_expression(*number->second, site);
+      check_expression(*number->second, site);
     } else if (site.form == Site::Form::argument && site.amount.unit.empty() && site.amount.value != 0 &&
                plain_calls_[site.file].contains({site.scope, site.statement})) {
       changes_.push_back(site_change(
           nullptr, site,
           fmt::format("The test now passes {}={}, where it left that to a default that may be tighter.",
-                      site.name, judge::figure(site.amount.value))));
+                      site.name, prose::figure(site.amount.value))));
     }
   }
 
-  /// Where a plain number gives way to an expression, nothing but a run could tell its value.
-  void weigh_expression(const Entry& number, const Site& site) {
+  /// A plain number was replaced by an expression. Only a run could tell its value, so the numbers in it
+  /// decide.
+  void check_expression(const Entry& number, const Site& site) {
     const Site& earlier = number.site;
     const std::string was =
-        fmt::format("The test's {} was {}", site.name, judge::figure(earlier.amount.value));
-    const std::string figure = judge::figure(site.amount.value);
+        fmt::format("The test's {} was {}", site.name, prose::figure(earlier.amount.value));
+    const std::string figure = prose::figure(site.amount.value);
     if (site.one_of_several) {
       if (is_looser(site, earlier))
         changes_.push_back(
@@ -210,33 +212,16 @@ class SiteMatcher {
   std::map<std::string, decltype(SourceScan::plain_calls)> plain_calls_;
   Loosest assignments_;  ///< of the base, by name and scope
   Loosest numbers_;      ///< the base's plain numbers, by name and statement
-  Changes changes_;
-  std::vector<std::pair<std::string, Change>> by_alias_;
+  LimitChanges changes_;
+  std::vector<std::pair<std::string, LimitChange>> by_alias_;
 };
-
-bool is_binary(std::string_view bytes) {
-  const bool utf16 = bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
-  return !utf16 && bytes.find('\0') != std::string_view::npos;
-}
 
 }  // namespace
 
-Changes source_changes(const std::vector<SourceFile>& files, const Patterns& patterns) {
+LimitChanges source_changes(const std::vector<SourceFile>& files, const Patterns& patterns) {
   SiteMatcher matcher;
   for (const SourceFile& file : files) matcher.add(file, patterns);
   return std::move(matcher).run();
 }
 
-std::vector<SourceFile> changed_sources(const Tree& before, const Tree& after,
-                                        const std::vector<std::string>& paths) {
-  std::vector<SourceFile> files;
-  for (const std::string& path : paths) {
-    std::string old_bytes = before.read(path).value_or("");
-    std::string new_bytes = after.read(path).value_or("");
-    if (old_bytes == new_bytes || is_binary(old_bytes) || is_binary(new_bytes)) continue;
-    files.push_back({path, decode_text(std::move(old_bytes), path), decode_text(std::move(new_bytes), path)});
-  }
-  return files;
-}
-
-}  // namespace opgate::audit
+}  // namespace opgate::tolerances

@@ -1,10 +1,10 @@
 // Tolerances in ordinary tests: which ones a change moved.
 #pragma once
 
-#include "audit/change.h"
-#include "audit/source_patterns.h"
+#include "model/limit_change.h"
+#include "tolerances/patterns.h"
 
-namespace opgate::audit {
+namespace opgate::tolerances {
 
 /// A file on both sides of a change; empty on a side that lacks it.
 struct SourceFile {
@@ -13,12 +13,8 @@ struct SourceFile {
   std::string after;
 };
 
+/// Every tolerance that was raised or lowered, with its file and line.
 /// Give all changed files at once, so that a test which moves between them is followed.
-Changes source_changes(const std::vector<SourceFile>& files, const Patterns& patterns);
+LimitChanges source_changes(const std::vector<SourceFile>& files, const Patterns& patterns);
 
-class Tree;
-/// Those of `paths` whose bytes differ, as text. Binary files are left out.
-std::vector<SourceFile> changed_sources(const Tree& before, const Tree& after,
-                                        const std::vector<std::string>& paths);
-
-}  // namespace opgate::audit
+}  // namespace opgate::tolerances

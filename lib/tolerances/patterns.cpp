@@ -1,11 +1,10 @@
-#include "audit/source_patterns.h"
-
-#include <algorithm>
+#include "tolerances/patterns.h"
 
 #include "support/error.h"
+#include "support/lists.h"
 #include "support/text.h"
 
-namespace opgate::audit {
+namespace opgate::tolerances {
 namespace {
 
 using KnownCall = std::pair<std::string, ToleranceArgument>;
@@ -59,8 +58,8 @@ std::optional<Looser> looser_of_word(std::string_view word) {
   constexpr std::string_view up[] = {"tol",  "tols", "atol",   "atols",  "rtol",      "rtols",     "ftol",
                                      "xtol", "ulps", "abstol", "reltol", "tolerance", "tolerances"};
   constexpr std::string_view down[] = {"decimal", "places"};
-  if (std::find(std::begin(up), std::end(up), word) != std::end(up)) return Looser::up;
-  if (std::find(std::begin(down), std::end(down), word) != std::end(down)) return Looser::down;
+  if (contains(up, word)) return Looser::up;
+  if (contains(down, word)) return Looser::down;
   return std::nullopt;
 }
 
@@ -126,4 +125,4 @@ std::vector<ToleranceArgument> Patterns::of_call(std::string_view function) cons
   return arguments;
 }
 
-}  // namespace opgate::audit
+}  // namespace opgate::tolerances

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace opgate::audit {
+namespace opgate::tolerances {
 
 /// Which way a value moves to let more through: `atol` up, and `decimal` down.
 enum class Looser { up, down };
@@ -27,8 +27,9 @@ class Patterns {
   /// (`-min_psnr`), or a call with the place of its argument (`CHECK_CLOSE(3)`). Another form is an Error.
   explicit Patterns(const std::vector<std::string>& more);
 
+  /// Which way a variable or keyword of this name loosens; nothing where it is no tolerance.
   [[nodiscard]] std::optional<Looser> of_name(std::string_view name) const;
-  /// Empty where the function is not known.
+  /// The tolerances that an assertion takes; none where the function is not known.
   [[nodiscard]] std::vector<ToleranceArgument> of_call(std::string_view function) const;
 
  private:
@@ -39,4 +40,4 @@ class Patterns {
 /// "kMaxAbsTol" and "max_abs_tol2" both give max, abs, tol.
 std::vector<std::string> words_in_name(std::string_view name);
 
-}  // namespace opgate::audit
+}  // namespace opgate::tolerances

@@ -1,12 +1,11 @@
-#include "audit/source_sites.h"
+#include "tolerances/sites.h"
 
 #include <algorithm>
 
-#include "audit/source_constants.h"
 #include "support/digest.h"
 #include "support/text.h"
 
-namespace opgate::audit {
+namespace opgate::tolerances {
 namespace {
 
 bool is_named_argument(Tokens argument) {
@@ -16,7 +15,7 @@ bool is_named_argument(Tokens argument) {
 bool is_error_name(const Token& token) {
   const std::vector<std::string> words =
       token.kind == Token::Kind::name ? words_in_name(token.spelling) : std::vector<std::string>();
-  return std::any_of(words.begin(), words.end(), [](const std::string& word) {
+  return std::ranges::any_of(words, [](const std::string& word) {
     return word == "err" || word == "error" || word == "diff" || word == "abs" || word == "fabs" ||
            word == "mse";
   });
@@ -75,7 +74,7 @@ class StatementScan {
       return token.kind == Token::Kind::name && patterns_.of_name(token.spelling);
     };
     std::string alias;
-    if (std::any_of(expression.begin(), expression.end(), names_tolerance)) {
+    if (std::ranges::any_of(expression, names_tolerance)) {
       for (const Token& token : expression) alias += token.spelling;
     }
     const std::vector<Amount> amounts = amounts_in(expression, constants_);
@@ -180,7 +179,7 @@ class StatementScan {
       } else {
         continue;
       }
-      if (std::any_of(measured.begin(), measured.end(), is_error_name)) add("error bound", Looser::up, bound);
+      if (std::ranges::any_of(measured, is_error_name)) add("error bound", Looser::up, bound);
       return;
     }
   }
@@ -193,8 +192,7 @@ class StatementScan {
     if (is(at + 1, "{")) return at + 1;
     if (!is(at + 1, ":")) return std::nullopt;
     const Tokens annotation = expression_at(tokens_, at + 2);
-    const auto equals =
-        std::find_if(annotation.begin(), annotation.end(), [](const Token& t) { return t.is("="); });
+    const auto equals = std::ranges::find_if(annotation, [](const Token& t) { return t.is("="); });
     return at + 2 +
            (equals == annotation.end() ? 0 : static_cast<std::size_t>(equals - annotation.begin()) + 1);
   }
@@ -250,4 +248,4 @@ SourceScan scan_source(const std::string& file, std::string_view source, const P
   return scan;
 }
 
-}  // namespace opgate::audit
+}  // namespace opgate::tolerances

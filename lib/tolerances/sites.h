@@ -3,10 +3,10 @@
 
 #include <set>
 
-#include "audit/source_patterns.h"
-#include "audit/source_values.h"
+#include "tolerances/patterns.h"
+#include "tolerances/values.h"
 
-namespace opgate::audit {
+namespace opgate::tolerances {
 
 struct Site {
   /// `fallback` is the default of a known assertion, and `exact` the zero of one that demands equality.
@@ -28,6 +28,7 @@ struct SourceScan {
   std::set<std::pair<std::string, std::string>> plain_calls;
 };
 
+/// Finds the tolerances in one file's text. The ending of `file` decides the syntax.
 SourceScan scan_source(const std::string& file, std::string_view source, const Patterns& patterns);
 
-}  // namespace opgate::audit
+}  // namespace opgate::tolerances

@@ -1,13 +1,13 @@
 // Where statements end, and which function each lies in.
 #include <algorithm>
 
-#include "audit/source_tokens.h"
+#include "tolerances/tokens.h"
 
-namespace opgate::audit {
+namespace opgate::tolerances {
 namespace {
 
 bool is_one_of(const Token& token, std::initializer_list<std::string_view> words) {
-  return std::any_of(words.begin(), words.end(), [&](std::string_view word) { return token.is(word); });
+  return std::ranges::any_of(words, [&](std::string_view word) { return token.is(word); });
 }
 
 bool starts_line(Tokens tokens, std::size_t at) {
@@ -18,8 +18,7 @@ bool starts_line(Tokens tokens, std::size_t at) {
 bool opens_block(Tokens statement) {
   if (statement.empty() || statement.back().is(")")) return true;
   const auto has = [&](std::initializer_list<std::string_view> words) {
-    return std::any_of(statement.begin(), statement.end(),
-                       [&](const Token& token) { return is_one_of(token, words); });
+    return std::ranges::any_of(statement, [&](const Token& token) { return is_one_of(token, words); });
   };
   return !has({"=", ":=", "return"}) && has({")", "namespace", "struct", "class", "enum", "extern", "else",
                                              "do", "try", "mod", "impl", "if", "for"});
@@ -107,4 +106,4 @@ std::vector<Statement> statements_of(Tokens tokens, Syntax syntax) {
   return statements;
 }
 
-}  // namespace opgate::audit
+}  // namespace opgate::tolerances

@@ -1,12 +1,13 @@
-#include "audit/source_tokens.h"
+#include "tolerances/tokens.h"
 
 #include <algorithm>
 #include <array>
 #include <filesystem>
 
+#include "support/lists.h"
 #include "support/text.h"
 
-namespace opgate::audit {
+namespace opgate::tolerances {
 namespace {
 
 bool is_digit(char c) {
@@ -89,8 +90,7 @@ Syntax syntax_of(std::string_view path) {
                                     ".yml", ".cmake", ".txt", ".jl",   ".r",    ".rb",
                                     ".cfg", ".ini",   ".bzl", ".mojo", ""};
   const std::string ending = lowercase(std::filesystem::path(path).extension().string());
-  return std::find(hash_endings.begin(), hash_endings.end(), ending) != hash_endings.end() ? Syntax::hash
-                                                                                           : Syntax::braces;
+  return contains(hash_endings, ending) ? Syntax::hash : Syntax::braces;
 }
 
 std::vector<Token> tokenize(std::string_view source, Syntax syntax) {
@@ -118,4 +118,4 @@ std::vector<Token> tokenize(std::string_view source, Syntax syntax) {
   return tokens;
 }
 
-}  // namespace opgate::audit
+}  // namespace opgate::tolerances

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace opgate::audit {
+namespace opgate::tolerances {
 
 struct Token {
   enum class Kind { name, number, text, sign };
@@ -36,4 +36,4 @@ struct Statement {
 };
 std::vector<Statement> statements_of(Tokens tokens, Syntax syntax);
 
-}  // namespace opgate::audit
+}  // namespace opgate::tolerances

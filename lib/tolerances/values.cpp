@@ -1,13 +1,13 @@
-#include "audit/source_values.h"
+#include "tolerances/values.h"
 
 #include <algorithm>
 #include <charconv>
 #include <cmath>
 
-#include "audit/source_constants.h"
+#include "support/lists.h"
 #include "support/text.h"
 
-namespace opgate::audit {
+namespace opgate::tolerances {
 namespace {
 
 /// No tolerance is written longer, and the bound keeps the cost linear on generated files.
@@ -43,6 +43,7 @@ Tokens without_brackets(Tokens tokens) {
   return wrapped ? tokens.subspan(1, tokens.size() - 2) : tokens;
 }
 
+/// A recursive-descent parser for products, quotients and powers.
 class Product {
  public:
   Product(Tokens tokens, const Constants& constants, int depth)
@@ -111,7 +112,7 @@ class Product {
       rest_ = rest_.subspan(1);
       if (rest_.empty() || !rest_.front().is("(")) continue;
       constexpr std::string_view casts[] = {"float", "double", "T", "half", "scalar_t"};
-      if (std::find(std::begin(casts), std::end(casts), amount.unit) != std::end(casts)) return bracketed();
+      if (contains(casts, amount.unit)) return bracketed();
       for (const Token& token : take_brackets()) {
         if (token.kind == Token::Kind::number) return std::nullopt;
         amount.unit += token.spelling;
@@ -144,7 +145,47 @@ std::size_t literal_length(Tokens tokens, std::size_t at) {
   return tokens[at + 2].is("-") && at + 3 < tokens.size() ? 4 : 3;
 }
 
+/// The name and the value of `TYPE NAME = VALUE`, `NAME: TYPE = VALUE` or `#define NAME VALUE`.
+std::optional<std::pair<std::string_view, Tokens>> assignment_in(Tokens tokens) {
+  if (tokens.size() > 3 && tokens[0].is("#") && tokens[1].is("define"))
+    return std::pair(tokens[2].spelling, tokens.subspan(3));
+  const auto equals = std::ranges::find_if(tokens, [](const Token& token) {
+    return token.is("=") || token.is(":=") || token.is(",") || token.opens();
+  });
+  if (equals == tokens.begin() || equals == tokens.end() || !equals->spelling.ends_with('='))
+    return std::nullopt;
+  return std::pair((tokens[1].is(":") ? tokens[0] : *(equals - 1)).spelling,
+                   Tokens(equals + 1, tokens.end()));
+}
+
 }  // namespace
+
+Constants::Constants(const std::vector<Statement>& statements) {
+  for (const Statement& statement : statements) {
+    if (statement.scope.empty()) note(statement.tokens);
+  }
+  std::swap(of_file_, of_scope_);
+}
+
+void Constants::enter(const std::string& scope) {
+  if (scope == scope_) return;
+  of_scope_.clear();
+  scope_ = scope;
+}
+
+void Constants::note(Tokens statement) {
+  const auto assignment = assignment_in(statement);
+  if (!assignment) return;
+  const std::optional<Amount> amount = evaluate(assignment->second, *this);
+  of_scope_[assignment->first] = amount && amount->unit.empty() ? std::optional(amount->value) : std::nullopt;
+}
+
+std::optional<double> Constants::find(std::string_view name) const {
+  for (const Values* values : {&of_scope_, &of_file_}) {
+    if (const auto found = values->find(name); found != values->end()) return found->second;
+  }
+  return std::nullopt;
+}
 
 Tokens expression_at(Tokens tokens, std::size_t start) {
   start = std::min(start, tokens.size());
@@ -190,4 +231,4 @@ std::vector<Amount> amounts_in(Tokens expression, const Constants& constants) {
   return amounts;
 }
 
-}  // namespace opgate::audit
+}  // namespace opgate::tolerances

@@ -1,9 +1,11 @@
 // The numbers in an expression, as far as they can be read without running it.
 #pragma once
 
-#include "audit/source_tokens.h"
+#include <map>
 
-namespace opgate::audit {
+#include "tolerances/tokens.h"
+
+namespace opgate::tolerances {
 
 /// `5 * eps` is 5 of the unit "eps". Amounts compare only where their units are equal.
 struct Amount {
@@ -12,7 +14,24 @@ struct Amount {
   int line = 0;
 };
 
-class Constants;
+/// The names that stand for plain numbers, so that `atol=LOOSE` has a value.
+/// A statement sees the file's constants wherever they stand, and those above it in its own function.
+class Constants {
+ public:
+  explicit Constants(const std::vector<Statement>& statements);
+
+  /// Call these two for each statement in turn: before it is read, and after.
+  void enter(const std::string& scope);
+  void note(Tokens statement);
+
+  [[nodiscard]] std::optional<double> find(std::string_view name) const;
+
+ private:
+  using Values = std::map<std::string_view, std::optional<double>>;
+  Values of_file_;
+  Values of_scope_;
+  std::string scope_;
+};
 
 /// From `start` up to the comma or bracket that ends the expression there.
 Tokens expression_at(Tokens tokens, std::size_t start);
@@ -21,10 +40,10 @@ std::vector<Tokens> items_in(Tokens tokens);
 /// The arguments of the call whose bracket opens at `open`.
 std::vector<Tokens> arguments_at(Tokens tokens, std::size_t open);
 
-/// A product, quotient or power of numbers and names.
+/// The value of a product, quotient or power of numbers and names; nothing for any other expression.
 std::optional<Amount> evaluate(Tokens expression, const Constants& constants);
 /// Like evaluate; but of a conditional, a table or a call it gives each number.
 /// In a table the unit is its key.
 std::vector<Amount> amounts_in(Tokens expression, const Constants& constants);
 
-}  // namespace opgate::audit
+}  // namespace opgate::tolerances

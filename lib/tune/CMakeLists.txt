@@ -1,1 +1,1 @@
-opgate_library(tune PUBLIC opgate_measure PRIVATE opgate_report)
+opgate_library(tune PUBLIC opgate_measure opgate_model PRIVATE opgate_judge opgate_support opgate_text)

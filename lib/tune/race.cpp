@@ -48,8 +48,8 @@ void enter_candidates(measure::Session& session, const Tuning& tuning, Race& rac
     const auto same = [&](const Candidate& other) {
       return other.choice.impl == impl && other.choice.config == config;
     };
-    const auto index = static_cast<std::size_t>(
-        std::find_if(race.candidates.begin(), race.candidates.end(), same) - race.candidates.begin());
+    const auto index =
+        static_cast<std::size_t>(std::ranges::find_if(race.candidates, same) - race.candidates.begin());
     if (index == race.candidates.size()) race.candidates.push_back({{impl, config}});
     return index;
   };
@@ -171,8 +171,8 @@ Outcome outcome_of(const std::vector<Race>& races, bool check) {
 
 void record_winners(const std::vector<Race>& races, const std::map<std::string, std::string>& libraries,
                     Tuning& tuning) {
-  auto table = std::find_if(tuning.tables.begin(), tuning.tables.end(),
-                            [&](const TuningTable& other) { return other.libraries == libraries; });
+  auto table = std::ranges::find_if(tuning.tables,
+                                    [&](const TuningTable& other) { return other.libraries == libraries; });
   if (table == tuning.tables.end()) table = tuning.tables.insert(table, {libraries});
   for (const Race& race : races) {
     // A choice that stands keeps its figures, so that a second run changes nothing in the file.

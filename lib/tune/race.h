@@ -41,4 +41,9 @@ Outcome outcome_of(const std::vector<Race>& races, bool check);
 void record_winners(const std::vector<Race>& races, const std::map<std::string, std::string>& libraries,
                     Tuning& tuning);
 
+/// `format` is "table", "markdown" or "csv".
+std::string races_table(const std::vector<Race>& races, bool check, std::string_view format, bool colour);
+/// Every candidate's time and fate.
+std::string races_json(const std::vector<Race>& races);
+
 }  // namespace opgate::tune

@@ -1,11 +1,11 @@
-#include "tune/race_text.h"
+#include "tune/race.h"
 
 #include <algorithm>
 
 #include "model/documents.h"
-#include "report/table.h"
-#include "report/units.h"
 #include "support/json_fields.h"
+#include "text/table.h"
+#include "text/units.h"
 
 namespace opgate::tune {
 namespace {
@@ -14,37 +14,34 @@ std::string label_of(const TuningChoice& choice) {
   return choice.impl + (choice.config.empty() ? "" : " " + choice.config);
 }
 
-report::Cell outcome_cell(const Race& race, bool check) {
+Cell outcome_cell(const Race& race, bool check) {
   const Candidate& present = race.candidates[race.present];
-  if (!race.failure.empty()) return {race.failure, report::Tone::bad};
-  if (race.all_skipped()) return {present.rejected, report::Tone::faint};
-  if (!race.winner) return {"no candidate is right; " + present.rejected, report::Tone::bad};
+  if (!race.failure.empty()) return {race.failure, Tone::bad};
+  if (race.all_skipped()) return {present.rejected, Tone::faint};
+  if (!race.winner) return {"no candidate is right; " + present.rejected, Tone::bad};
   if (!race.changes()) return {check ? "still the best" : "kept"};
   std::string why = label_of(present.choice) + " is out, " + present.rejected;
   if (race.ratio)
     why = fmt::format("{} takes {:.1f}% longer", label_of(present.choice), 100 / race.ratio->value - 100);
   if (!race.lost.empty()) why = "no provider offers " + race.lost;
-  return {fmt::format("{}: {}", check ? "stale" : "new", why),
-          check ? report::Tone::bad : report::Tone::good};
+  return {fmt::format("{}: {}", check ? "stale" : "new", why), check ? Tone::bad : Tone::good};
 }
 
 }  // namespace
 
 std::string races_table(const std::vector<Race>& races, bool check, std::string_view format, bool colour) {
-  using report::Column;
-  report::Table table({{"problem", Column::name},
-                       {"best", Column::name},
-                       {"time", Column::figure},
-                       {"library", Column::figure},
-                       {"candidates", Column::figure},
-                       {"rejected", Column::figure},
-                       {"outcome"}});
-  const auto time = [](std::optional<double> ns) { return ns ? report::format_time(*ns) : ""; };
+  Table table({{"problem", Column::name},
+               {"best", Column::name},
+               {"time", Column::figure},
+               {"library", Column::figure},
+               {"candidates", Column::figure},
+               {"rejected", Column::figure},
+               {"outcome"}});
+  const auto time = [](std::optional<double> ns) { return ns ? format_time(*ns) : ""; };
   for (const Race& race : races) {
     const TuningChoice best = race.winner ? race.candidates[*race.winner].choice : TuningChoice();
-    const auto wrong =
-        std::count_if(race.candidates.begin(), race.candidates.end(),
-                      [](const Candidate& one) { return !one.rejected.empty() && !one.skipped; });
+    const auto wrong = std::ranges::count_if(
+        race.candidates, [](const Candidate& one) { return !one.rejected.empty() && !one.skipped; });
     table.add({race.spec.id, label_of(best), time(best.time_ns), time(best.default_ns),
                std::to_string(race.candidates.size()), wrong > 0 ? std::to_string(wrong) : "",
                outcome_cell(race, check)});

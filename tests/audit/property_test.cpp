@@ -180,7 +180,7 @@ std::set<std::string> reported_cases(const Model& base, const Model& head) {
   const Snapshot before{"opgate.toml", suite::parse(text_of(base), "base"), baselines};
   const Snapshot after{"opgate.toml", suite::parse(text_of(head), "head"), baselines};
   std::set<std::string> ids;
-  for (const Change& change : compare({before, after, {}})) {
+  for (const LimitChange& change : compare({before, after, {}})) {
     if (change.direction == Direction::looser) ids.insert(change.finding.case_id);
   }
   return ids;

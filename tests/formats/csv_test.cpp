@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "formats/latest.h"
 #include "formats/read.h"
+#include "formats/sides.h"
 #include "support/error.h"
 
 namespace opgate::formats {
@@ -39,6 +39,14 @@ TEST(PlainCsv, AsPeopleSaveItGivesTheSameResult) {
         "case,time,unit\nsumme é,0.0015005,ms\nsumme é,1501,ns\n"}) {
     EXPECT_EQ(csv_results(text), clean) << text;
   }
+}
+
+TEST(PlainCsv, TakesQuotesInsideACellButNoQuotedCellThatRunsOn) {
+  const Result result = csv_results("case,time_ns\nf(\"x\"),1\n\"g(\"\"x\"\")\" ,2\n").at(0);
+  EXPECT_EQ(result.cases.at(0).id, "f(\"x\")");
+  EXPECT_EQ(result.cases.at(1).id, "g(\"x\")");
+  EXPECT_THAT(refusal("case,time_ns\n\"a\nb\",1\n\"c\"d,1\n\"e\",2\n"),
+              HasSubstr("times.csv:4: a quote is not closed"));
 }
 
 TEST(PlainCsv, KeepsABenchmarkThatIsCalledTotal) {

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "formats/latest.h"
 #include "formats/read.h"
+#include "formats/sides.h"
 #include "support/error.h"
 #include "support/text.h"
 

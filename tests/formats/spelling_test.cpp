@@ -4,7 +4,7 @@
 #include "formats/decimal.h"
 #include "formats/time_unit.h"
 #include "support/error.h"
-#include "support/parse_moment.h"
+#include "text/parse_moment.h"
 
 namespace opgate::formats {
 namespace {
@@ -46,6 +46,11 @@ TEST(Dates, AreNotRefsOrImpossibleDays) {
                            "2026-03-25 10:00 CST", "42"}) {
     EXPECT_EQ(moment_text(text), "none") << text;
   }
+}
+
+TEST(Dates, AreNotMadeUpFromTooFewParts) {
+  for (const char* text : {"3/2026", "2026-13", "202631", "2026-03", "March 2026", "14:30", "2026-03-45"})
+    EXPECT_EQ(moment_text(text), "none") << text;
 }
 
 TEST(Numbers, TakeEitherMarkAndGroupedDigits) {

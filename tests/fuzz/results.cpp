@@ -1,6 +1,6 @@
 // Result files of every format, and verdicts. What is read goes on through the judge and the reports.
-#include "formats/latest.h"
 #include "formats/read.h"
+#include "formats/sides.h"
 #include "judge/judge.h"
 #include "model/documents.h"
 #include "report/report.h"

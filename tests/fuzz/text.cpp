@@ -5,10 +5,10 @@
 
 #include "formats/decimal.h"
 #include "formats/time_unit.h"
-#include "report/escape.h"
 #include "support/encoding.h"
-#include "support/parse_moment.h"
 #include "target.h"
+#include "text/escape.h"
+#include "text/parse_moment.h"
 
 namespace opgate::fuzz {
 namespace {
@@ -40,14 +40,14 @@ void fuzz_number(const std::string& text) {
 
 void fuzz_escape(const std::string& text) {
   constexpr std::size_t most = 16;
-  const std::string line = report::plain(text);
+  const std::string line = plain(text);
   require(line.find_first_of("\n\r\x1b") == std::string::npos, "plain text is one line without commands");
-  require(report::clip(line, most).size() <= most, "clipped text fits");
-  require(report::display_width(line) <= line.size(), "no character is wider than its bytes");
-  require(report::xml_text(text).find_first_of("<>\"") == std::string::npos, "XML text holds no markup");
-  require(report::markdown_text(text).find('\n') == std::string::npos, "Markdown prose is one line");
-  require(report::markdown_code(text).find('\n') == std::string::npos, "inline code is one line");
-  require(!report::csv_field(text).starts_with('='), "a CSV's cell is no formula");
+  require(clip(line, most).size() <= most, "clipped text fits");
+  require(display_width(line) <= line.size(), "no character is wider than its bytes");
+  require(xml_text(text).find_first_of("<>\"") == std::string::npos, "XML text holds no markup");
+  require(markdown_text(text).find('\n') == std::string::npos, "Markdown prose is one line");
+  require(markdown_code(text).find('\n') == std::string::npos, "inline code is one line");
+  require(!csv_field(text).starts_with('='), "a CSV's cell is no formula");
 }
 
 const Target encoding_target("encoding", fuzz_encoding);

@@ -2,24 +2,11 @@
 
 #include <gtest/gtest.h>
 
-#include "report/table.h"
-#include "report/units.h"
-
 namespace opgate::report {
 namespace {
 
 CaseVerdict timed_case(const std::string& id, double ns, bool library) {
   return {.id = id, .head = CaseResult{.id = id, .time_ns = Estimate{ns}, .library = library}};
-}
-
-TEST(Units, RoundingCarriesIntoTheNextUnit) {
-  EXPECT_EQ(format_time(999.4), "999 ns");
-  EXPECT_EQ(format_time(999.6), "1.00 µs");
-  EXPECT_EQ(format_time(9'996), "10.0 µs");
-  EXPECT_EQ(format_time(Estimate{2e9, 1.99e9, 2.04e9}), "2.00 s ±2.0%");
-  EXPECT_EQ(format_bytes(32 << 20), "32.0 MiB");
-  EXPECT_EQ(format_change(0.9999), "0.0%");
-  EXPECT_EQ(format_error(2.61e-4), "2.6e-4");
 }
 
 TEST(Figures, TheShareOfPeakIsThatOfWhatBinds) {
@@ -47,16 +34,6 @@ TEST(Figures, AKernelKeepsItsTemplateArguments) {
   EXPECT_EQ(short_kernel("void (anonymous namespace)::add<float, (int)4>(float*, void (*)(int))"),
             "add<float, (int)4>");
   EXPECT_EQ(short_kernel("Memcpy DtoD (Device -> Device)"), "Memcpy DtoD (Device -> Device)");
-}
-
-TEST(Table, AlignsAndDropsEmptyColumnsExceptInCsv) {
-  Table table({{"case", Column::name}, {"unused"}, {"time", Column::figure}});
-  table.add({"a,b", "", {"1.50 µs", Tone::bad}});
-  table.add({"longer", "", "9 s"});
-  EXPECT_EQ(table.text(), "case       time\na,b     1.50 µs\nlonger      9 s\n");
-  EXPECT_NE(table.text(true).find("\x1b[1;31m1.50 µs\x1b[0m"), std::string::npos);
-  EXPECT_EQ(table.markdown(), "| case | time |\n| :-- | --: |\n| `a,b` | 1.50 µs |\n| `longer` | 9 s |\n");
-  EXPECT_EQ(table.csv(), "case,unused,time\n\"a,b\",,1.50 µs\nlonger,,9 s\n");
 }
 
 }  // namespace

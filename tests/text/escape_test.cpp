@@ -1,8 +1,8 @@
-#include "report/escape.h"
+#include "text/escape.h"
 
 #include <gtest/gtest.h>
 
-namespace opgate::report {
+namespace opgate {
 namespace {
 
 TEST(Escape, PlainTextIsValidAndInert) {
@@ -44,4 +44,4 @@ TEST(Escape, CsvKeepsNumbersAndDefusesFormulas) {
 }
 
 }  // namespace
-}  // namespace opgate::report
+}  // namespace opgate

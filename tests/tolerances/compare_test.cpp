@@ -1,10 +1,10 @@
-#include "audit/source_changes.h"
+#include "tolerances/compare.h"
 
 #include <gtest/gtest.h>
 
 #include "support/error.h"
 
-namespace opgate::audit {
+namespace opgate::tolerances {
 namespace {
 
 struct Edit {
@@ -149,4 +149,4 @@ TEST(Sources, TakesMorePatterns) {
 }
 
 }  // namespace
-}  // namespace opgate::audit
+}  // namespace opgate::tolerances

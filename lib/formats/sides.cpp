@@ -1,4 +1,4 @@
-#include "formats/latest.h"
+#include "formats/sides.h"
 
 #include <fmt/format.h>
 
@@ -8,6 +8,7 @@
 #include "formats/read.h"
 #include "stats/summary.h"
 #include "support/error.h"
+#include "support/lists.h"
 
 namespace opgate::formats {
 namespace {
@@ -30,6 +31,14 @@ std::set<std::string> suites_without(const std::string& commit, const std::vecto
   return suites;
 }
 
+void require_like_times(const CaseResult& one, const CaseResult& other) {
+  if (time_is_per(one) == time_is_per(other)) return;
+  fail(
+      "{} is timed once for a {} and once for a {}, which do not compare. Give both as times, or both as "
+      "one kind of rate.",
+      one.id, time_is_per(one), time_is_per(other));
+}
+
 void add_rerun(CaseResult& kept, CaseResult rerun) {
   if (kept.time_ns && rerun.time_ns) require_like_times(kept, rerun);
   if (kept.status == CaseStatus::skipped || rerun.status == CaseStatus::crashed) {
@@ -49,7 +58,7 @@ Result join_results(std::vector<Result> results, bool by_device) {
     if (by_device && i > 0)
       joined.info.environment.device.model += " and " + results[i].info.environment.device.model;
     for (const std::string& note : results[i].info.notes) {
-      if (std::ranges::count(joined.info.notes, note) == 0) joined.info.notes.push_back(note);
+      if (!contains(joined.info.notes, note)) joined.info.notes.push_back(note);
     }
     for (CaseResult& measured : results[i].cases) {
       if (by_device) measured.id += fmt::format("/device={}", i);
@@ -68,17 +77,8 @@ Result join_results(std::vector<Result> results, bool by_device) {
 
 }  // namespace
 
-void require_like_times(const CaseResult& one, const CaseResult& other) {
-  if (time_is_per(one) == time_is_per(other)) return;
-  fail(
-      "{} is timed once for a {} and once for a {}, which do not compare. Give both as times, or both as "
-      "one kind of rate.",
-      one.id, time_is_per(one), time_is_per(other));
-}
-
 Result latest_as_one(std::vector<Result> results, std::string_view name) {
-  const bool dated =
-      std::none_of(results.begin(), results.end(), [](const Result& r) { return r.info.date.empty(); });
+  const bool dated = std::ranges::none_of(results, [](const Result& r) { return r.info.date.empty(); });
   const std::string commit = newest_commit(results, dated);
   const std::set<std::string> idle_suites = suites_without(commit, results);
   const auto older =
@@ -96,6 +96,25 @@ Result latest_as_one(std::vector<Result> results, std::string_view name) {
         fmt::format("The suite '{}' of {} has no run at that commit, and is left out.", suite, name));
   }
   return latest;
+}
+
+void require_comparable(const Result& base, const Result& head, std::string_view base_name) {
+  const auto is_skipped = [](const CaseResult& one) { return one.status == CaseStatus::skipped; };
+  if (!base.cases.empty() && std::ranges::all_of(base.cases, is_skipped)) {
+    fail("{} has no time to compare with: every case is skipped, {} since {}.", base_name,
+         base.cases.front().id, base.cases.front().message);
+  }
+  const auto in_base = index_by_id(base);
+  for (const CaseResult& measured : head.cases) {
+    const auto match = in_base.find(measured.id);
+    if (match != in_base.end() && match->second->time_ns && measured.time_ns)
+      require_like_times(*match->second, measured);
+  }
+}
+
+void share_device_kind(Device& one, Device& other) {
+  if (one.model.empty() && !other.model.empty()) one.kind = other.kind;
+  if (other.model.empty() && !one.model.empty()) other.kind = one.kind;
 }
 
 }  // namespace opgate::formats

@@ -1,17 +1,15 @@
-#include "audit/suite_changes.h"
-
+// Follows each case from the base's suite to the head's.
 #include <fmt/format.h>
 
-#include <algorithm>
-
-#include "audit/figures.h"
+#include "audit/recorded_figures.h"
 #include "judge/findings.h"
 #include "judge/wording.h"
+#include "support/lists.h"
 
 namespace opgate::audit {
 namespace {
 
-Change presence_change(Direction direction, const Case& c, std::string metric, std::string message) {
+LimitChange presence_change(Direction direction, const Case& c, std::string metric, std::string message) {
   return {direction,
           {.kind = FindingKind::case_removed,
            .case_id = c.id,
@@ -33,13 +31,13 @@ std::string id_without_inputs(const Case& c) {
 }
 
 /// Compares the cases of one kind of device.
-class DeviceComparison {
+class CaseMatcher {
  public:
-  DeviceComparison(const Comparison& comparison, const FigureBook& book, const CaseList& base,
-                   const CaseList& head, DeviceKind device)
-      : comparison_(comparison), book_(book), base_(base), head_(head), device_(device) {}
+  CaseMatcher(const Comparison& comparison, const RecordedFigures& recorded, const CaseList& base,
+              const CaseList& head, DeviceKind device)
+      : comparison_(comparison), recorded_(recorded), base_(base), head_(head), device_(device) {}
 
-  Changes run() && {
+  LimitChanges run() && {
     for (const Case& c : head_.on(device_)) {
       if (base_.find(c.id, device_) != nullptr) continue;
       newcomers_.emplace(id_without_inputs(c), &c);
@@ -57,11 +55,11 @@ class DeviceComparison {
   /// A case that names no device is listed for both kinds, though its implementation may have one.
   [[nodiscard]] bool may_run_here(const Case& c) const {
     const Case* twin = base_.find(c.id, other_device());
-    return twin == nullptr || twin->line != c.line || book_.is_known_to_run(c, device_) ||
-           !book_.is_known_to_run(c, other_device());
+    return twin == nullptr || twin->line != c.line || recorded_.is_known_to_run(c, device_) ||
+           !recorded_.is_known_to_run(c, other_device());
   }
 
-  /// A skipped case's limits count too, or a loosening could lie in wait for the day that it runs again.
+  /// A skipped case's limits count too, or a loosening would take effect unseen when the skip is lifted.
   void follow(const Case& before) {
     const Case* after = head_.find(before.id, device_);
     if (after == nullptr) {
@@ -101,8 +99,8 @@ class DeviceComparison {
     add(presence_change(Direction::looser, before, "case", std::move(message)), successor);
   }
 
-  /// That no baseline of this device has the case does not show that nothing runs it there. A catalog does,
-  /// but for the built-in provider, which is loaded for one device at a time.
+  /// Whether the catalog proves that the implementation is for the other device alone. It cannot for the
+  /// built-in provider, which is loaded for one device at a time, and absence from a baseline proves nothing.
   [[nodiscard]] bool cannot_run_here(const Case& c) const {
     const ImplementationInfo* info =
         comparison_.catalog.find_implementation(c.problem.op, c.impl, other_device());
@@ -113,11 +111,11 @@ class DeviceComparison {
     const CasePair pair{before,
                         after,
                         device_,
-                        book_.figures_of(before, after, device_),
-                        book_.declared_for(before),
+                        recorded_.figures_of(before, after, device_),
+                        recorded_.declared_for(before),
                         may_run_here(before)};
     for (const auto find_changes : {tolerance_changes, rule_changes, definition_changes}) {
-      for (Change& change : find_changes(pair)) {
+      for (LimitChange& change : find_changes(pair)) {
         change.finding.case_id = after.id;
         if (change.direction == Direction::looser && !pair.figures.empty())
           change.finding.evidence =
@@ -127,7 +125,7 @@ class DeviceComparison {
     }
   }
 
-  void add(Change change, const Case* in_head) {
+  void add(LimitChange change, const Case* in_head) {
     change.finding.file = comparison_.head.suite_file;
     if (in_head != nullptr)
       change.finding.line = suite::line_of(comparison_.head.suite, *in_head, key_of(change.finding));
@@ -135,23 +133,23 @@ class DeviceComparison {
   }
 
   const Comparison& comparison_;
-  const FigureBook& book_;
+  const RecordedFigures& recorded_;
   const CaseList& base_;
   const CaseList& head_;
   DeviceKind device_;
   std::map<std::string, const Case*> newcomers_;
-  Changes changes_;
+  LimitChanges changes_;
 };
 
-/// One edit shows on both devices, and on every output. Of its changes the largest stays, and of equal ones
-/// the first that has evidence.
-Changes without_repeats(Changes changes) {
-  const auto rank = [](const Change& c) {
+/// One edit of the suite gives a change for both devices and every output. This keeps the largest, and among
+/// equal ones the first that has evidence.
+LimitChanges without_repeats(LimitChanges changes) {
+  const auto rank = [](const LimitChange& c) {
     return std::pair(judge::extent_of(c.finding), !c.finding.evidence.empty());
   };
-  Changes kept;
+  LimitChanges kept;
   std::map<std::tuple<std::string, std::string, Direction>, std::size_t> places;
-  for (Change& change : changes) {
+  for (LimitChange& change : changes) {
     const auto [place, is_new] =
         places.try_emplace({change.finding.case_id, change.finding.metric, change.direction}, kept.size());
     if (is_new) {
@@ -165,16 +163,15 @@ Changes without_repeats(Changes changes) {
 
 }  // namespace
 
-Changes case_changes(const Comparison& comparison, const CaseList& base, const CaseList& head) {
-  const FigureBook book(comparison);
+LimitChanges case_changes(const Comparison& comparison, const CaseList& base, const CaseList& head) {
+  const RecordedFigures recorded(comparison);
   std::array devices = device_kinds;
   if (comparison.head_run && comparison.head_run->kind() != devices.front())
     std::swap(devices[0], devices[1]);
-  Changes changes;
+  LimitChanges changes;
   for (const DeviceKind device : devices) {
-    if (comparison.only_device.value_or(device) != device) continue;
-    for (Change& change : DeviceComparison(comparison, book, base, head, device).run())
-      changes.push_back(std::move(change));
+    if (comparison.covers(device))
+      append(changes, CaseMatcher(comparison, recorded, base, head, device).run());
   }
   return without_repeats(std::move(changes));
 }

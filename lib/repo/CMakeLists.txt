@@ -1,0 +1,1 @@
+opgate_library(repo PUBLIC opgate_suite opgate_support)

@@ -1,0 +1,1 @@
+opgate_library(tolerances PUBLIC opgate_model PRIVATE opgate_support opgate_text)

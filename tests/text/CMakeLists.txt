@@ -1,0 +1,1 @@
+opgate_test(text opgate_text)

@@ -1,0 +1,1 @@
+opgate_test(tolerances opgate_tolerances)
