@@ -22,19 +22,19 @@ struct Flags {
   PostFlags post;
   std::optional<std::string> base;
   bool log = false;
-  bool slack = false;
+  bool headroom = false;  ///< --slack
   std::optional<std::string> creep;
   std::optional<std::string> since;
   audit::WatchedFileFlags watch;
 
-  [[nodiscard]] bool gives_verdict() const { return !log && !slack && !creep; }
+  [[nodiscard]] bool gives_verdict() const { return !log && !headroom && !creep; }
 };
 
 void check_flags(const Flags& flags) {
-  if (int{flags.base.has_value()} + int{flags.log} + int{flags.slack} + int{flags.creep.has_value()} > 1)
+  if (int{flags.base.has_value()} + int{flags.log} + int{flags.headroom} + int{flags.creep.has_value()} > 1)
     fail("--base, --log, --slack and --creep are four reports. Ask for one at a time.");
   if (flags.since && !flags.log) fail("--since goes with --log. For steps that add up, use: --creep REF");
-  if (flags.slack && !(flags.watch.globs.empty() && flags.watch.patterns.empty()))
+  if (flags.headroom && !(flags.watch.globs.empty() && flags.watch.patterns.empty()))
     fail(
         "--slack needs errors on record, which ordinary tests have none of. Leave out --watch and "
         "--pattern.");
@@ -128,7 +128,7 @@ ExitCode run(const Flags& flags) {
   const suite::Location location = flags.shared.location();
   require_subject(flags, location, false);
   baseline::SnapshotReader snapshots(location);
-  if (!flags.slack) return report_on_past(flags, snapshots);
+  if (!flags.headroom) return report_on_past(flags, snapshots);
   return show(audit::find_misfit_limits(snapshots.now(), operator_catalog(), flags.shared.filters,
                                         flags.shared.device_choice().kind),
               flags.shared);
@@ -140,7 +140,7 @@ void define(const Command& command) {
                  "Fail on what was weakened since (default: the pull request's base)");
   command.flag("--log", flags.log, "List every change of a limit or baseline in git history");
   command.option("--since", flags.since, "DATE|REF", "With --log: leave out what is older");
-  command.flag("--slack", flags.slack, "List limits that are far too loose, or nearly used up");
+  command.flag("--slack", flags.headroom, "List limits that are far too loose, or nearly used up");
   command.option("--creep", flags.creep, "REF",
                  "List the small or accepted steps that add up since a commit or tag");
   command.option("--watch", flags.watch.globs, "GLOB",

@@ -9,7 +9,7 @@
 namespace opgate::cli {
 namespace {
 
-/// Devices and pipes, such as /dev/null, lose nothing.
+/// False for a device or a pipe, such as /dev/null, since writing to one twice destroys no data.
 bool is_same_file(const fs::path& a, const fs::path& b) {
   std::error_code unreadable;  // which whoever opens the file reports
   if (fs::exists(a, unreadable)) return fs::is_regular_file(a) && fs::equivalent(a, b, unreadable);

@@ -105,7 +105,7 @@ ExitCode deliver(const Verdict& verdict, const SharedFlags& shared, const PostFl
     print(printed);
   } catch (const Error& error) {
     if (!sending) throw;
-    // A log on a full disk must not keep an old status standing.
+    // The post goes ahead where the log's disk is full, or the commit would keep an outdated status.
     tell(fmt::format("error: {}", error.what()));
     code = after_mishap(code);
   }

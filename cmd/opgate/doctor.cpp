@@ -43,10 +43,7 @@ ExitCode run(const SharedFlags& flags) {
   };
   const DeviceChoice device = flags.device_choice();
   std::vector<scaffold::Check> checks = scaffold::check_devices(device.kind, device.index);
-  if (!is_broken(checks.front())) {
-    const std::vector<scaffold::Check> tools = scaffold::check_tools(flags.location());
-    append(checks, tools);
-  }
+  if (!is_broken(checks.front())) append(checks, scaffold::check_tools(flags.location()));
   print(flags.format == "json" ? as_json(checks) : as_text(checks, use_colour()));
   return std::ranges::any_of(checks, is_broken) ? ExitCode::error : ExitCode::pass;
 }

@@ -23,7 +23,7 @@ struct Flags {
   std::string verdict;
   std::optional<std::int64_t> limit;
 
-  /// Before a subcommand, the list's filters are read and would be ignored.
+  /// The parser takes the list's filters before any subcommand, which would then ignore them.
   void refuse_filters(std::string_view subcommand) const {
     if (since || until || commit || limit || !verdict.empty() || (branch && subcommand != "sync") ||
         (device.text && subcommand != "backfill"))

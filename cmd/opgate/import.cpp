@@ -24,7 +24,7 @@ struct Flags {
   std::optional<std::string> model;
 };
 
-/// What the flags say of runs whose files are silent.
+/// The commit, date and device model that the flags give, for files that name none.
 RunInfo defaults_of(const Flags& flags) {
   RunInfo defaults{
       .source = {flags.commit.value_or(""), flags.branch.value_or(""), flags.pull_request.value_or("")}};
@@ -32,7 +32,7 @@ RunInfo defaults_of(const Flags& flags) {
   if (flags.date) defaults.date = format_moment(require_moment(*flags.date, "--date"));
   if (const std::optional<Git> git =
           flags.commit ? Git::find(flags.shared.location().folder) : std::nullopt) {
-    // A commit's id may be one that this clone lacks, but a name that git does not know is a slip.
+    // A commit's id may be one that this clone lacks, but a name that git does not know is a typo.
     const bool is_id = lowercase(*flags.commit).find_first_not_of("0123456789abcdef") == std::string::npos;
     defaults.source.commit =
         is_id ? git->find_commit(*flags.commit).value_or(*flags.commit) : git->commit(*flags.commit);

@@ -20,25 +20,22 @@ bool keep_run(const Result& result, const Verdict& verdict, const SharedFlags& s
               const std::optional<std::string>& result_file) {
   const suite::Location location = shared.location();
   const std::string text = result_text(result);
-  const std::function<void()> steps[] = {[&] {
-                                           if (result_file) save_document(*result_file, text);
-                                         },
-                                         [&] {
-                                           location.make_state_folder();
-                                           save_document(location.state_folder() / "result.json", text);
-                                           save_document(location.state_folder() / "verdict.json",
-                                                         verdict_text(verdict));
-                                         },
-                                         [&] { history::record(shared.database(), result, &verdict); }};
   bool kept = true;
-  for (const std::function<void()>& step : steps) {
+  const auto attempt = [&](const auto& step) {
     try {
       step();
     } catch (const std::runtime_error& error) {
       tell(fmt::format("error: {}", error.what()));
       kept = false;
     }
-  }
+  };
+  if (result_file) attempt([&] { save_document(*result_file, text); });
+  attempt([&] {
+    location.make_state_folder();
+    save_document(location.state_folder() / "result.json", text);
+    save_document(location.state_folder() / "verdict.json", verdict_text(verdict));
+  });
+  attempt([&] { history::record(shared.database(), result, &verdict); });
   return kept;
 }
 

@@ -13,7 +13,7 @@ void check_destinations(const SharedFlags& shared, const std::optional<std::stri
 bool keep_run(const Result& result, const Verdict& verdict, const SharedFlags& shared,
               const std::optional<std::string>& result_file);
 
-/// An interrupt outranks all, and a failed gate outranks a failure to keep its run.
+/// 130 after an interrupt. Otherwise `code`, or after_mishap(code) where the run was not kept.
 ExitCode final_exit_code(ExitCode code, bool kept);
 
 }  // namespace opgate::cli

@@ -18,11 +18,6 @@ bool differs(std::optional<double> before, std::optional<double> after, double s
   return before && after && std::abs(*after - *before) > share * std::abs(*before);
 }
 
-LimitChange weakened(std::string metric, std::string message) {
-  return {Direction::looser,
-          {.kind = FindingKind::check_weakened, .message = std::move(message), .metric = std::move(metric)}};
-}
-
 std::string title_of(const OutputError& error) {
   return error.probe.empty() ? error.output : fmt::format("{} on the probe {}", error.output, error.probe);
 }
@@ -46,26 +41,28 @@ LimitChange limit_moved(std::string metric, std::string_view what, const OutputE
 void add_output_changes(const OutputError& before, const OutputError& after, LimitChanges& changes) {
   if (differs(before.input_scale, after.input_scale, summary_rounding)) {
     // All else follows from the inputs, so it cannot be compared.
-    changes.push_back(weakened(
-        "inputs", fmt::format("The operator makes {} inputs for {}: their size was {}.",
-                              after.input_scale < before.input_scale ? "tamer" : "other", title_of(before),
-                              prose::how_it_moved(*before.input_scale, *after.input_scale))));
+    changes.push_back(
+        check_change(true, "inputs",
+                     fmt::format("The operator makes {} inputs for {}: their size was {}.",
+                                 after.input_scale < before.input_scale ? "tamer" : "other", title_of(before),
+                                 prose::how_it_moved(*before.input_scale, *after.input_scale))));
     return;
   }
   if (reference_moved(before, after)) {
-    changes.push_back(weakened(
-        "reference",
+    changes.push_back(check_change(
+        true, "reference",
         fmt::format("The reference for {} changed, or its inputs did, which could hide a wrong kernel.",
                     title_of(before))));
     return;
   }
   if (before.exact && !after.exact)
-    changes.push_back(
-        weakened("exact", fmt::format("{} no longer has to equal the reference.", title_of(before))));
+    changes.push_back(check_change(
+        true, "exact", fmt::format("{} no longer has to equal the reference.", title_of(before))));
   if (differs(before.bound_norm, after.bound_norm, summary_rounding))
     changes.push_back(limit_moved("bound", "error bound", before, *before.bound_norm, *after.bound_norm));
   if (before.bound_norm && !after.bound_norm)
-    changes.push_back(weakened("bound", fmt::format("{} no longer has an error bound.", title_of(before))));
+    changes.push_back(
+        check_change(true, "bound", fmt::format("{} no longer has an error bound.", title_of(before))));
   if (before.probe.empty() && differs(before.floor, after.floor, floor_rounding))
     changes.push_back(limit_moved("floor", "drift floor", before, before.floor, after.floor));
 }
@@ -74,8 +71,8 @@ LimitChanges changes_in_figures(const CasePair& pair, const CaseResult& before, 
   LimitChanges changes;
   if (!before.nondeterministic && after.nondeterministic) {
     changes.push_back(
-        weakened("nondeterministic",
-                 "The implementation now declares itself nondeterministic, so repeats may differ."));
+        check_change(true, "nondeterministic",
+                     "The implementation now declares itself nondeterministic, so repeats may differ."));
   }
   // A run that met a fault stops early, and fails for that.
   const bool whole = after.faults.empty();
@@ -85,10 +82,10 @@ LimitChanges changes_in_figures(const CasePair& pair, const CaseResult& before, 
       add_output_changes(output, *now, changes);
     } else if (whole && output.probe.empty()) {
       changes.push_back(
-          weakened("output", fmt::format("The output {} is no longer checked.", output.output)));
+          check_change(true, "output", fmt::format("The output {} is no longer checked.", output.output)));
     } else if (whole && pair.head.rules.checks.probes && after.rules.checks.probes) {
       changes.push_back(
-          weakened("probe", fmt::format("The operator no longer has the probe {}.", output.probe)));
+          check_change(true, "probe", fmt::format("The operator no longer has the probe {}.", output.probe)));
     }
   }
   return changes;

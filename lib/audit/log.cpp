@@ -25,8 +25,7 @@ std::optional<double> error_on_record(const Snapshot& snapshot, const std::strin
   std::optional<double> largest;
   for (const auto& [name, baseline] : snapshot.baselines) {
     const CaseResult* measured = baseline.find(id);
-    const OutputError* worst =
-        measured != nullptr && measured->accuracy ? measured->accuracy->worst() : nullptr;
+    const OutputError* worst = measured != nullptr ? measured->worst_error() : nullptr;
     if (worst != nullptr) largest = std::max(largest, std::optional(worst->rel_l2.value));
   }
   return largest;
@@ -115,8 +114,8 @@ class LogReader {
     const auto exists = [&](const std::string& path) {
       return objects_.file(commit + ":" + path).has_value();
     };
-    const auto found = std::find_if(suite_paths_.begin(), suite_paths_.end() - 1, exists);
-    return *found;
+    // The oldest path stands in where the commit has no suite.
+    return *std::find_if(suite_paths_.begin(), suite_paths_.end() - 1, exists);
   }
 
   void add_rule_changes(CommitChanges& found) {
@@ -182,8 +181,7 @@ class LogReader {
       const auto side = by_id.find(id);
       if (side == by_id.end() || id == commit.id) continue;
       for (const LogEntry& entry : side->second->entries) brought.insert(key_of_entry(entry));
-      std::vector<Acceptance>& theirs = side->second->acceptances;
-      append(theirs, merge.acceptances);
+      append(side->second->acceptances, merge.acceptances);
     }
     std::erase_if(merge.entries,
                   [&](const LogEntry& entry) { return brought.contains(key_of_entry(entry)); });

@@ -18,12 +18,6 @@ double error_after(const Figures& figures) {
   return worst != nullptr && worst->rel_l2.value > 0 ? worst->rel_l2.value : 0;
 }
 
-/// The id without its implementation.
-std::string problem_id(std::string_view id) {
-  const CaseIdParts parts = split_case_id(id);
-  return parts.op + "/" + parts.dtype + "/" + parts.rest;
-}
-
 }  // namespace
 
 RecordedFigures::RecordedFigures(const Comparison& comparison) : catalog_(&comparison.catalog) {

@@ -10,6 +10,7 @@
 #include "judge/comparison.h"
 #include "judge/findings.h"
 #include "support/error.h"
+#include "support/lists.h"
 #include "support/text.h"
 #include "text/units.h"
 
@@ -33,9 +34,7 @@ void accept_up_to_level(Finding& finding, std::vector<Acceptance> merged) {
 /// The ids that the run answers for. Each shard answers for all, since a merge takes an acceptance for used
 /// where any shard has no complaint.
 std::vector<std::string> ids_asked_for(const Result& run, const std::vector<Case>& listed) {
-  std::vector<std::string> ids;
-  ids.reserve(run.cases.size());
-  for (const CaseResult& measured : run.cases) ids.push_back(measured.id);
+  std::vector<std::string> ids = transformed(run.cases, &CaseResult::id);
   const Selection& selection = run.info.selection;
   for (const Case& c : listed) {
     if (selection.shard && judge::is_selected(c.id, c.tags, selection)) ids.push_back(c.id);
@@ -112,9 +111,8 @@ void Review::check_filters() const {
   if (request_.filters.empty()) return;
   std::vector<Case> cases;
   for (const Snapshot* snapshot : {&base_, &head_}) {
-    for (const DeviceKind device : device_kinds) {
-      for (Case& c : baseline::cases_of(*snapshot, request_.catalog, device)) cases.push_back(std::move(c));
-    }
+    for (const DeviceKind device : device_kinds)
+      append(cases, baseline::cases_of(*snapshot, request_.catalog, device));
     for (const auto& [name, record] : snapshot->baselines) {
       for (const CaseResult& measured : record.result().cases) cases.push_back({measured.id});
     }
@@ -161,11 +159,8 @@ std::vector<Acceptance> Review::new_acceptances(const std::optional<Record>& hea
   if (request_.base || stored == nullptr) return added;
   // Without a base, it is the baseline that shows an acceptance to be spent.
   std::erase_if(added, [&](const Acceptance& acceptance) {
-    return std::any_of(stored->cases.begin(), stored->cases.end(),
-                       [digest = baseline::digest_of(acceptance)](const CaseResult& c) {
-                         return std::find(c.acceptances.begin(), c.acceptances.end(), digest) !=
-                                c.acceptances.end();
-                       });
+    const std::string digest = baseline::digest_of(acceptance);
+    return std::ranges::any_of(stored->cases, [&](const auto& c) { return contains(c.acceptances, digest); });
   });
   return added;
 }
@@ -173,7 +168,7 @@ std::vector<Acceptance> Review::new_acceptances(const std::optional<Record>& hea
 judge::Policy Review::policy_from(Mode mode, const Comparison& comparison) {
   judge::Policy policy{.mode = mode, .acceptances = new_acceptances(comparison.head_run)};
   LimitChanges changes = compare(comparison);
-  changes.insert(changes.end(), source_changes_.begin(), source_changes_.end());
+  append(changes, source_changes_);
   for (LimitChange& change : changes) {
     Finding& finding = change.finding;
     const bool selected = finding.case_id.empty() || passes_filters(request_.filters, finding.case_id);

@@ -10,8 +10,8 @@ namespace opgate::audit {
 
 struct ReviewRequest {
   suite::Location location;
-  std::optional<repo::Base>
-      base;  ///< without one, only the operators' definitions can differ from the baseline's
+  /// Without one, only the operators' definitions can differ from the baseline's.
+  std::optional<repo::Base> base;
   Catalog catalog;
   std::vector<std::string> filters;  ///< on case ids
   WatchedFileFlags watch;

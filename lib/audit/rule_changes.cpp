@@ -6,6 +6,7 @@
 #include "audit/case_pair.h"
 #include "judge/changes.h"
 #include "judge/threshold.h"
+#include "support/lists.h"
 #include "support/text.h"
 #include "text/units.h"
 
@@ -50,11 +51,6 @@ void add_speed_changes(const CasePair& pair, LimitChanges& changes) {
   if (stored && !said_already) changes.push_back(*stored);
 }
 
-LimitChange switched(bool looser, std::string metric, std::string message) {
-  return {looser ? Direction::looser : Direction::tighter,
-          {.kind = FindingKind::check_weakened, .message = std::move(message), .metric = std::move(metric)}};
-}
-
 void add_check_changes(const Rules& before, const Rules& after, LimitChanges& changes) {
   constexpr std::pair<std::string_view, bool Checks::*> checks[] = {
       {"speed", &Checks::speed}, {"call_time", &Checks::call_time},     {"memory", &Checks::memory},
@@ -62,11 +58,11 @@ void add_check_changes(const Rules& before, const Rules& after, LimitChanges& ch
   for (const auto& [name, check] : checks) {
     if (before.checks.*check == after.checks.*check) continue;
     const bool off = before.checks.*check;
-    changes.push_back(switched(off, fmt::format("checks.{}", name),
-                               fmt::format("The {} check was switched {}.", name, off ? "off" : "on")));
+    changes.push_back(check_change(off, fmt::format("checks.{}", name),
+                                   fmt::format("The {} check was switched {}.", name, off ? "off" : "on")));
   }
   if (before.allow_undecided == after.allow_undecided) return;
-  changes.push_back(switched(
+  changes.push_back(check_change(
       after.allow_undecided, "allow_undecided",
       after.allow_undecided ? "An undecided verdict now passes." : "An undecided verdict no longer passes."));
 }
@@ -87,22 +83,20 @@ void add_kernel_change(const std::string& before, const std::string& after, Limi
   std::string message = fmt::format("The expected kernel changed from '{}' to '{}'.", before, after);
   if (before.empty()) message = fmt::format("The kernel '{}' is now expected.", after);
   if (after.empty()) message = fmt::format("The kernel '{}' is no longer expected.", before);
-  changes.push_back(switched(looser, "expect_kernel", std::move(message)));
+  changes.push_back(check_change(looser, "expect_kernel", std::move(message)));
 }
 
 std::string tags_only_in(const Case& one, const Case& other) {
   std::vector<std::string> tags = one.tags;
-  std::erase_if(tags, [&](const std::string& tag) {
-    return std::find(other.tags.begin(), other.tags.end(), tag) != other.tags.end();
-  });
+  std::erase_if(tags, [&](const std::string& tag) { return contains(other.tags, tag); });
   return join(tags, ", ");
 }
 
 void add_tag_changes(const CasePair& pair, LimitChanges& changes) {
   if (const std::string lost = tags_only_in(pair.base, pair.head); !lost.empty())
-    changes.push_back(switched(true, "tags", fmt::format("The case is no longer tagged {}.", lost)));
+    changes.push_back(check_change(true, "tags", fmt::format("The case is no longer tagged {}.", lost)));
   if (const std::string gained = tags_only_in(pair.head, pair.base); !gained.empty())
-    changes.push_back(switched(false, "tags", fmt::format("The case is now tagged {}.", gained)));
+    changes.push_back(check_change(false, "tags", fmt::format("The case is now tagged {}.", gained)));
 }
 
 }  // namespace

@@ -30,8 +30,7 @@ LimitChanges suite_wide_changes(const Comparison& comparison, const CaseList& he
   const suite::Suite& after = comparison.head.suite;
   LimitChanges changes;
   const auto weakened = [&](std::string metric, std::string message) {
-    changes.push_back(described_change(Direction::looser, FindingKind::check_weakened, std::move(metric),
-                                       std::move(message)));
+    changes.push_back(check_change(true, std::move(metric), std::move(message)));
     changes.back().finding.file = comparison.head.suite_file;
   };
   if (const std::string names = dropped_words(before.record_env, after.record_env); !names.empty())

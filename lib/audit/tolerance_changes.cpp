@@ -69,7 +69,7 @@ std::optional<LimitChange> change_without_record(const CasePair& pair, const Met
   const bool scaled = metric.name == "scaled";
   if (scaled || (before && after)) {
     OutputError usual;
-    usual.defaults.scaled = 1;  // a bound is made to be met
+    usual.defaults.scaled = 1;  // the default: no error may exceed its element's bound
     return change_on_output(pair, metric, usual, usual);
   }
   LimitChange change =

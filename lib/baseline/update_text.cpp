@@ -18,8 +18,7 @@ struct Figures {
   explicit Figures(const CaseResult* measured) {
     if (measured == nullptr) return;
     if (measured->time_ns) time_ns = measured->time_ns->value;
-    if (const OutputError* worst = measured->accuracy ? measured->accuracy->worst() : nullptr)
-      rel_l2 = worst->rel_l2.value;
+    if (const OutputError* worst = measured->worst_error()) rel_l2 = worst->rel_l2.value;
     peak_memory = measured->peak_memory;
     kernel = measured->main_kernel();
   }

@@ -42,7 +42,7 @@ std::optional<Estimate> figure_ratio(const Finding& finding, const CaseVerdict& 
     return quotient(static_cast<double>(judged.head->peak_memory.value_or(0)),
                     static_cast<double>(judged.base->peak_memory.value_or(0)));
   const auto error_of = [](const CaseResult& side) {
-    const OutputError* worst = side.accuracy ? side.accuracy->worst() : nullptr;
+    const OutputError* worst = side.worst_error();
     return worst != nullptr ? worst->rel_l2.value : NAN;
   };
   const bool of_error = finding.metric == "rel_l2" || finding.metric == "scaled";
@@ -67,7 +67,8 @@ std::optional<Symptom> symptom_of(const Verdict& verdict, Concern concern) {
     cases.insert(finding.case_id);
     if (worst) continue;
     worst = {finding};
-    // An error that hardly moved broke its limit on a probe, or met a tighter limit: the finding must decide.
+    // An error that hardly moved failed on a probe or against a tighter limit. Its ratio then says nothing,
+    // so commits are told apart by whether they have the finding.
     const double least = concern_of(finding.kind) == Concern::accuracy ? 2 : 1;
     if (const std::optional<Estimate> ratio = figure_ratio(finding, *judged); ratio && ratio->value > least)
       worst->ratio = ratio->value;

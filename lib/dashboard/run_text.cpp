@@ -5,7 +5,6 @@
 #include "report/figures.h"
 #include "report/wording.h"
 #include "support/text.h"
-#include "text/escape.h"
 #include "text/table.h"
 #include "text/units.h"
 
@@ -68,7 +67,7 @@ Table cases_table(const Result& result, bool for_programs) {
       return for_programs ? fmt::format("{}", ns->value) : format_time(*ns);
     };
     std::string error;
-    if (const OutputError* worst = measured.accuracy ? measured.accuracy->worst() : nullptr)
+    if (const OutputError* worst = measured.worst_error())
       error = for_programs ? fmt::format("{}", worst->rel_l2.value) : format_error(worst->rel_l2.value);
     std::string memory;
     if (measured.peak_memory)

@@ -29,7 +29,7 @@ Cell ratio_cell(const Trend& trend, double ratio) {
   return {format_ratio(ratio), trend.is_worse(ratio) ? Tone::bad : Tone::good};
 }
 
-std::string story_of(const Trend& trend, const Series& series) {
+std::string describe_steps(const Trend& trend, const Series& series) {
   constexpr std::size_t most_steps = 3;
   const std::size_t earlier = series.changes.size() - std::min(series.changes.size(), most_steps);
   std::vector<std::string> parts;
@@ -70,7 +70,7 @@ Table series_table(const Trend& trend) {
     table.add({series.key.id, devices ? series.key.device : "", timers ? series.key.timer : "",
                sparkline(series), std::to_string(series.points.size()),
                format_level(series.points.back().value, series.unit),
-               changed ? ratio_cell(trend, series.net) : "", story_of(trend, series)});
+               changed ? ratio_cell(trend, series.net) : "", describe_steps(trend, series)});
   }
   return table;
 }

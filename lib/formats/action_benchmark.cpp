@@ -34,7 +34,8 @@ Bench bench_of(const Json& json, const Input& input) {
   return bench;
 }
 
-/// Of a benchmark's figures, one series is its time: a time before a rate, and the glued one before its copy.
+/// Chooses which of a benchmark's figures is its time, and keeps the others as counters. A time is
+/// preferred to a rate, and Go's combined entry to its separate copy.
 void add_benches(const Json& json, const std::string& prefix, ResultBuilder& result, const Input& input) {
   struct Choice {
     int rank = 0;

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "stats/summary.h"
 #include "support/digest.h"
@@ -103,8 +102,8 @@ void CaseBuilder::add_time(double time_ns, std::int64_t run, std::optional<std::
 }
 
 void CaseBuilder::add_series(const std::vector<double>& times_ns) {
-  // Neighbours in time are alike, so they share a block and count as one. Keeping every Nth sample instead
-  // would lock on to a pattern that repeats, as one of nvbench's did on an H100.
+  // Consecutive samples are correlated, so they share a block and count as one (batch means). Keeping
+  // every Nth sample instead would alias with a periodic pattern, as one of nvbench's did on an H100.
   constexpr std::size_t most_blocks = 50;
   constexpr std::size_t most_in_block = 20;
   const std::size_t blocks = std::min(times_ns.size(), most_blocks);

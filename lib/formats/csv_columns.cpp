@@ -44,7 +44,7 @@ Places places_of(const Cells& header, const std::string& role, const ReadOptions
   for (std::size_t i = 0; i < header.size(); ++i) {
     if (has_role(header[i], role)) places.push_back(i);
   }
-  // Beside one with a unit, a column called time is a clock's.
+  // Where another column names a unit, as "time_ms" does, a plain "time" holds the time of day.
   if (places.size() > 1 && role == "time") {
     std::erase_if(places, [&](std::size_t place) { return !unit_in_header(header[place]); });
     if (places.empty()) return places_named(header, role);

@@ -31,7 +31,7 @@ std::int64_t index_of_label(std::string_view label) {
   return label.empty() ? 0 : std::stoll(sha256(label).substr(0, exact_in_json), nullptr, 16);
 }
 
-/// A column called error may as well hold the size of one.
+/// Whether the cell holds an error message. A column called "error" may instead hold a margin of error.
 bool reports_error(std::string_view cell) {
   if (cell.empty()) return false;
   const auto [figure, unit] = figure_and_unit(cell.starts_with("\u00b1") ? trim(cell.substr(2)) : cell);
@@ -145,7 +145,7 @@ class PlainCsv {
       fail("{}: the column '{}' has no unit, and none is guessed. Give it with --unit, such as --unit ms.",
            table_.place(), table_.header()[columns_.time]);
     }
-    // A unit of another sort belongs to another column.
+    // A rate beside a column of times, or the reverse, is the unit of some other column and no conflict.
     const std::optional<TimeUnit> named = cell.empty() ? std::nullopt : time_unit(cell);
     if (named && named->is_rate == columns_.time_unit->is_rate && named != columns_.time_unit) {
       fail("{}: the row's unit is {}, but the header '{}' or --unit names another. Keep one of the two.",

@@ -24,7 +24,7 @@ void keep_wanted(Result& result, const Selection& wanted) {
   result.info.selection = {{chosen.begin(), chosen.end()}};
 }
 
-/// Nothing is built for --from, so the ids' shapes are not known: an operator and its implementation tell.
+/// Nothing is built for --from, so whole ids are not known. Cases match by operator and implementation.
 void refuse_foreign(const Result& run, const suite::Suite& suite, const std::string& file) {
   std::set<std::pair<std::string, std::string>> own;
   for (const Case& c : suite::expand_leniently(suite, {.complete = false}, run.info.environment.device.kind))

@@ -46,7 +46,7 @@ std::string Branch::title() const {
   return (has_user ? remote_.substr(0, scheme + 3) + remote_.substr(at + 1) : remote_) + " " + name_;
 }
 
-std::string Branch::talk(const std::vector<std::string>& arguments) const {
+std::string Branch::ask_remote(const std::vector<std::string>& arguments) const {
   const ProgramOutput answer = git_.attempt(arguments);
   if (answer.exit_code != 0)
     fail("cannot fetch {}. Check --remote and your access to it. git says: {}", title(), trim(answer.err));
@@ -56,7 +56,7 @@ std::string Branch::talk(const std::vector<std::string>& arguments) const {
 bool Branch::fetch() {
   const std::string ref = "refs/heads/" + name_;
   std::string tip;
-  for (const std::string& row : split(talk({"ls-remote", remote_, ref}), '\n')) {
+  for (const std::string& row : split(ask_remote({"ls-remote", remote_, ref}), '\n')) {
     if (row.ends_with("\t" + ref)) tip = row.substr(0, row.find('\t'));
   }
   if (tip == tip_) return false;
@@ -64,8 +64,8 @@ bool Branch::fetch() {
   files_.clear();
   if (tip_.empty()) return true;
   // The fetch writes no ref, since jobs that share a clone would race for its lock.
-  static_cast<void>(talk({"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc",
-                          "--no-recurse-submodules", "--refmap=", remote_, ref}));
+  static_cast<void>(ask_remote({"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc",
+                                "--no-recurse-submodules", "--refmap=", remote_, ref}));
   for (const auto& [path, record] : tree_records(git_.output({"ls-tree", "-r", "-z", tip_})))
     files_[path] = record.substr(record.rfind(' ') + 1);
   if (!files_.contains(marker_file))

@@ -27,7 +27,7 @@ class Branch {
   [[nodiscard]] std::string title() const;
 
  private:
-  [[nodiscard]] std::string talk(const std::vector<std::string>& arguments) const;
+  [[nodiscard]] std::string ask_remote(const std::vector<std::string>& arguments) const;
   [[nodiscard]] std::string tree_with(const std::vector<std::string>& files, const fs::path& folder) const;
   Git git_;
   std::string remote_;

@@ -6,8 +6,7 @@
 
 namespace opgate::history {
 
-template <class Fields>
-void list_fields(Fields& f, Judgement& v) {
+void list_fields(auto& f, Judgement& v) {
   f.required("verdict", v.outcome);
   f.required("mode", v.mode);
   f("base_commit", v.base_commit);
@@ -22,8 +21,7 @@ struct Addition {
   std::optional<Judgement> judgement;
 };
 
-template <class Fields>
-void list_fields(Fields& f, Addition& v) {
+void list_fields(auto& f, Addition& v) {
   f("recorded_us", v.recorded_us);
   f("judgement", v.judgement);
 }

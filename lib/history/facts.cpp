@@ -4,8 +4,7 @@
 
 namespace opgate::history {
 
-template <class Fields>
-void list_fields(Fields& f, Setup& v) {
+void list_fields(auto& f, Setup& v) {
   f.required("status", v.status);
   f("kernel", v.kernel);
   f("config", v.config);
@@ -22,7 +21,7 @@ constexpr std::string_view facts_source = "the history's index (opgate history r
 
 std::string setup_text(const CaseResult& measured) {
   Setup setup{measured.status, measured.main_kernel(), measured.config, {}, measured.flops, measured.bytes};
-  const OutputError* worst = measured.accuracy ? measured.accuracy->worst() : nullptr;
+  const OutputError* worst = measured.worst_error();
   const Rules& rules = measured.rules;
   const Tolerance tolerance = worst != nullptr ? limits_in_force(*worst, rules) : rules.tolerance;
   for (const auto& [name, limit] : {std::pair{"rel_l2", tolerance.rel_l2},

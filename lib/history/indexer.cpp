@@ -76,7 +76,7 @@ std::int64_t Indexer::add_run(const Entry& entry, const std::string& file) {
 void Indexer::add_point(std::int64_t run, const std::string& device, const std::string& timer,
                         const CaseResult& measured) {
   std::optional<std::int64_t> error;
-  if (const OutputError* worst = measured.accuracy ? measured.accuracy->worst() : nullptr)
+  if (const OutputError* worst = measured.worst_error())
     error = key_of(errors_, worst->rel_l2.value, worst->rel_l2.low, worst->rel_l2.high, worst->scaled);
   const auto value_of = [](const std::optional<Estimate>& estimate) {
     return estimate ? std::optional(estimate->value) : std::nullopt;

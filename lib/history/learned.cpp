@@ -26,8 +26,8 @@ std::string branch_to_learn_from(const std::vector<PastRun>& runs) {
 }
 
 /// The latest points that show the noise which a run on `card` meets against a baseline from `baseline_card`.
-std::vector<Point> telling_points(std::vector<Point> points, const std::vector<PastRun>& runs,
-                                  const std::string& card, const std::string& baseline_card) {
+std::vector<Point> points_to_learn_from(std::vector<Point> points, const std::vector<PastRun>& runs,
+                                        const std::string& card, const std::string& baseline_card) {
   const auto latest = [](std::vector<Point> all) {
     if (all.size() > most_runs_to_learn) all.erase(all.begin(), all.end() - most_runs_to_learn);
     return all.size() >= least_runs_to_learn ? all : std::vector<Point>();
@@ -70,7 +70,7 @@ std::map<std::string, double> learned_thresholds(const fs::path& db, const Devic
     thresholds.erase(key.id);
     std::vector<double> times;
     for (const Point& point :
-         telling_points(all, runs, device.uuid, (baseline != nullptr ? *baseline : device).uuid))
+         points_to_learn_from(all, runs, device.uuid, (baseline != nullptr ? *baseline : device).uuid))
       times.push_back(point.value);
     if (times.empty()) continue;
     const double ticks = device.kind == DeviceKind::cuda ? judge::gpu_least_ns / times.back() : 0;

@@ -62,7 +62,8 @@ std::size_t pull_runs(const Branch& branch, const Archive& archive, const Proble
   return runs.size();
 }
 
-/// Whoever loses a race for the branch builds its commit again on the winner's. Every round has a winner.
+/// Where another job pushes first, the commit is built again on top of that job's. One push succeeds in
+/// every round, so all jobs finish.
 std::size_t push_runs(Branch& branch, const Archive& archive, Problems& problems) {
   constexpr int most_rounds = 200;
   constexpr int most_refusals = 4;  // pushes that failed although the branch had not moved

@@ -75,12 +75,12 @@ std::unordered_map<std::string, std::string> resolve_commits(const Git& git,
 void place_by_ancestry(const std::vector<PastRun>& runs, const Ancestry& ancestry,
                        const std::optional<std::string>& since, Timeline& timeline) {
   const auto& [git, line, ancestors] = ancestry;
-  std::vector<std::string> strangers;
+  std::vector<std::string> unplaced;
   for (const PastRun& run : runs) {
     const bool plain = !run.commit.empty() && run.commit.find_first_of(" \t\r\n@:") == std::string::npos;
-    if (plain && !ancestors.contains(run.commit)) strangers.push_back(run.commit);
+    if (plain && !ancestors.contains(run.commit)) unplaced.push_back(run.commit);
   }
-  const auto ids = resolve_commits(git, strangers);
+  const auto ids = resolve_commits(git, unplaced);
   for (std::size_t i = 0; i < runs.size(); ++i) {
     const auto id = ids.find(runs[i].commit);
     const auto ancestor = ancestors.find(id == ids.end() ? runs[i].commit : id->second);
@@ -93,7 +93,7 @@ void place_by_ancestry(const std::vector<PastRun>& runs, const Ancestry& ancestr
     }
   }
   timeline.line = line;
-  timeline.shallow = !strangers.empty() && repo::is_shallow(git);
+  timeline.shallow = !unplaced.empty() && repo::is_shallow(git);
   if (const std::optional<std::string> commit = since ? git.find_commit(*since) : std::nullopt) {
     const auto found = ancestors.find(*commit);
     if (found == ancestors.end())

@@ -1,4 +1,4 @@
-// The order of runs. It comes from git's ancestry wherever git knows the commits, since dates lie: old
+// The order of runs. It comes from git's ancestry wherever git knows the commits, since dates mislead: old
 // commits are measured late, and a rebase keeps the dates of what it moves.
 #pragma once
 

@@ -24,7 +24,7 @@ std::vector<std::string> first_column(SQLite::Statement& query) {
   return texts;
 }
 
-/// With their twins: a run that two machines recorded has two files of one name, in different groups.
+/// Files are matched by name, since a run that two machines recorded has one in each of two groups.
 std::vector<std::string> files_of_pruned_runs(Store& store) {
   SQLite::Statement query(store.index(), "SELECT file FROM stored_runs WHERE run IN temp.pruned");
   std::set<fs::path> names;

@@ -117,7 +117,7 @@ std::vector<Finding> joined_findings(const std::vector<Part<Verdict>>& parts) {
   return findings;
 }
 
-/// Without each shard's own gaps: a shard may well be empty.
+/// Leaves out each shard's notes on what it lacks, since one shard may be empty where the whole is not.
 std::vector<std::string> joined_notes(const std::vector<Part<Verdict>>& parts) {
   std::vector<std::string> notes;
   for (const Part<Verdict>& part : parts) {

@@ -17,7 +17,7 @@ void add_once(std::vector<std::string>& list, const std::string& text) {
 }
 
 void join_device(Device& whole, const Device& part) {
-  // Measured on several cards, it is no baseline of "the very same card" for any of them.
+  // A run on several cards names none, so that it does not earn the narrow threshold of one card.
   if (whole.uuid != part.uuid) whole.uuid.clear();
   whole.peak_bytes_per_s = std::max(whole.peak_bytes_per_s, part.peak_bytes_per_s);
   for (const auto& [dtype, peak] : part.peak_flops_per_s) {

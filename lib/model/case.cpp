@@ -4,17 +4,15 @@
 
 #include <algorithm>
 
+#include "support/lists.h"
 #include "support/text.h"
 
 namespace opgate {
 namespace {
 
 std::string format_parameters(const std::vector<Parameter>& parameters) {
-  std::vector<std::string> parts;
-  parts.reserve(parameters.size());
-  for (const Parameter& parameter : parameters)
-    parts.push_back(parameter.name + "=" + format_value(parameter.value));
-  return join(parts, ",");
+  return join(
+      transformed(parameters, [](const Parameter& p) { return p.name + "=" + format_value(p.value); }), ",");
 }
 
 }  // namespace

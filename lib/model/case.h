@@ -48,6 +48,9 @@ struct CaseIdParts {
   std::string impl;
   std::string dtype;
   std::string rest;  ///< shape and options
+
+  /// The id without its implementation.
+  [[nodiscard]] std::string problem() const { return op + "/" + dtype + "/" + rest; }
 };
 CaseIdParts split_case_id(std::string_view id);
 

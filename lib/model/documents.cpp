@@ -8,16 +8,14 @@
 
 namespace opgate {
 
-template <class Fields>
-void list_fields(Fields& f, Result& v) {
+void list_fields(auto& f, Result& v) {
   f.derived("schema_version", schema_version);
   f.derived("kind", std::string("result"));
   list_fields(f, v.info);
   f.required("cases", v.cases);
 }
 
-template <class Fields>
-void list_fields(Fields& f, Verdict& v) {
+void list_fields(auto& f, Verdict& v) {
   f.derived("schema_version", schema_version);
   f.derived("kind", std::string("verdict"));
   f.required("verdict", v.outcome);

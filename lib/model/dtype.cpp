@@ -1,7 +1,6 @@
 #include "model/dtype.h"
 
-#include <algorithm>
-
+#include "support/lists.h"
 #include "support/text.h"
 
 namespace opgate {
@@ -34,7 +33,7 @@ std::optional<std::string> canonical_dtype(std::string_view spelling) {
   const std::string wanted = lowercase(trim(spelling));
   for (const std::string_view line : dtype_spellings) {
     const std::vector<std::string> words = split(line, ' ');
-    if (std::find(words.begin(), words.end(), wanted) != words.end()) return words.front();
+    if (contains(words, wanted)) return words.front();
   }
   return std::nullopt;
 }

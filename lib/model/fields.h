@@ -8,14 +8,12 @@
 
 namespace opgate {
 
-template <class Fields>
-void list_fields(Fields& f, Parameter& v) {
+void list_fields(auto& f, Parameter& v) {
   f.required("name", v.name);
   f.required("value", v.value);
 }
 
-template <class Fields>
-void list_fields(Fields& f, Problem& v) {
+void list_fields(auto& f, Problem& v) {
   f.required("op", v.op);
   f.required("dtype", v.dtype);
   f("shape", v.shape);
@@ -23,14 +21,12 @@ void list_fields(Fields& f, Problem& v) {
   f("inputs", v.inputs);
 }
 
-template <class Fields>
-void list_fields(Fields& f, Tolerance& v) {
+void list_fields(auto& f, Tolerance& v) {
   f("rel_l2", v.rel_l2);
   f("scaled", v.scaled);
 }
 
-template <class Fields>
-void list_fields(Fields& f, Checks& v) {
+void list_fields(auto& f, Checks& v) {
   f("speed", v.speed);
   f("call_time", v.call_time);
   f("memory", v.memory);
@@ -39,8 +35,7 @@ void list_fields(Fields& f, Checks& v) {
   f("probes", v.probes);
 }
 
-template <class Fields>
-void list_fields(Fields& f, Rules& v) {
+void list_fields(auto& f, Rules& v) {
   f.unless_default("tolerance", v.tolerance);
   f("threshold", v.threshold);
   f("stored_threshold", v.stored_threshold);
@@ -51,15 +46,13 @@ void list_fields(Fields& f, Rules& v) {
   f.unless_default("allow_undecided", v.allow_undecided);
 }
 
-template <class Fields>
-void list_fields(Fields& f, ParameterInfo& v) {
+void list_fields(auto& f, ParameterInfo& v) {
   f.required("name", v.name);
   f.required("type", v.type);
   f("default", v.default_value);
 }
 
-template <class Fields>
-void list_fields(Fields& f, OperatorInfo& v) {
+void list_fields(auto& f, OperatorInfo& v) {
   f.required("name", v.name);
   f("provider", v.provider);
   f("parameters", v.parameters);
@@ -67,8 +60,7 @@ void list_fields(Fields& f, OperatorInfo& v) {
   f("inputs", v.inputs);
 }
 
-template <class Fields>
-void list_fields(Fields& f, ImplementationInfo& v) {
+void list_fields(auto& f, ImplementationInfo& v) {
   f.required("op", v.op);
   f.required("name", v.name);
   f.required("device", v.device);
@@ -79,16 +71,14 @@ void list_fields(Fields& f, ImplementationInfo& v) {
   f("nondeterministic", v.nondeterministic);
 }
 
-template <class Fields>
-void list_fields(Fields& f, Catalog& v) {
+void list_fields(auto& f, Catalog& v) {
   f("operators", v.operators);
   f("implementations", v.implementations);
   f("libraries", v.libraries);
   f("complete", v.complete);
 }
 
-template <class Fields>
-void list_fields(Fields& f, Estimate& v) {
+void list_fields(auto& f, Estimate& v) {
   f.required("value", v.value);
   f("low", v.low);
   f("high", v.high);
@@ -115,29 +105,25 @@ void list_fields(Fields& f, Run& v) {
     v.blocks = blocks_of(std::move(columns), f.place);
 }
 
-template <class Fields>
-void list_fields(Fields& f, ErrorBias& v) {
+void list_fields(auto& f, ErrorBias& v) {
   f.required("inexact", v.inexact);
   f.required("outward", v.outward);
   f.required("upward", v.upward);
 }
 
-template <class Fields>
-void list_fields(Fields& f, RowSample& v) {
+void list_fields(auto& f, RowSample& v) {
   f.required("sampled", v.sampled);
   f.required("rows", v.rows);
 }
 
-template <class Fields>
-void list_fields(Fields& f, Leniency& v) {
+void list_fields(auto& f, Leniency& v) {
   f("large_element", v.large_element);
   f("small_element", v.small_element);
   f("wrong_share", v.wrong_share);
   f("scale", v.scale);
 }
 
-template <class Fields>
-void list_fields(Fields& f, OutputError& v) {
+void list_fields(auto& f, OutputError& v) {
   f.required("output", v.output);
   f("probe", v.probe);
   f("dtype", v.dtype);
@@ -159,8 +145,7 @@ void list_fields(Fields& f, OutputError& v) {
   f.unless_default("call", v.call);
 }
 
-template <class Fields>
-void list_fields(Fields& f, Accuracy& v) {
+void list_fields(auto& f, Accuracy& v) {
   if (const OutputError* worst = v.worst()) {
     f.derived("rel_l2", worst->rel_l2.value);
     f.derived("scaled", worst->scaled);
@@ -171,20 +156,18 @@ void list_fields(Fields& f, Accuracy& v) {
   f.required("outputs", v.outputs);
 }
 
-template <class Fields>
-void list_fields(Fields& f, Fault& v) {
+void list_fields(auto& f, Fault& v) {
   f.required("kind", v.kind);
   f("message", v.message);
 }
 
-template <class Fields>
-void list_fields(Fields& f, CaseResult& v) {
+void list_fields(auto& f, CaseResult& v) {
   f.required("id", v.id);
   f.required("status", v.status);
   f("message", v.message);
   f("tags", v.tags);
   f.unless_default("rules", v.rules);
-  if (const OutputError* worst = v.accuracy ? v.accuracy->worst() : nullptr) {
+  if (const OutputError* worst = v.worst_error()) {
     f.derived("limits", limits_in_force(*worst, v.rules));
   }
   f.unless_default("line", v.line);
@@ -208,8 +191,7 @@ void list_fields(Fields& f, CaseResult& v) {
   f("runs", v.runs);
 }
 
-template <class Fields>
-void list_fields(Fields& f, Device& v) {
+void list_fields(auto& f, Device& v) {
   f.required("kind", v.kind);
   f("model", v.model);
   f("uuid", v.uuid);
@@ -221,8 +203,7 @@ void list_fields(Fields& f, Device& v) {
   f("peak_flops_per_s", v.peak_flops_per_s);
 }
 
-template <class Fields>
-void list_fields(Fields& f, Environment& v) {
+void list_fields(auto& f, Environment& v) {
   f.required("device", v.device);
   f("timer", v.timer);
   f("versions", v.versions);
@@ -231,8 +212,7 @@ void list_fields(Fields& f, Environment& v) {
   f("disturbances", v.disturbances);
 }
 
-template <class Fields>
-void list_fields(Fields& f, Source& v) {
+void list_fields(auto& f, Source& v) {
   f("commit", v.commit);
   f("branch", v.branch);
   f("pull_request", v.pull_request);
@@ -241,31 +221,27 @@ void list_fields(Fields& f, Source& v) {
   f("experiment", v.experiment);
 }
 
-template <class Fields>
-void list_fields(Fields& f, SuiteInfo& v) {
+void list_fields(auto& f, SuiteInfo& v) {
   f("name", v.name);
   f("path", v.path);
   f("digest", v.digest);
   f("providers", v.providers);
 }
 
-template <class Fields>
-void list_fields(Fields& f, Shard& v) {
+void list_fields(auto& f, Shard& v) {
   f.required("index", v.index);
   f.required("count", v.count);
   f("of", v.of);
   f("total_cases", v.total_cases);
 }
 
-template <class Fields>
-void list_fields(Fields& f, Selection& v) {
+void list_fields(auto& f, Selection& v) {
   f("filters", v.filters);
   f("tags", v.tags);
   f("shard", v.shard);
 }
 
-template <class Fields>
-void list_fields(Fields& f, RunInfo& v) {
+void list_fields(auto& f, RunInfo& v) {
   f("id", v.id);
   f("date", v.date);
   f("harness", v.harness);
@@ -280,8 +256,7 @@ void list_fields(Fields& f, RunInfo& v) {
   f("notes", v.notes);
 }
 
-template <class Fields>
-void list_fields(Fields& f, Finding& v) {
+void list_fields(auto& f, Finding& v) {
   f.required("kind", v.kind);
   f.always("case", v.case_id);
   f.derived("fails", v.fails());
@@ -298,8 +273,7 @@ void list_fields(Fields& f, Finding& v) {
   f.unless_default("line", v.line);
 }
 
-template <class Fields>
-void list_fields(Fields& f, SpeedJudgement& v) {
+void list_fields(auto& f, SpeedJudgement& v) {
   f.required("verdict", v.verdict);
   f.always("ratio", v.ratio);
   f("low", v.low);
@@ -309,8 +283,7 @@ void list_fields(Fields& f, SpeedJudgement& v) {
   f("remedy", v.remedy);
 }
 
-template <class Fields>
-void list_fields(Fields& f, CaseVerdict& v) {
+void list_fields(auto& f, CaseVerdict& v) {
   f.required("id", v.id);
   f.required("verdict", v.outcome);
   f.required("speed", v.speed);
@@ -321,8 +294,7 @@ void list_fields(Fields& f, CaseVerdict& v) {
   f("head", v.head);
 }
 
-template <class Fields>
-void list_fields(Fields& f, OperatorSummary& v) {
+void list_fields(auto& f, OperatorSummary& v) {
   f.required("op", v.op);
   f.required("cases", v.cases);
   f.required("ratio", v.ratio);

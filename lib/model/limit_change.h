@@ -35,10 +35,16 @@ inline LimitChange figure_change(FindingKind kind, std::string metric, std::opti
            .size = before > 0 && after ? std::optional(*after / *before - 1) : std::nullopt}};
 }
 
-/// A change that has words and no figures, such as a check that was switched off.
+/// A change that has words and no figures, such as a case that was added.
 inline LimitChange described_change(Direction direction, FindingKind kind, std::string metric,
                                     std::string message) {
   return {direction, {.kind = kind, .message = std::move(message), .metric = std::move(metric)}};
+}
+
+/// A check that was weakened or, with `looser` false, strengthened.
+inline LimitChange check_change(bool looser, std::string metric, std::string message) {
+  return described_change(looser ? Direction::looser : Direction::tighter, FindingKind::check_weakened,
+                          std::move(metric), std::move(message));
 }
 
 }  // namespace opgate

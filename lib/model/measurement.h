@@ -138,7 +138,7 @@ struct CaseResult {
   std::vector<Fault> faults;
 
   std::vector<std::string> kernels;  ///< that ran, longest first, as CUPTI names them
-  std::string reported_kernel;       ///< the implementation's own word
+  std::string reported_kernel;       ///< as the implementation names it
   std::string config;                ///< what an autotuner or the tuning table chose
   bool library = false;              ///< the yardstick for the same problem's other implementations
   bool nondeterministic = false;     ///< as the implementation declares
@@ -149,8 +149,10 @@ struct CaseResult {
   std::map<std::string, double> counters;  ///< other harnesses' other figures
 
   bool operator==(const CaseResult&) const = default;
-  /// The implementation's own word, or else the longest kernel; empty where neither is known.
+  /// `reported_kernel`, or else the longest kernel; empty where neither is known.
   [[nodiscard]] std::string main_kernel() const;
+  /// Accuracy::worst, or null where the errors were not measured.
+  [[nodiscard]] const OutputError* worst_error() const { return accuracy ? accuracy->worst() : nullptr; }
 };
 
 }  // namespace opgate

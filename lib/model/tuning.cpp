@@ -5,22 +5,19 @@
 
 namespace opgate {
 
-template <class Fields>
-void list_fields(Fields& f, TuningChoice& v) {
+void list_fields(auto& f, TuningChoice& v) {
   f.required("impl", v.impl);
   f("config", v.config);
   f("time_ns", v.time_ns);
   f("default_ns", v.default_ns);
 }
 
-template <class Fields>
-void list_fields(Fields& f, TuningTable& v) {
+void list_fields(auto& f, TuningTable& v) {
   f.required("libraries", v.libraries);
   f.required("choices", v.choices);
 }
 
-template <class Fields>
-void list_fields(Fields& f, Tuning& v) {
+void list_fields(auto& f, Tuning& v) {
   f.derived("schema_version", schema_version);
   f.derived("kind", std::string("tuning"));
   f.required("device", v.device);

@@ -21,7 +21,7 @@ constexpr double default_limit_s = 120;
 constexpr Seconds longest_exchange{30};
 constexpr int most_retries = 6;
 
-/// 0.25 s, doubling; stretched at random, so that the jobs of one matrix do not all come back at once.
+/// Exponential backoff from 0.25 s, with jitter so that the jobs of one matrix do not all retry at once.
 Seconds backoff(int failures) {
   std::random_device random;
   return Seconds(std::ldexp(0.25, failures) * std::uniform_real_distribution(1.0, 1.25)(random));

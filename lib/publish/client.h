@@ -6,7 +6,7 @@
 
 namespace opgate::publish {
 
-/// How a service differs from the others in passing trouble.
+/// How a service differs from the others in its transient errors.
 struct Manners {
   Seconds least_throttle_wait{0};  ///< where it throttles without saying for how long
   bool retry_conflicts = false;    ///< 409 means "busy"
@@ -23,10 +23,10 @@ class Client {
 
   /// Sends once.
   [[nodiscard]] Response attempt(const Request& request) const;
-  /// After passing trouble, waits and says true; an Error once time or tries have run out. False for an
-  /// answer that stands.
+  /// After a transient error, waits and returns true; an Error once time or tries have run out. False for
+  /// a final answer.
   bool wait_to_retry(const Response& response);
-  /// Sends until an answer stands. For requests that do no harm when they arrive twice.
+  /// Retries until the answer is final. For idempotent requests alone.
   Response send(const Request& request);
 
   /// "404 (Not Found)", with the service's own words.

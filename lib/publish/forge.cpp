@@ -16,7 +16,7 @@
 namespace opgate::publish {
 namespace {
 
-/// A verdict from the future would keep every later one out.
+/// A date in the future is not believed, since no later verdict could replace its comment.
 std::string moment_measured(const Verdict& verdict) {
   const std::string present = format_moment(now());
   const std::string& date = verdict.head.date;
@@ -25,7 +25,7 @@ std::string moment_measured(const Verdict& verdict) {
   return sound ? std::min(date, present) : present;
 }
 
-/// GitHub takes 140 characters, and none of four bytes.
+/// GitHub takes 140 characters, and refuses those that need four bytes in UTF-8, such as most emoji.
 std::string status_description(const Verdict& verdict) {
   const report::Headline worst = report::headline(report::Digest(verdict));
   const report::Headline brief{clip(worst.subject, 80), worst.predicate};

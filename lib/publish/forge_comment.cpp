@@ -52,7 +52,7 @@ class CommentKeeper {
         author_));
   }
 
-  /// Leaves the oldest comment alone standing, with the newest verdict in it.
+  /// Puts the newest verdict into the oldest comment, and deletes the others.
   /// Nothing where it has to look again.
   std::optional<Stamp> settle(const std::vector<PostedComment>& ours) {
     const std::optional<std::string> head =

@@ -24,7 +24,7 @@ class ForgeSession {
   /// From every page, oldest first.
   std::vector<PostedComment> comments_that_hold(std::string_view text);
 
-  /// These two try once. After passing trouble they wait and give nothing: the write may or may not have
+  /// These two try once. After a transient error they wait and give nothing: the write may or may not have
   /// arrived, and another job may have written since, so the caller looks again.
   std::optional<PostedComment> create_comment(const std::string& body);
   bool update_comment(const std::string& id, const std::string& body);

@@ -28,7 +28,7 @@ std::size_t receive_body(char* data, std::size_t, std::size_t size, void* target
 std::size_t receive_header(char* data, std::size_t, std::size_t size, void* target) {
   const std::string_view line(data, size);
   auto& headers = static_cast<Response*>(target)->headers;
-  if (line.starts_with("HTTP/")) headers.clear();  // those were a proxy's
+  if (line.starts_with("HTTP/")) headers.clear();  // any earlier ones were a proxy's
   if (const std::size_t colon = line.find(':'); colon != std::string_view::npos) {
     std::string& value = headers[lowercase(line.substr(0, colon))];
     value.append(value.empty() ? "" : ", ").append(trim(line.substr(colon + 1)));

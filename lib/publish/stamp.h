@@ -18,7 +18,7 @@ struct Stamp {
   static std::optional<Stamp> of_comment(std::string_view body);
 };
 
-/// Whether one is the other, or its start.
+/// Whether the ids are equal, or one is an abbreviation of the other.
 bool same_commit(std::string_view a, std::string_view b);
 
 /// Whether the verdict `ours` may take the place of `posted`. `head` is the pull request's head now, where it

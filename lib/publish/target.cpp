@@ -11,8 +11,8 @@
 namespace opgate::publish {
 namespace {
 
-/// A verdict may be a stranger's, so only harmless characters are kept.
-/// A digest tells apart what they cannot.
+/// A verdict may be a stranger's, so only harmless characters are kept. A digest is added where two texts
+/// could otherwise get one name.
 std::string name_part(const std::string& text) {
   constexpr std::size_t longest = 60;
   constexpr std::string_view harmless = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./";
@@ -33,7 +33,8 @@ std::string shard_label(const std::optional<Shard>& shard) {
   return shard && shard->count > 1 ? fmt::format("/shard-{}-of-{}", shard->index, shard->count) : "";
 }
 
-/// The pass of a part must not stand for the suite's. Filters are too long and odd for a name.
+/// A run of some cases gets a name of its own, so that its pass does not count as the whole suite's.
+/// Filters go in as a digest, since they may be long and hold any character.
 std::string selection_label(Selection selection) {
   for (std::vector<std::string>* words : {&selection.tags, &selection.filters}) std::ranges::sort(*words);
   std::string label;
@@ -42,7 +43,7 @@ std::string selection_label(Selection selection) {
   return label + shard_label(selection.shard);
 }
 
-/// Nor must the pass of a run that was never held against the change's base, or had variables of its own.
+/// A run that was not compared with the change's base, or had variables of its own, gets its own name too.
 std::string comparison_label(const Verdict& verdict) {
   if (verdict.mode == Mode::limits) return "/limits";
   const bool base_varied =

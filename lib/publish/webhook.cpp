@@ -26,7 +26,7 @@ void redact_strings(Json& json) {
 }
 
 /// Without the raw samples, which would pass many a receiver's limit on size.
-Json webhook_payload(Verdict verdict) {
+Json payload_of(Verdict verdict) {
   for (CaseVerdict& judged : verdict.cases) {
     if (judged.base) judged.base->runs.clear();
     if (judged.head) judged.head->runs.clear();
@@ -52,12 +52,11 @@ class Webhook : public Target {
   }
 
   [[nodiscard]] std::string preview(const Verdict& verdict) const override {
-    return "POST $OPGATE_WEBHOOK_URL\n" +
-           replace_all(pretty_json(webhook_payload(verdict)), "##", "#\\u0023");
+    return "POST $OPGATE_WEBHOOK_URL\n" + replace_all(pretty_json(payload_of(verdict)), "##", "#\\u0023");
   }
 
   void send(const Verdict& verdict, const Log& log) const override {
-    Request request{"POST", address_, compact_json(webhook_payload(verdict))};
+    Request request{"POST", address_, compact_json(payload_of(verdict))};
     // The id follows from the body, so that a receiver also knows a verdict that is sent again by hand.
     const std::string id = "msg_" + sha256(request.body).substr(0, 32);
     Client client(url_.origin, settings_, {}, log);

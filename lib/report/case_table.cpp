@@ -88,10 +88,10 @@ std::optional<double> time_of(const std::optional<CaseResult>& side) {
 }
 
 void add_measurements(std::vector<Cell>& row, const CaseVerdict& judged, const Device& device,
-                      const Yardsticks& yardsticks) {
+                      const LibraryTimes& libraries) {
   const CaseResult& head = *judged.head;
   const Rules& rules = head_rules(judged);
-  const auto speed_up = yardsticks.speed_up(head);
+  const auto speed_up = libraries.speed_up(head);
   row.insert(row.end(),
              {head.time_ns ? bare(head.time_ns->low) : "", head.time_ns ? bare(head.time_ns->high) : "",
               bare(flops_per_s(head), 1e12), bare(bytes_per_s(head), 1e9), bare(share_of_peak(head, device)),
@@ -115,7 +115,7 @@ Table case_table(const Digest& digest) {
                {"error / limit", Column::figure},
                {"scaled", Column::figure},
                {"kernel", Column::name}});
-  const Yardsticks yardsticks(digest.verdict);
+  const LibraryTimes libraries(digest.verdict);
   for (const CaseVerdict& judged : digest.verdict.cases) {
     if (!judged.head) {
       table.add({judged.id, result_cell(digest, judged)});
@@ -123,7 +123,7 @@ Table case_table(const Digest& digest) {
     }
     const CaseResult& head = *judged.head;
     const Rules& rules = head_rules(judged);
-    const auto speed_up = yardsticks.speed_up(head);
+    const auto speed_up = libraries.speed_up(head);
     table.add({judged.id, result_cell(digest, judged), time_cell(head.time_ns), change_cell(judged.speed),
                format_rate(head), peak_cell(digest, head),
                speed_up ? fmt::format("{:.2f}× {}", speed_up->factor, speed_up->over) : "",
@@ -146,7 +146,7 @@ Table figure_table(const Digest& digest) {
                {"rel_l2_limit"}, {"scaled"},
                {"scaled_limit"}, {"peak_memory_bytes"},
                {"kernel"}});
-  const Yardsticks yardsticks(digest.verdict);
+  const LibraryTimes libraries(digest.verdict);
   for (const CaseVerdict& judged : digest.verdict.cases) {
     const Findings& findings = digest.findings_of(judged.id);
     std::string message = join(transformed(findings, [](const Finding* f) { return describe(*f); }), " ");
@@ -164,7 +164,7 @@ Table figure_table(const Digest& digest) {
                           bare(speed.high),
                           bare(time_of(judged.base)),
                           bare(time_of(judged.head))};
-    if (judged.head) add_measurements(row, judged, digest.verdict.head.environment.device, yardsticks);
+    if (judged.head) add_measurements(row, judged, digest.verdict.head.environment.device, libraries);
     table.add(std::move(row));
   }
   for (const Finding& finding : digest.verdict.findings) {

@@ -132,7 +132,8 @@ std::string compose(const Digest& digest, const Causes& causes, Room room) {
 std::string markdown(const Verdict& verdict, std::size_t most_bytes) {
   const Digest digest(verdict);
   const Causes causes = group_by_cause(digest.failures);
-  // One number orders all amounts of room: the major lists fill up before the minor ones pass a few rows.
+  // A binary search finds the longest comment that fits. As `room` grows, the major lists fill up first,
+  // and only then do the minor ones get more than a few rows.
   constexpr std::size_t shortest_row = 16;
   constexpr std::size_t few_rows = 4;
   const std::size_t rows = most_bytes / shortest_row;

@@ -7,7 +7,6 @@
 #include "report/comment_parts.h"
 #include "report/figures.h"
 #include "support/text.h"
-#include "text/escape.h"
 #include "text/units.h"
 
 namespace opgate::report::comment {
@@ -46,9 +45,9 @@ std::string error_and_limit(const CaseVerdict& judged) {
                    after->limit ? "limit " + format_error(*after->limit) : "");
 }
 
-std::string peak_and_speed_up(const CaseResult& head, const Device& device, const Yardsticks& yardsticks) {
+std::string peak_and_speed_up(const CaseResult& head, const Device& device, const LibraryTimes& libraries) {
   const auto share = share_of_peak(head, device);
-  const auto speed_up = yardsticks.speed_up(head);
+  const auto speed_up = libraries.speed_up(head);
   std::string peak = share ? format_percent(*share, 0) : "";
   if (!speed_up) return peak;
   return fmt::format("{}<br><sub>{:.2f}×\u00a0{}</sub>", peak, speed_up->factor, name(speed_up->over));
@@ -89,13 +88,13 @@ std::string comparison_table(const Cases& cases, std::size_t most) {
 }
 
 std::string passing_table(const Digest& digest, std::size_t most) {
-  const Yardsticks yardsticks(digest.verdict);
+  const LibraryTimes libraries(digest.verdict);
   std::vector<Row> rows;
   for (std::size_t i = 0; i < std::min(most, digest.passing.size()); ++i) {
     const CaseVerdict& judged = *digest.passing[i];
     Row& row = rows.emplace_back(comparison_row(judged));
     if (judged.head)
-      row.back() = peak_and_speed_up(*judged.head, digest.verdict.head.environment.device, yardsticks);
+      row.back() = peak_and_speed_up(*judged.head, digest.verdict.head.environment.device, libraries);
   }
   return table_of(std::move(rows));
 }

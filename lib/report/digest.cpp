@@ -51,7 +51,7 @@ void Digest::sort_findings() {
       above_peak.push_back(finding);
     } else if (finding->kind == FindingKind::kernel_changed && judged != nullptr &&
                kernel_change(*judged).changed()) {
-      // Failures sort before notices, so this case's are known by now. They show its kernels themselves.
+      // A failure's own text shows the kernels. Failures sort before notices, so all are known by now.
       if (!failure_of_case.contains(judged->id)) other_kernels.push_back(judged);
     } else if (!finding->fails()) {
       (is_failure(finding->kind) ? environmental : notices).push_back(finding);

@@ -25,10 +25,6 @@ void keep_closer_to_limit(std::optional<ErrorFigure>& kept, const ErrorFigure& n
   if (!kept || rank(next) > rank(*kept)) kept = next;
 }
 
-std::string problem_of(const CaseIdParts& parts) {
-  return parts.op + "/" + parts.dtype + "/" + parts.rest;
-}
-
 bool is_pytorch(std::string_view impl) {
   return impl.starts_with("torch") || impl.starts_with("pytorch");
 }
@@ -103,20 +99,20 @@ std::string short_kernel(std::string_view name) {
   return replace_all(replace_all(std::string(name), "(anonymous namespace)::", ""), "<unnamed>::", "");
 }
 
-Yardsticks::Yardsticks(const Verdict& verdict) {
+LibraryTimes::LibraryTimes(const Verdict& verdict) {
   for (const CaseVerdict& judged : verdict.cases) {
     if (!judged.head || !judged.head->library || !has_time(*judged.head)) continue;
     const CaseIdParts parts = split_case_id(judged.id);
-    const CaseResult*& chosen = by_problem_[problem_of(parts)];
+    const CaseResult*& chosen = by_problem_[parts.problem()];
     if (chosen == nullptr || (is_pytorch(parts.impl) && !is_pytorch(split_case_id(chosen->id).impl))) {
       chosen = &*judged.head;
     }
   }
 }
 
-std::optional<Yardsticks::SpeedUp> Yardsticks::speed_up(const CaseResult& measured) const {
+std::optional<LibraryTimes::SpeedUp> LibraryTimes::speed_up(const CaseResult& measured) const {
   if (by_problem_.empty() || !has_time(measured)) return std::nullopt;
-  const auto found = by_problem_.find(problem_of(split_case_id(measured.id)));
+  const auto found = by_problem_.find(split_case_id(measured.id).problem());
   if (found == by_problem_.end() || found->second->id == measured.id) return std::nullopt;
   const CaseResult& library = *found->second;
   return SpeedUp{library.time_ns->value / measured.time_ns->value, split_case_id(library.id).impl};

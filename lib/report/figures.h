@@ -31,15 +31,15 @@ const Rules& head_rules(const CaseVerdict& judged);
 std::string short_kernel(std::string_view name);
 
 /// Each problem's library implementation. It points into the verdict.
-class Yardsticks {
+class LibraryTimes {
  public:
-  explicit Yardsticks(const Verdict& verdict);
+  explicit LibraryTimes(const Verdict& verdict);
 
   struct SpeedUp {
     double factor = 1;
     std::string over;  ///< the library's implementation
   };
-  /// Nothing for the yardstick itself.
+  /// Nothing for the library's own case.
   [[nodiscard]] std::optional<SpeedUp> speed_up(const CaseResult& measured) const;
 
  private:

@@ -93,7 +93,7 @@ void show_undecided(Screen& screen, const Cases& cases) {
   }
 }
 
-/// The table marks each new case already.
+/// New cases are only counted here, since the table of cases marks each one.
 void show_notices(Screen& screen, const Digest& digest) {
   Findings notices = digest.notices;
   const std::size_t new_cases =

@@ -26,7 +26,7 @@ Check check_installation() {
   }
 }
 
-/// A machine that gates GPU kernels can do without the CPU device.
+/// `needed` is false where a GPU works, since a machine that gates GPU kernels needs no CPU device.
 Check check_cpu(bool needed) {
   try {
     return {"cpu", Health::ok, describe_device(measure::examine({DeviceKind::cpu}).environment)};

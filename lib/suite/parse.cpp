@@ -50,7 +50,7 @@ void read_acceptances(const Node& table, std::vector<Acceptance>& acceptances) {
   allow_keys(table, {"cases", "finding", "up_to", "reason"});
   Acceptance acceptance{.finding = read_acceptable_kind(require_key(table, "finding")), .line = table.line};
   if (const Node* size = find_key(table, "up_to")) acceptance.up_to = share_of(*size);
-  // One without a reason is for the verdict to report.
+  // A missing reason is no error here, since the verdict reports it as a finding.
   if (const Node* reason = find_key(table, "reason")) acceptance.reason = text_of(*reason);
   for (std::string& cases : texts_of(require_key(table, "cases"))) {
     acceptance.cases = std::move(cases);

@@ -23,7 +23,7 @@ Value read_speed_threshold(const Node& node) {
     refuse(node, fmt::format("'{}' must be above 0: no two times are equal.", node.key));
   return read_threshold(node);
 }
-/// Memory moves in whole buffers, so 1 is a doubling and hardly 1%.
+/// A bare 1 is not ambiguous here: memory grows by whole buffers, so it means a doubling and not 1%.
 Value read_memory_threshold(const Node& node) {
   return share_of(node) == 1 ? read_share(node) : read_threshold(node);
 }

@@ -51,7 +51,8 @@ std::vector<Case> take_shard(std::vector<Case> cases, Shard& shard, const Result
   shard.of = digest_of_ids(transformed(cases, &Case::id));
   shard.total_cases = std::ssize(cases);
 
-  // The dearest case goes to the lightest shard, so no two shards differ by more than one case's cost.
+  // Longest-processing-time-first scheduling: the costliest case left goes to the shard with the least
+  // load, so no two shards differ by more than one case's cost.
   const std::vector<double> costs = costs_of(cases, baseline);
   std::vector<std::size_t> order(cases.size());
   std::iota(order.begin(), order.end(), 0);

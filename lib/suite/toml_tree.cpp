@@ -9,7 +9,7 @@
 #define TOML_MAX_NESTED_VALUES 64
 
 // clang-format off
-// Its test for white space takes letters such as é to be unreachable. They are simply not white space.
+// toml++'s test for white space marks letters such as é as unreachable code. It must say false for them.
 #if __has_include(<toml++/impl/preprocessor.hpp>)
 #include <toml++/impl/preprocessor.hpp>
 #else

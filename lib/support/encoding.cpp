@@ -26,6 +26,7 @@ std::optional<std::string> convert_to_utf8(std::string bytes, const char* encodi
 }
 
 /// Every format that opgate reads starts with an ASCII character, whose zero byte gives UTF-16 away.
+/// ICU's and uchardet's detectors cannot stand in: both take some valid UTF-8 for a one-byte encoding.
 const char* wide_encoding(std::string_view bytes) {
   using namespace std::string_view_literals;
   if (bytes.starts_with("\xFF\xFE\0\0"sv)) return "UTF-32LE";

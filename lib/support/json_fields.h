@@ -1,8 +1,7 @@
 // Structs to JSON and back from one list of fields, so that reading and writing cannot disagree.
 //
 // A struct takes part by a function in its namespace:
-//   template <class Fields> void list_fields(Fields& f, Point& p) { f.required("x", p.x); f("label",
-//   p.label); }
+//   void list_fields(auto& f, Point& p) { f.required("x", p.x); f("label", p.label); }
 // A field that is not required is left out where it is empty, and keeps its default where it is absent.
 // Unknown keys are ignored: later releases add fields without a new format version.
 #pragma once

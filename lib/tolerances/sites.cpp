@@ -25,8 +25,7 @@ bool asserts_truth(Tokens statement) {
   constexpr std::string_view names[] = {"assert", "assertTrue",  "EXPECT_TRUE",   "ASSERT_TRUE", "REQUIRE",
                                         "CHECK",  "BOOST_CHECK", "BOOST_REQUIRE", "BOOST_TEST"};
   const bool method = statement.size() > 2 && statement[0].is("self");
-  return std::ranges::any_of(names,
-                             [&](std::string_view name) { return statement[method ? 2 : 0].is(name); });
+  return std::ranges::any_of(names, [&](auto name) { return statement[method ? 2 : 0].is(name); });
 }
 
 /// Finds the sites of one statement.

@@ -59,9 +59,7 @@ std::size_t text_length(std::string_view rest, std::string_view quote) {
 std::size_t sign_length(std::string_view rest) {
   constexpr std::string_view pairs[] = {
       "**", "==", "!=", "<=", ">=", ":=", "*=", "::", "->", "<<", ">>", "+=", "-=", "/="};
-  return std::any_of(std::begin(pairs), std::end(pairs), [&](auto pair) { return rest.starts_with(pair); })
-             ? 2
-             : 1;
+  return contains(pairs, rest.substr(0, 2)) ? 2 : 1;
 }
 
 /// The token at the start of `rest`, and how much of it that takes.

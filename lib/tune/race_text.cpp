@@ -22,7 +22,8 @@ Cell outcome_cell(const Race& race, bool check) {
   if (!race.changes()) return {check ? "still the best" : "kept"};
   std::string why = label_of(present.choice) + " is out, " + present.rejected;
   if (race.ratio)
-    why = fmt::format("{} takes {:.1f}% longer", label_of(present.choice), 100 / race.ratio->value - 100);
+    why = fmt::format("{} takes {} longer", label_of(present.choice),
+                      format_percent(1 / race.ratio->value - 1));
   if (!race.lost.empty()) why = "no provider offers " + race.lost;
   return {fmt::format("{}: {}", check ? "stale" : "new", why), check ? Tone::bad : Tone::good};
 }

@@ -23,11 +23,11 @@ TEST(Figures, PyTorchIsTheYardstickWhereThereAreSeveral) {
   const Verdict verdict{
       .cases = {timed_case("sum/cub/f32/n=1", 200, true), timed_case("sum/torch/f32/n=1", 300, true),
                 timed_case("sum/own/f32/n=1", 100, false), timed_case("sum/own/f32/n=2", 100, false)}};
-  const Yardsticks yardsticks(verdict);
-  EXPECT_DOUBLE_EQ(yardsticks.speed_up(*verdict.cases[0].head).value().factor, 1.5);
-  EXPECT_FALSE(yardsticks.speed_up(*verdict.cases[1].head));
-  EXPECT_EQ(yardsticks.speed_up(*verdict.cases[2].head).value().over, "torch");
-  EXPECT_FALSE(yardsticks.speed_up(*verdict.cases[3].head));
+  const LibraryTimes libraries(verdict);
+  EXPECT_DOUBLE_EQ(libraries.speed_up(*verdict.cases[0].head).value().factor, 1.5);
+  EXPECT_FALSE(libraries.speed_up(*verdict.cases[1].head));
+  EXPECT_EQ(libraries.speed_up(*verdict.cases[2].head).value().over, "torch");
+  EXPECT_FALSE(libraries.speed_up(*verdict.cases[3].head));
 }
 
 TEST(Figures, AKernelKeepsItsTemplateArguments) {
