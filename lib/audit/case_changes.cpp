@@ -21,6 +21,7 @@ LimitChange presence_change(Direction direction, const Case& c, std::string metr
 std::string key_of(const Finding& finding) {
   if (finding.kind == FindingKind::tolerance_loosened) return "tolerance." + finding.metric;
   if (finding.metric == "memory_threshold") return "memory.threshold";
+  if (finding.metric == "drift_factor") return "drift.factor";
   return finding.kind == FindingKind::threshold_loosened ? "speed." + finding.metric : finding.metric;
 }
 

@@ -1,6 +1,7 @@
 // An operator's definition lives in code, so it is compared through the summaries that results keep of it.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "audit/case_pair.h"
@@ -16,6 +17,10 @@ constexpr double floor_rounding = 0.1;
 
 bool differs(std::optional<double> before, std::optional<double> after, double share) {
   return before && after && std::abs(*after - *before) > share * std::abs(*before);
+}
+
+LimitChange weakened(std::string metric, std::string message) {
+  return check_change(true, std::move(metric), std::move(message));
 }
 
 std::string title_of(const OutputError& error) {
@@ -38,31 +43,44 @@ LimitChange limit_moved(std::string metric, std::string_view what, const OutputE
   return change;
 }
 
+/// The search that measures a leniency stops within a fifth on each side, so less than 1.6 times may be its
+/// own rounding.
+bool is_more_lenient(const Leniency& before, const Leniency& after) {
+  const auto members = {&Leniency::large_element, &Leniency::small_element, &Leniency::wrong_share,
+                        &Leniency::scale};
+  return std::ranges::any_of(members, [&](auto member) {
+    return before.*member && after.*member && *(after.*member) > 1.6 * *(before.*member);
+  });
+}
+
 void add_output_changes(const OutputError& before, const OutputError& after, LimitChanges& changes) {
   if (differs(before.input_scale, after.input_scale, summary_rounding)) {
     // All else follows from the inputs, so it cannot be compared.
-    changes.push_back(
-        check_change(true, "inputs",
-                     fmt::format("The operator makes {} inputs for {}: their size was {}.",
-                                 after.input_scale < before.input_scale ? "tamer" : "other", title_of(before),
-                                 prose::how_it_moved(*before.input_scale, *after.input_scale))));
+    changes.push_back(weakened(
+        "inputs", fmt::format("The operator makes {} inputs for {}: their size was {}.",
+                              after.input_scale < before.input_scale ? "tamer" : "other", title_of(before),
+                              prose::how_it_moved(*before.input_scale, *after.input_scale))));
     return;
   }
   if (reference_moved(before, after)) {
-    changes.push_back(check_change(
-        true, "reference",
+    changes.push_back(weakened(
+        "reference",
         fmt::format("The reference for {} changed, or its inputs did, which could hide a wrong kernel.",
                     title_of(before))));
     return;
   }
   if (before.exact && !after.exact)
-    changes.push_back(check_change(
-        true, "exact", fmt::format("{} no longer has to equal the reference.", title_of(before))));
+    changes.push_back(
+        weakened("exact", fmt::format("{} no longer has to equal the reference.", title_of(before))));
   if (differs(before.bound_norm, after.bound_norm, summary_rounding))
     changes.push_back(limit_moved("bound", "error bound", before, *before.bound_norm, *after.bound_norm));
+  if (before.leniency && after.leniency && is_more_lenient(*before.leniency, *after.leniency)) {
+    changes.push_back(weakened(
+        "compared_by", fmt::format("The operator's own comparison of {} now lets larger errors through.",
+                                   title_of(before))));
+  }
   if (before.bound_norm && !after.bound_norm)
-    changes.push_back(
-        check_change(true, "bound", fmt::format("{} no longer has an error bound.", title_of(before))));
+    changes.push_back(weakened("bound", fmt::format("{} no longer has an error bound.", title_of(before))));
   if (before.probe.empty() && differs(before.floor, after.floor, floor_rounding))
     changes.push_back(limit_moved("floor", "drift floor", before, before.floor, after.floor));
 }
@@ -71,8 +89,16 @@ LimitChanges changes_in_figures(const CasePair& pair, const CaseResult& before, 
   LimitChanges changes;
   if (!before.nondeterministic && after.nondeterministic) {
     changes.push_back(
-        check_change(true, "nondeterministic",
-                     "The implementation now declares itself nondeterministic, so repeats may differ."));
+        weakened("nondeterministic",
+                 "The implementation now declares itself nondeterministic, so repeats may differ."));
+  }
+  for (const std::string& input : after.overwrites.value_or(std::vector<std::string>())) {
+    if (before.overwrites && std::ranges::count(*before.overwrites, input) == 0) {
+      changes.push_back(weakened(
+          "overwrites",
+          fmt::format("The implementation may now overwrite its input {}, which is no longer checked.",
+                      input)));
+    }
   }
   // A run that met a fault stops early, and fails for that.
   const bool whole = after.faults.empty();
@@ -82,10 +108,10 @@ LimitChanges changes_in_figures(const CasePair& pair, const CaseResult& before, 
       add_output_changes(output, *now, changes);
     } else if (whole && output.probe.empty()) {
       changes.push_back(
-          check_change(true, "output", fmt::format("The output {} is no longer checked.", output.output)));
+          weakened("output", fmt::format("The output {} is no longer checked.", output.output)));
     } else if (whole && pair.head.rules.checks.probes && after.rules.checks.probes) {
       changes.push_back(
-          check_change(true, "probe", fmt::format("The operator no longer has the probe {}.", output.probe)));
+          weakened("probe", fmt::format("The operator no longer has the probe {}.", output.probe)));
     }
   }
   return changes;

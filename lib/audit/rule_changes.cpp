@@ -51,6 +51,15 @@ void add_speed_changes(const CasePair& pair, LimitChanges& changes) {
   if (stored && !said_already) changes.push_back(*stored);
 }
 
+void add_drift_change(const Rules& base, const Rules& head, LimitChanges& changes) {
+  const double before = base.drift_factor.value_or(judge::default_drift_factor);
+  const double after = head.drift_factor.value_or(judge::default_drift_factor);
+  if (before == after) return;
+  changes.push_back(figure_change(FindingKind::threshold_loosened, "drift_factor", before, after));
+  changes.back().finding.message =
+      fmt::format("The drift factor was {}.", prose::how_it_moved(before, after));
+}
+
 void add_check_changes(const Rules& before, const Rules& after, LimitChanges& changes) {
   constexpr std::pair<std::string_view, bool Checks::*> checks[] = {
       {"speed", &Checks::speed}, {"call_time", &Checks::call_time},     {"memory", &Checks::memory},
@@ -112,6 +121,7 @@ LimitChanges rule_changes(const CasePair& pair) {
                                      before.memory_threshold.value_or(judge::default_memory_threshold),
                                      after.memory_threshold.value_or(judge::default_memory_threshold)))
     changes.push_back(std::move(*memory));
+  add_drift_change(before, after, changes);
   add_check_changes(before, after, changes);
   add_kernel_change(before.expect_kernel, after.expect_kernel, changes);
   return changes;

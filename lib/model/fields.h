@@ -98,6 +98,7 @@ void list_fields(Fields& f, Run& v) {
   BlockColumns columns = columns_of(v.blocks);
   f("run", v.index);
   f("disturbance", v.disturbance);
+  f.unless_default("starved", v.starved);
   f("block_ids", columns.indices);
   f.required("blocks_ns", columns.time_ns);
   f("call_ns", columns.call_ns);
@@ -159,6 +160,7 @@ void list_fields(auto& f, Accuracy& v) {
 void list_fields(auto& f, Fault& v) {
   f.required("kind", v.kind);
   f("message", v.message);
+  f.unless_default("probe", v.probe);
 }
 
 void list_fields(auto& f, CaseResult& v) {

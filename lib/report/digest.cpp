@@ -53,6 +53,8 @@ void Digest::sort_findings() {
                kernel_change(*judged).changed()) {
       // A failure's own text shows the kernels. Failures sort before notices, so all are known by now.
       if (!failure_of_case.contains(judged->id)) other_kernels.push_back(judged);
+    } else if (finding->leaves_undecided()) {
+      not_compared.push_back(finding);
     } else if (!finding->fails()) {
       (is_failure(finding->kind) ? environmental : notices).push_back(finding);
     } else if (judge::is_loosening(finding->kind)) {

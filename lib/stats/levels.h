@@ -16,6 +16,7 @@ struct Process {
   bool by_sample = false;    ///< there were too few blocks, so each sample is a level
   double tick_variance = 0;  ///< of rounding to the clock's tick, so that equal times still have a variance
   std::string disturbance;
+  bool starved = false;
   Location location;  ///< of the levels
 };
 
