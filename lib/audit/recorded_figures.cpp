@@ -39,7 +39,7 @@ RecordedFigures::RecordedFigures(const Comparison& comparison) : catalog_(&compa
     for (const auto& [name, model] : models_) {
       if (model.*side == nullptr) continue;
       for (const CaseResult& measured : (model.*side)->result().cases) {
-        if (measured.accuracy) by_problem_.emplace(problem_id(measured.id), &*measured.accuracy);
+        if (measured.accuracy) by_problem_.emplace(split_case_id(measured.id).problem(), &*measured.accuracy);
         for (const Snapshot* snapshot : {&comparison.base, &comparison.head}) {
           if (snapshot->suite.renamed.empty()) continue;
           const std::string id = suite::current_id(snapshot->suite.renamed, measured.id);
@@ -89,7 +89,7 @@ Figures for_evidence(Figures figures) {
 }
 
 const Accuracy* RecordedFigures::declared_for(const Case& c) const {
-  const auto found = by_problem_.find(problem_id(c.id));
+  const auto found = by_problem_.find(split_case_id(c.id).problem());
   return found == by_problem_.end() ? nullptr : found->second;
 }
 

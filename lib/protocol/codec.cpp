@@ -10,46 +10,39 @@ template <class Fields, class Message>
   requires std::is_empty_v<Message>
 void list_fields(Fields& /*f*/, Message& /*v*/) {}
 
-template <class Fields>
-void list_fields(Fields& f, Hello& v) {
+void list_fields(auto& f, Hello& v) {
   f("device", v.device);
   f("warm_device", v.warm_device);
 }
 
-template <class Fields>
-void list_fields(Fields& f, LoadProvider& v) {
+void list_fields(auto& f, LoadProvider& v) {
   f("name", v.name);
   f("path", v.path);
 }
 
-template <class Fields>
-void list_fields(Fields& f, Opened& v) {
+void list_fields(auto& f, Opened& v) {
   f("environment", v.environment);
   f("timer_note", v.timer_note);
 }
 
-template <class Fields>
-void list_fields(Fields& f, OpenDevice& v) {
+void list_fields(auto& f, OpenDevice& v) {
   f("with_timer", v.with_timer);
   f("allow_cupti", v.allow_cupti);
   f("variables", v.variables);
 }
 
-template <class Fields>
-void list_fields(Fields& f, Staging& v) {
+void list_fields(auto& f, Staging& v) {
   f("problem", v.problem);
   f("overwrites", v.overwrites);
   f("workspace_bytes", v.workspace_bytes);
 }
 
-template <class Fields>
-void list_fields(Fields& f, Probe& v) {
+void list_fields(auto& f, Probe& v) {
   f("name", v.name);
   f("exact", v.exact);
 }
 
-template <class Fields>
-void list_fields(Fields& f, Description& v) {
+void list_fields(auto& f, Description& v) {
   f("signature", v.signature);
   f("flops", v.flops);
   f("bytes", v.bytes);
@@ -62,43 +55,36 @@ void list_fields(Fields& f, Description& v) {
   f("has_own_comparison", v.has_own_comparison);
 }
 
-template <class Fields>
-void list_fields(Fields& f, Describe& v) {
+void list_fields(auto& f, Describe& v) {
   f("staging", v.staging);
   f("impl", v.impl);
 }
 
-template <class Fields>
-void list_fields(Fields& f, ArenaHandle& v) {
+void list_fields(auto& f, ArenaHandle& v) {
   f("token", v.token);
   f("bytes", v.bytes);
 }
 
-template <class Fields>
-void list_fields(Fields& f, Allocate& v) {
+void list_fields(auto& f, Allocate& v) {
   f("bytes", v.bytes);
   f("share", v.share);
 }
 
-template <class Fields>
-void list_fields(Fields& f, Stage& v) {
+void list_fields(auto& f, Stage& v) {
   f("staging", v.staging);
 }
 
-template <class Fields>
-void list_fields(Fields& f, Trial& v) {
+void list_fields(auto& f, Trial& v) {
   f("seed", v.seed);
   f("probe", v.probe);
   f("poison", v.poison);
 }
 
-template <class Fields>
-void list_fields(Fields& f, Prepare& v) {
+void list_fields(auto& f, Prepare& v) {
   f("trial", v.trial);
 }
 
-template <class Fields>
-void list_fields(Fields& f, OutputSums& v) {
+void list_fields(auto& f, OutputSums& v) {
   f("error", v.error);
   f("error_2", v.error_2);
   f("error_4", v.error_4);
@@ -109,43 +95,36 @@ void list_fields(Fields& f, OutputSums& v) {
   f("inexact", v.inexact);
 }
 
-template <class Fields>
-void list_fields(Fields& f, Inspect& v) {
+void list_fields(auto& f, Inspect& v) {
   f("outputs", v.outputs);
 }
 
-template <class Fields>
-void list_fields(Fields& f, Inspection& v) {
+void list_fields(auto& f, Inspection& v) {
   f("outputs", v.outputs);
   f("faults", v.faults);
   f("digest", v.digest);
 }
 
-template <class Fields>
-void list_fields(Fields& f, Dump& v) {
+void list_fields(auto& f, Dump& v) {
   f("folder", v.folder);
 }
 
-template <class Fields>
-void list_fields(Fields& f, Conditions& v) {
+void list_fields(auto& f, Conditions& v) {
   f("processes", v.processes);
   f("throttling", v.throttling);
   f("clocks_mhz", v.clocks_mhz);
 }
 
-template <class Fields>
-void list_fields(Fields& f, MapArena& v) {
+void list_fields(auto& f, MapArena& v) {
   f("handle", v.handle);
 }
 
-template <class Fields>
-void list_fields(Fields& f, ListCandidates& v) {
+void list_fields(auto& f, ListCandidates& v) {
   f("staging", v.staging);
   f("impl", v.impl);
 }
 
-template <class Fields>
-void list_fields(Fields& f, SetUp& v) {
+void list_fields(auto& f, SetUp& v) {
   f("staging", v.staging);
   f("impl", v.impl);
   f("config", v.config);
@@ -154,8 +133,7 @@ void list_fields(Fields& f, SetUp& v) {
   f("workspace_bytes", v.workspace_bytes);
 }
 
-template <class Fields>
-void list_fields(Fields& f, Called& v) {
+void list_fields(auto& f, Called& v) {
   f("wall_ns", v.wall_ns);
   f("peak_memory", v.peak_memory);
   f("reports", v.reports);
@@ -163,20 +141,17 @@ void list_fields(Fields& f, Called& v) {
   f("faults", v.faults);
 }
 
-template <class Fields>
-void list_fields(Fields& f, CallOnce& v) {
+void list_fields(auto& f, CallOnce& v) {
   f("poison", v.poison);
   f("watch_memory", v.watch_memory);
 }
 
-template <class Fields>
-void list_fields(Fields& f, Deviation& v) {
+void list_fields(auto& f, Deviation& v) {
   f("call", v.call);
   f("poison", v.poison);
 }
 
-template <class Fields>
-void list_fields(Fields& f, Samples& v) {
+void list_fields(auto& f, Samples& v) {
   f("time_ns", v.time_ns);
   f("call_ns", v.call_ns);
   f("kernel_ns", v.kernel_ns);
@@ -190,15 +165,13 @@ void list_fields(Fields& f, Samples& v) {
   f("faults", v.faults);
 }
 
-template <class Fields>
-void list_fields(Fields& f, RepeatCalls& v) {
+void list_fields(auto& f, RepeatCalls& v) {
   f("count", v.count);
   f("digest", v.digest);
   f("block", v.block);
 }
 
-template <class Fields>
-void list_fields(Fields& f, RecallOutputs& v) {
+void list_fields(auto& f, RecallOutputs& v) {
   f("call", v.call);
 }
 

@@ -94,7 +94,7 @@ void append_summary(const std::string& path, const Verdict& verdict, const Log& 
   }
 }
 
-class Actions : public Target {
+class Actions : public PostTarget {
  public:
   [[nodiscard]] std::string preview(const Verdict& verdict) const override {
     return "The comment's text goes to $GITHUB_STEP_SUMMARY, and these annotations to the log:\n" +
@@ -110,7 +110,7 @@ class Actions : public Target {
 
 }  // namespace
 
-std::unique_ptr<Target> actions_target(const Settings&) {
+std::unique_ptr<PostTarget> actions_target(const Settings&) {
   return std::make_unique<Actions>();
 }
 

@@ -42,7 +42,7 @@ struct ForgePost {
   CommitStatus status;
 };
 
-class ForgeTarget : public Target {
+class ForgeTarget : public PostTarget {
  public:
   ForgeTarget(Forge forge, Settings settings) : forge_(std::move(forge)), settings_(std::move(settings)) {}
 
@@ -126,7 +126,7 @@ class ForgeTarget : public Target {
 
 }  // namespace
 
-std::unique_ptr<Target> forge_target(Forge forge, const Settings& settings) {
+std::unique_ptr<PostTarget> forge_target(Forge forge, const Settings& settings) {
   return std::make_unique<ForgeTarget>(std::move(forge), settings);
 }
 

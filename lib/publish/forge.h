@@ -46,7 +46,7 @@ struct Forge {
   std::string to_identify;
 };
 
-std::unique_ptr<Target> forge_target(Forge forge, const Settings& settings);
+std::unique_ptr<PostTarget> forge_target(Forge forge, const Settings& settings);
 
 /// The API's address from a flag or variable. A bare server's address gets `usual_path`.
 std::string api_address(const std::string& given, std::string_view source, std::string_view usual_path);

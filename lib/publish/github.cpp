@@ -47,7 +47,7 @@ Forge with_github_paths(Change change) {
 
 }  // namespace
 
-std::unique_ptr<Target> github_target(const Settings& settings) {
+std::unique_ptr<PostTarget> github_target(const Settings& settings) {
   const std::string token =
       require_secret(settings, {"GITHUB_TOKEN", "GH_TOKEN"},
                      "In a workflow, give the step `env: {GITHUB_TOKEN: ${{ github.token }}}`.");
@@ -68,7 +68,7 @@ std::unique_ptr<Target> github_target(const Settings& settings) {
   return forge_target(std::move(forge), settings);
 }
 
-std::unique_ptr<Target> gitea_target(const Settings& settings) {
+std::unique_ptr<PostTarget> gitea_target(const Settings& settings) {
   // Gitea's Actions fill GitHub's variables. Elsewhere those hold GitHub's token, which Gitea must not get.
   const std::string actions_api = first_variable({"GITHUB_API_URL"}).value_or("");
   const bool in_its_actions = actions_api.ends_with("/api/v1");

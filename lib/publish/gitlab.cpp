@@ -19,7 +19,7 @@ std::string gitlab_status(const CommitStatus& status, const Change& change) {
 
 }  // namespace
 
-std::unique_ptr<Target> gitlab_target(const Settings& settings) {
+std::unique_ptr<PostTarget> gitlab_target(const Settings& settings) {
   const std::string token =
       require_secret(settings, {"GITLAB_TOKEN"},
                      "Make a project access token with the scope api: CI_JOB_TOKEN cannot post notes.");

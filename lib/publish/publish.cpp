@@ -11,7 +11,7 @@ namespace {
 
 struct TargetKind {
   std::string_view name;
-  std::unique_ptr<Target> (*make)(const Settings&);
+  std::unique_ptr<PostTarget> (*make)(const Settings&);
   bool is_forge = false;
 };
 constexpr std::array<TargetKind, 6> target_kinds = {{

@@ -19,7 +19,7 @@ class Publisher {
   [[nodiscard]] std::vector<std::string> send(const Verdict& verdict, const Log& log) const;
 
  private:
-  std::vector<std::pair<std::string, std::unique_ptr<Target>>> targets_;
+  std::vector<std::pair<std::string, std::unique_ptr<PostTarget>>> targets_;
 };
 
 }  // namespace opgate::publish

@@ -65,7 +65,7 @@ Json message_of(const Verdict& verdict, const Settings& settings) {
           {"unfurl_links", false},       {"unfurl_media", false}};
 }
 
-class Slack : public Target {
+class Slack : public PostTarget {
  public:
   explicit Slack(const Settings& settings)
       : settings_(settings),
@@ -99,7 +99,7 @@ class Slack : public Target {
 
 }  // namespace
 
-std::unique_ptr<Target> slack_target(const Settings& settings) {
+std::unique_ptr<PostTarget> slack_target(const Settings& settings) {
   return std::make_unique<Slack>(settings);
 }
 

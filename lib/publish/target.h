@@ -8,9 +8,9 @@
 
 namespace opgate::publish {
 
-class Target {
+class PostTarget {
  public:
-  virtual ~Target() = default;
+  virtual ~PostTarget() = default;
   /// What send would send, for --dry-run. It uses no network and shows no secret.
   [[nodiscard]] virtual std::string preview(const Verdict& verdict) const = 0;
   /// An Error says what went wrong, and what to do.
@@ -18,12 +18,12 @@ class Target {
 };
 
 /// Each fails where a token or an address is missing, before there is a verdict.
-std::unique_ptr<Target> github_target(const Settings& settings);
-std::unique_ptr<Target> gitea_target(const Settings& settings);
-std::unique_ptr<Target> gitlab_target(const Settings& settings);
-std::unique_ptr<Target> slack_target(const Settings& settings);
-std::unique_ptr<Target> webhook_target(const Settings& settings);
-std::unique_ptr<Target> actions_target(const Settings& settings);
+std::unique_ptr<PostTarget> github_target(const Settings& settings);
+std::unique_ptr<PostTarget> gitea_target(const Settings& settings);
+std::unique_ptr<PostTarget> gitlab_target(const Settings& settings);
+std::unique_ptr<PostTarget> slack_target(const Settings& settings);
+std::unique_ptr<PostTarget> webhook_target(const Settings& settings);
+std::unique_ptr<PostTarget> actions_target(const Settings& settings);
 
 /// "opgate/SUITE/DEVICE". It names the commit status and tells one comment from another.
 std::string report_name(const Verdict& verdict, const Settings& settings);

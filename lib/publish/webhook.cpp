@@ -38,7 +38,7 @@ Json payload_of(Verdict verdict) {
   return payload;
 }
 
-class Webhook : public Target {
+class Webhook : public PostTarget {
  public:
   explicit Webhook(const Settings& settings)
       : settings_(settings),
@@ -85,7 +85,7 @@ class Webhook : public Target {
 
 }  // namespace
 
-std::unique_ptr<Target> webhook_target(const Settings& settings) {
+std::unique_ptr<PostTarget> webhook_target(const Settings& settings) {
   return std::make_unique<Webhook>(settings);
 }
 

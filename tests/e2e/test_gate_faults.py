@@ -171,6 +171,6 @@ def test_where_nothing_can_be_written_earlier_files_stay_and_nothing_passes(opga
     assert "cannot write baselines/" in opgate(*UPDATE, preexec_fn=obstacle, expect=2).stderr
     done = opgate(*CHECK, "-o", "out.json", preexec_fn=obstacle, expect=2)
     assert "cannot write out.json" in done.stderr and "vector_add/mine" in done.stdout
-    failed = opgate(*CHECK, "-o", "out.json", env={"HEAD": "1"}, preexec_fn=obstacle, expect=(1, 2))
+    failed = opgate(*CHECK, "-o", "out.json", env={"HEAD": "1"}, preexec_fn=obstacle, expect=2)
     assert "over-tolerance" in failed.stdout
     assert files_of(opgate.folder) == before

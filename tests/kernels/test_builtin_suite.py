@@ -50,5 +50,5 @@ def test_the_gpu_cases_cover_every_operator_and_so_do_the_quick_ones(builtin):
 )
 def test_a_bad_parameter_is_named(opgate, case_id, words):
     (opgate.folder / "opgate.toml").write_text(suite_text([case_id]))
-    done = opgate("run", "--device", "cpu", expect=(1, 2))
+    done = opgate("run", "--device", "cpu", expect=2)
     assert words in done.stdout + done.stderr

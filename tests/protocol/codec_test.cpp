@@ -25,7 +25,7 @@ TEST(Frames, StrayTextIsRefusedAndNotWaitedFor) {
   EXPECT_TRUE(fails_with("claims to be", [&] { take_frame(printed); }));
   std::string without_a_line("\2\0\0\0ok", 6);
   EXPECT_TRUE(fails_with("first line", [&] { take_frame(without_a_line); }));
-  EXPECT_TRUE(fails_with("count", [] { decode<TimeCalls>(R"({"count": "five"})"); }));
+  EXPECT_TRUE(fails_with("count", [] { decode<RepeatCalls>(R"({"count": "five"})"); }));
 }
 
 TEST(Messages, KeepEveryBitOfADigestAndSumsThatAreNotFinite) {
