@@ -28,7 +28,8 @@ RunInfo full_info() {
 }
 
 CaseResult full_case() {
-  const Rules rules{{1e-5, 2}, 0.02, 0.2, 0.3, {false, false, false, false, false, false}, "*fused*", true};
+  const Rules rules{{1e-5, 2}, 0.02, 0.2, 0.3, 4, {false, false, false, false, false, false},
+                    "*fused*", true};
   const OutputError error{"out", "shifted", "f16",     {HUGE_VAL}, 0.5, 0.1, 64,
                           1e-7,  true,      {1e-3, 1}, 2,          3,   4,   5};
   return {"sum/mine/f16/n=8",
@@ -50,6 +51,8 @@ CaseResult full_case() {
           "config",
           true,
           true,
+          std::vector<std::string>{"input"},
+          {"sum/mine/f16/n=4"},
           0.25,
           {"acceptance"},
           {{"counter", 12}}};
