@@ -3,9 +3,12 @@
 
 #include <array>
 
-#include "suite/suite.h"
+#include "baseline/snapshot.h"
 
 namespace opgate::audit {
+
+using baseline::Record;
+using baseline::Snapshot;
 
 class CaseList {
  public:

@@ -54,7 +54,7 @@ class Gate {
   DeferInterrupts deferred_;  ///< so that Ctrl-C during a later build does not lose the run
   Request request_;
   bool base_is_head_ = false;  ///< the sides differ in their variables alone
-  std::optional<audit::Base> base_;
+  std::optional<repo::Base> base_;
   bool paired_ = false;
   std::unique_ptr<measure::Session> session_;
   std::optional<audit::Review> review_;

@@ -13,8 +13,9 @@ constexpr std::size_t most_runs_to_learn = 100;
 /// With this many changes of card from one run to the next, the gaps between cards are part of the noise.
 constexpr int least_card_changes = 10;
 
-/// What tells two branches apart is no noise, so one branch is learned from: the usual name of a main line
-/// or else the busiest. Git is not asked, since the clone of a CI job often has no other commit.
+/// Differences between branches are real and must not count as noise, so one branch is learned from: the
+/// usual name of a main line or else the busiest. Git is not asked, since the clone of a CI job often has no
+/// other commit.
 std::string branch_to_learn_from(const std::vector<PastRun>& runs) {
   std::map<std::string, std::size_t> counts;
   for (const PastRun& run : runs) ++counts[run.branch];
@@ -25,8 +26,8 @@ std::string branch_to_learn_from(const std::vector<PastRun>& runs) {
 }
 
 /// The latest points that show the noise which a run on `card` meets against a baseline from `baseline_card`.
-std::vector<Point> telling_points(std::vector<Point> points, const std::vector<PastRun>& runs,
-                                  const std::string& card, const std::string& baseline_card) {
+std::vector<Point> points_to_learn_from(std::vector<Point> points, const std::vector<PastRun>& runs,
+                                        const std::string& card, const std::string& baseline_card) {
   const auto latest = [](std::vector<Point> all) {
     if (all.size() > most_runs_to_learn) all.erase(all.begin(), all.end() - most_runs_to_learn);
     return all.size() >= least_runs_to_learn ? all : std::vector<Point>();
@@ -56,7 +57,7 @@ std::map<std::string, double> learned_thresholds(const fs::path& db, const Devic
   const std::vector<PastRun> runs = reader.runs({model, recent_runs});
   if (runs.size() < least_runs_to_learn) return thresholds;
 
-  // Runs apart from each other are never trusted further than paired ones.
+  // A learned threshold for unpaired runs is never tighter than the one for paired runs.
   const double least = traits_of(device.kind).paired_threshold;
   const std::string branch = branch_to_learn_from(runs);
   std::map<std::string, std::uint32_t> last_run;  // of two timers, the one in use now counts
@@ -69,7 +70,7 @@ std::map<std::string, double> learned_thresholds(const fs::path& db, const Devic
     thresholds.erase(key.id);
     std::vector<double> times;
     for (const Point& point :
-         telling_points(all, runs, device.uuid, (baseline != nullptr ? *baseline : device).uuid))
+         points_to_learn_from(all, runs, device.uuid, (baseline != nullptr ? *baseline : device).uuid))
       times.push_back(point.value);
     if (times.empty()) continue;
     const double ticks = traits_of(device.kind).least_ns / times.back();

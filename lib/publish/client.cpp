@@ -7,12 +7,12 @@
 #include <random>
 #include <thread>
 
-#include "report/escape.h"
 #include "support/dates.h"
 #include "support/error.h"
 #include "support/interrupt.h"
 #include "support/json.h"
 #include "support/text.h"
+#include "text/escape.h"
 
 namespace opgate::publish {
 namespace {
@@ -21,7 +21,7 @@ constexpr double default_limit_s = 120;
 constexpr Seconds longest_exchange{30};
 constexpr int most_retries = 6;
 
-/// 0.25 s, doubling; stretched at random, so that the jobs of one matrix do not all come back at once.
+/// Exponential backoff from 0.25 s, with jitter so that the jobs of one matrix do not all retry at once.
 Seconds backoff(int failures) {
   std::random_device random;
   return Seconds(std::ldexp(0.25, failures) * std::uniform_real_distribution(1.0, 1.25)(random));
@@ -122,7 +122,7 @@ Response Client::send(const Request& request) {
 std::string Client::describe(const Response& response) const {
   std::string words = response.status == 0 ? response.failure : words_of(response);
   for (const std::string& secret : hidden_) words = replace_all(std::move(words), secret, "***");
-  words = report::clip(report::plain(trim(words)), 300);
+  words = clip(plain(trim(words)), 300);
   if (response.status == 0) return "did not answer: " + words;
   if (response.status / 100 == 3)
     return fmt::format("answered {}, a redirect, which opgate never follows", response.status);

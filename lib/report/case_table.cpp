@@ -5,11 +5,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "report/escape.h"
 #include "report/figures.h"
-#include "report/units.h"
 #include "report/wording.h"
+#include "support/lists.h"
 #include "support/text.h"
+#include "text/escape.h"
+#include "text/units.h"
 
 namespace opgate::report {
 namespace {
@@ -17,16 +18,15 @@ namespace {
 Cell result_cell(const Digest& digest, const CaseVerdict& judged) {
   const Findings& findings = digest.findings_of(judged.id);
   for (const Finding* finding : findings) {
-    if (finding->blocks())
-      return {std::string(name_of(finding->kind)), finding->fails() ? Tone::bad : Tone::warning};
+    if (finding->blocks()) return {name_of(finding->kind), finding->fails() ? Tone::bad : Tone::warning};
   }
   if (judged.head && judged.head->status == CaseStatus::skipped) return {"skipped", Tone::warning};
-  if (judged.outcome != Outcome::pass) return {std::string(name_of(judged.outcome)), Tone::warning};
+  if (judged.outcome != Outcome::pass) return {name_of(judged.outcome), Tone::warning};
   if (findings.empty()) return {"ok", Tone::good};
   const Finding& first = *findings.front();
   if (!is_notice(first.kind)) return {first.accepted ? "accepted" : "as the base", Tone::warning};
   const bool better = first.kind == FindingKind::faster || first.kind == FindingKind::more_accurate;
-  return {std::string(name_of(first.kind)), better ? Tone::good : Tone::warning};
+  return {name_of(first.kind), better ? Tone::good : Tone::warning};
 }
 
 /// Padded, so that the times line up whatever the length of their intervals.
@@ -83,21 +83,15 @@ std::string kinds_of(const Findings& findings) {
   return join(kinds, " ");
 }
 
-std::string messages_of(const Findings& findings) {
-  std::vector<std::string> messages;
-  for (const Finding* finding : findings) messages.push_back(describe(*finding));
-  return join(messages, " ");
-}
-
 std::optional<double> time_of(const std::optional<CaseResult>& side) {
   return side && side->time_ns ? std::optional(side->time_ns->value) : std::nullopt;
 }
 
 void add_measurements(std::vector<Cell>& row, const CaseVerdict& judged, const Device& device,
-                      const Yardsticks& yardsticks) {
+                      const LibraryTimes& libraries) {
   const CaseResult& head = *judged.head;
   const Rules& rules = head_rules(judged);
-  const auto speed_up = yardsticks.speed_up(head);
+  const auto speed_up = libraries.speed_up(head);
   row.insert(row.end(),
              {head.time_ns ? bare(head.time_ns->low) : "", head.time_ns ? bare(head.time_ns->high) : "",
               bare(flops_per_s(head), 1e12), bare(bytes_per_s(head), 1e9), bare(share_of_peak(head, device)),
@@ -121,7 +115,7 @@ Table case_table(const Digest& digest) {
                {"error / limit", Column::figure},
                {"scaled", Column::figure},
                {"kernel", Column::name}});
-  const Yardsticks yardsticks(digest.verdict);
+  const LibraryTimes libraries(digest.verdict);
   for (const CaseVerdict& judged : digest.verdict.cases) {
     if (!judged.head) {
       table.add({judged.id, result_cell(digest, judged)});
@@ -129,7 +123,7 @@ Table case_table(const Digest& digest) {
     }
     const CaseResult& head = *judged.head;
     const Rules& rules = head_rules(judged);
-    const auto speed_up = yardsticks.speed_up(head);
+    const auto speed_up = libraries.speed_up(head);
     table.add({judged.id, result_cell(digest, judged), time_cell(head.time_ns), change_cell(judged.speed),
                format_rate(head), peak_cell(digest, head),
                speed_up ? fmt::format("{:.2f}× {}", speed_up->factor, speed_up->over) : "",
@@ -152,42 +146,41 @@ Table figure_table(const Digest& digest) {
                {"rel_l2_limit"}, {"scaled"},
                {"scaled_limit"}, {"peak_memory_bytes"},
                {"kernel"}});
-  const Yardsticks yardsticks(digest.verdict);
+  const LibraryTimes libraries(digest.verdict);
   for (const CaseVerdict& judged : digest.verdict.cases) {
     const Findings& findings = digest.findings_of(judged.id);
-    std::string message = messages_of(findings);
+    std::string message = join(transformed(findings, [](const Finding* f) { return describe(*f); }), " ");
     if (judged.outcome == Outcome::undecided) message = why_undecided(judged);
     if (message.empty() && judged.head) message = judged.head->message;
     const SpeedJudgement& speed = judged.speed;
     std::vector<Cell> row{judged.id,
-                          std::string(name_of(judged.outcome)),
+                          name_of(judged.outcome),
                           kinds_of(findings),
                           message,
-                          std::string(judged.head ? name_of(judged.head->status) : ""),
-                          std::string(speed.ratio ? name_of(speed.verdict) : ""),
+                          judged.head ? name_of(judged.head->status) : "",
+                          speed.ratio ? name_of(speed.verdict) : "",
                           bare(speed.ratio),
                           bare(speed.low),
                           bare(speed.high),
                           bare(time_of(judged.base)),
                           bare(time_of(judged.head))};
-    if (judged.head) add_measurements(row, judged, digest.verdict.head.environment.device, yardsticks);
+    if (judged.head) add_measurements(row, judged, digest.verdict.head.environment.device, libraries);
     table.add(std::move(row));
   }
   for (const Finding& finding : digest.verdict.findings) {
     if (digest.find(finding.case_id) != nullptr) continue;
     const std::string reason = finding.accepted ? " Accepted: " + finding.reason : "";
-    table.add({finding.case_id.empty() ? place_of(finding) : finding.case_id,
-               finding.fails() ? "fail" : "pass", kinds_of({&finding}), describe(finding) + reason});
+    table.add({case_or_place(finding), finding.fails() ? "fail" : "pass", kinds_of({&finding}),
+               describe(finding) + reason});
   }
   return table;
 }
 
 Table operator_table(const Verdict& verdict, std::size_t most) {
   std::vector<OperatorSummary> operators = verdict.operators;
-  std::stable_sort(operators.begin(), operators.end(),
-                   [](const OperatorSummary& a, const OperatorSummary& b) {
-                     return std::abs(a.ratio.value - 1) > std::abs(b.ratio.value - 1);
-                   });
+  std::ranges::stable_sort(operators, [](const OperatorSummary& a, const OperatorSummary& b) {
+    return std::abs(a.ratio.value - 1) > std::abs(b.ratio.value - 1);
+  });
   operators.resize(std::min(most, operators.size()));
   Table table(
       {{"operator", Column::name}, {"cases", Column::figure}, {"geometric mean of time", Column::figure}});

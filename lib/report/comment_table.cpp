@@ -5,10 +5,9 @@
 #include <algorithm>
 
 #include "report/comment_parts.h"
-#include "report/escape.h"
 #include "report/figures.h"
-#include "report/units.h"
 #include "support/text.h"
+#include "text/units.h"
 
 namespace opgate::report::comment {
 namespace {
@@ -46,16 +45,16 @@ std::string error_and_limit(const CaseVerdict& judged) {
                    after->limit ? "limit " + format_error(*after->limit) : "");
 }
 
-std::string peak_and_speed_up(const CaseResult& head, const Device& device, const Yardsticks& yardsticks) {
+std::string peak_and_speed_up(const CaseResult& head, const Device& device, const LibraryTimes& libraries) {
   const auto share = share_of_peak(head, device);
-  const auto speed_up = yardsticks.speed_up(head);
+  const auto speed_up = libraries.speed_up(head);
   std::string peak = share ? format_percent(*share, 0) : "";
   if (!speed_up) return peak;
   return fmt::format("{}<br><sub>{:.2f}×\u00a0{}</sub>", peak, speed_up->factor, name(speed_up->over));
 }
 
-constexpr std::size_t comment_columns = 6;
-using Row = std::array<std::string, comment_columns>;
+constexpr std::size_t columns = 6;
+using Row = std::array<std::string, columns>;
 
 Row comparison_row(const CaseVerdict& judged) {
   return {name(judged.id), time_and_rate(judged.base, false), time_and_rate(judged.head, !judged.base),
@@ -65,16 +64,16 @@ Row comparison_row(const CaseVerdict& judged) {
 /// Leaves out the columns that are empty in every row.
 std::string table_of(std::vector<Row> rows) {
   if (rows.empty()) return {};
-  std::array<bool, comment_columns> used{};
+  std::array<bool, columns> used{};
   for (const Row& row : rows) {
-    for (std::size_t i = 0; i < comment_columns; ++i) used[i] = used[i] || !row[i].empty();
+    for (std::size_t i = 0; i < columns; ++i) used[i] = used[i] || !row[i].empty();
   }
   rows.insert(rows.begin(),
               {Row{"case", "before", used[1] ? "after" : "time", "change", "error", "of\u00a0peak"},
                Row{":--", "--:", "--:", "--:", "--:", "--:"}});
   std::string out;
   for (const Row& row : rows) {
-    for (std::size_t i = 0; i < comment_columns; ++i) out += used[i] ? "| " + row[i] + " " : "";
+    for (std::size_t i = 0; i < columns; ++i) out += used[i] ? "| " + row[i] + " " : "";
     out += "|\n";
   }
   return out + "\n";
@@ -89,13 +88,13 @@ std::string comparison_table(const Cases& cases, std::size_t most) {
 }
 
 std::string passing_table(const Digest& digest, std::size_t most) {
-  const Yardsticks yardsticks(digest.verdict);
+  const LibraryTimes libraries(digest.verdict);
   std::vector<Row> rows;
   for (std::size_t i = 0; i < std::min(most, digest.passing.size()); ++i) {
     const CaseVerdict& judged = *digest.passing[i];
     Row& row = rows.emplace_back(comparison_row(judged));
     if (judged.head)
-      row.back() = peak_and_speed_up(*judged.head, digest.verdict.head.environment.device, yardsticks);
+      row.back() = peak_and_speed_up(*judged.head, digest.verdict.head.environment.device, libraries);
   }
   return table_of(std::move(rows));
 }

@@ -34,8 +34,7 @@ Digest::Digest(const Verdict& source) : verdict(source) {
 void Digest::sort_findings() {
   Findings all;
   for (const Finding& finding : verdict.findings) all.push_back(&finding);
-  std::stable_sort(all.begin(), all.end(),
-                   [](const Finding* a, const Finding* b) { return judge::is_worse(*a, *b); });
+  std::ranges::stable_sort(all, [](const Finding* a, const Finding* b) { return judge::is_worse(*a, *b); });
 
   std::map<std::string_view, std::size_t> failure_of_case;
   for (const Finding* finding : all) {
@@ -52,7 +51,7 @@ void Digest::sort_findings() {
       above_peak.push_back(finding);
     } else if (finding->kind == FindingKind::kernel_changed && judged != nullptr &&
                kernel_change(*judged).changed()) {
-      // Failures sort before notices, so this case's are known by now. They show its kernels themselves.
+      // A failure's own text shows the kernels. Failures sort before notices, so all are known by now.
       if (!failure_of_case.contains(judged->id)) other_kernels.push_back(judged);
     } else if (finding->leaves_undecided()) {
       not_compared.push_back(finding);

@@ -68,5 +68,5 @@ def test_a_lost_nan_fails_in_every_operator(opgate):
 )
 def test_a_bad_parameter_is_named(opgate, case_id, words):
     (opgate.folder / "opgate.toml").write_text(suite_text([case_id]))
-    done = opgate("run", "--device", "cpu", expect=(1, 2))
+    done = opgate("run", "--device", "cpu", expect=2)
     assert words in done.stdout + done.stderr

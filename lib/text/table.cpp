@@ -1,0 +1,122 @@
+#include "text/table.h"
+
+#include <algorithm>
+#include <array>
+
+#include "support/error.h"
+#include "support/lists.h"
+#include "text/escape.h"
+
+namespace opgate {
+
+std::string paint(std::string_view text, Tone tone, bool colour) {
+  constexpr std::array codes = {"", "32", "1;31", "33", "2", "1"};
+  if (!colour || tone == Tone::normal || text.empty()) return std::string(text);
+  return fmt::format("\x1b[{}m{}\x1b[0m", codes.at(static_cast<std::size_t>(tone)), text);
+}
+
+std::string figure_cell(std::optional<double> value, std::string_view format,
+                        std::string (*for_people)(double)) {
+  if (!value) return {};
+  return format == "csv" ? fmt::format("{}", *value) : for_people(*value);
+}
+
+void Table::add(std::vector<Cell> row) {
+  row.resize(columns_.size());
+  rows_.push_back(std::move(row));
+}
+
+std::vector<std::size_t> Table::used_columns() const {
+  std::vector<std::size_t> used;
+  for (std::size_t i = 0; i < columns_.size(); ++i) {
+    const auto has_text = [i](const std::vector<Cell>& row) { return !row[i].text.empty(); };
+    if (rows_.empty() || std::ranges::any_of(rows_, has_text)) used.push_back(i);
+  }
+  return used;
+}
+
+std::vector<std::size_t> Table::column_widths() const {
+  // One very long name pushes its own row aside, and not every row.
+  constexpr std::size_t widest_column = 120;
+  auto widths = transformed(columns_, [](const Column& column) { return display_width(column.title); });
+  for (const std::vector<Cell>& row : rows_) {
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      const std::size_t width = display_width(row[i].text);
+      if (width <= widest_column) widths[i] = std::max(widths[i], width);
+    }
+  }
+  return widths;
+}
+
+std::string Table::text(bool colour, std::size_t width) const {
+  const std::vector<std::size_t> used = used_columns();
+  const std::vector<std::size_t> widths = column_widths();
+  std::size_t needed = 0;
+  for (const std::size_t i : used) needed += widths[i] + 2;
+  const bool two_lines = width > 0 && needed > width + 2;
+
+  std::string out;
+  const auto end_line = [&](std::string_view line) {
+    if (const std::size_t last = line.find_last_not_of(' '); last != std::string_view::npos)
+      out.append(line.substr(0, last + 1)).append("\n");
+  };
+  const auto write = [&](const std::vector<Cell>& row) {
+    std::string names;
+    std::string aligned = two_lines ? "  " : "";
+    for (const std::size_t i : used) {
+      const std::string shown = plain(row[i].text);
+      const std::string gap(widths[i] - std::min(widths[i], display_width(shown)), ' ');
+      const std::string painted = paint(shown, row[i].tone, colour);
+      if (two_lines && columns_[i].kind == Column::name) {
+        names += painted + "  ";
+      } else {
+        aligned += (columns_[i].kind == Column::figure ? gap + painted : painted + gap) + "  ";
+      }
+    }
+    end_line(names);
+    end_line(aligned);
+  };
+  write(transformed(columns_, [](const Column& column) { return Cell(column.title, Tone::strong); }));
+  for (const std::vector<Cell>& row : rows_) write(row);
+  return out;
+}
+
+std::string Table::markdown() const {
+  const std::vector<std::size_t> used = used_columns();
+  std::string out = "|";
+  std::string rule = "|";
+  for (const std::size_t i : used) {
+    out += " " + markdown_text(columns_[i].title) + " |";
+    rule += columns_[i].kind == Column::figure ? " --: |" : " :-- |";
+  }
+  out += "\n" + rule + "\n";
+  for (const std::vector<Cell>& row : rows_) {
+    for (const std::size_t i : used) {
+      out += "| " + (columns_[i].kind == Column::name ? markdown_code : markdown_text)(row[i].text) + " ";
+    }
+    out += "|\n";
+  }
+  return out;
+}
+
+std::string Table::csv() const {
+  std::string out;
+  const auto write = [&](std::size_t i, std::string_view field) {
+    out += csv_field(field) + (i + 1 < columns_.size() ? ',' : '\n');
+  };
+  for (std::size_t i = 0; i < columns_.size(); ++i) write(i, columns_[i].title);
+  for (const std::vector<Cell>& row : rows_) {
+    for (std::size_t i = 0; i < row.size(); ++i) write(i, row[i].text);
+  }
+  return out;
+}
+
+std::string Table::render(std::string_view format, bool colour, std::string_view if_empty) const {
+  if (empty() && !if_empty.empty() && format != "csv") return fmt::format("{}\n", if_empty);
+  if (format == "table") return text(colour);
+  if (format == "markdown") return markdown();
+  if (format == "csv") return csv();
+  fail("a table cannot be printed as '{}': use table, markdown or csv.", format);
+}
+
+}  // namespace opgate
