@@ -3,6 +3,8 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include "fails_with.h"
 #include "support/digest.h"
 #include "worker/npy.h"
