@@ -13,7 +13,8 @@
 namespace opgate::measure {
 
 Descriptor try_lock_file(const fs::path& file, LockKind kind) {
-  Descriptor lock(open(file.c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0666));
+  const int access = kind == LockKind::shared ? O_RDONLY : O_RDWR;
+  Descriptor lock(open(file.c_str(), O_CREAT | access | O_CLOEXEC, 0666));
   if (!lock) fail_errno("cannot open " + display_path(file));
   if (flock(lock.get(), (kind == LockKind::shared ? LOCK_SH : LOCK_EX) | LOCK_NB) != 0) {
     if (errno == EWOULDBLOCK) return {};

@@ -99,10 +99,11 @@ void bring_up_to_date(Checkout& checkout, const BuildOptions& options) {
   // Another run may be building here, and its half-written libraries would look new. A tree that is up to
   // date may be read-only, so the lock's file is made only for a build.
   const fs::path lock_path = location.state_folder() / "build.lock";
-  if (!fs::exists(lock_path)) {
-    if (!reason_to_build(checkout, options.device)) return;
-    location.make_state_folder();
-  }
+  if (const Descriptor reading =
+          fs::exists(lock_path) ? lock_file(lock_path, LockKind::shared) : Descriptor();
+      !reason_to_build(checkout, options.device))
+    return;
+  location.make_state_folder();
   const Descriptor lock = lock_file(lock_path, LockKind::exclusive);
   const std::optional<std::string> reason = reason_to_build(checkout, options.device);
   if (!reason) return;

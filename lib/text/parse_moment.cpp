@@ -42,8 +42,11 @@ std::chrono::seconds take_time_of_day(std::string& text) {
   if (compact ? !take_prefix(rest, {"%H%M%S"}, time)
               : !take_prefix(rest, {"%r", "%I:%M %p", "%T", "%R"}, time))
     return {};
-  take_prefix(rest, {"%z"}, time);
-  text = text.substr(0, start) + " " + rest;
+  // git's log puts the year between the time and its offset.
+  const std::size_t sign = std::min(rest.find_first_of("+-"), rest.size());
+  std::string offset = rest.substr(sign);
+  take_prefix(offset, {"%z"}, time);
+  text = text.substr(0, start) + " " + rest.substr(0, sign) + " " + offset;
   return std::chrono::seconds(time.tm_hour * 3600 + time.tm_min * 60 + time.tm_sec - time.tm_gmtoff);
 }
 

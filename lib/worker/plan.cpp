@@ -127,7 +127,7 @@ Plan make_plan(Registry& registry, const Problem& problem) {
   inbox.probes.clear();
   inbox.flops = inbox.bytes = 0;
   registry.require(op.callbacks.describe(op.callbacks.self, registry.host(), arguments.get()),
-                   "describing the problem");
+                   "describing the problem", protocol::Status::invalid);
 
   Plan plan{{}, inbox.probes, inbox.flops, inbox.bytes};
   std::set<std::string> names;

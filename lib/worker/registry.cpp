@@ -60,12 +60,12 @@ void Registry::receive(const opgate_host* host, const std::function<void(Registr
   }
 }
 
-void Registry::require(int status, std::string_view step) {
+void Registry::require(int status, std::string_view step, protocol::Status otherwise) {
   if (!mistake_.empty()) invalid("{}", std::exchange(mistake_, {}));
   if (status == OPGATE_OK) return;
   const std::string message = message_.empty() ? "no reason was given" : std::exchange(message_, {});
   if (status == OPGATE_UNSUPPORTED) throw Refusal(protocol::Status::unsupported, message);
-  fail("{} failed: {}", step, message);
+  throw Refusal(otherwise, fmt::format("{} failed: {}", step, message));
 }
 
 void Registry::add(const opgate_operator& declared) {

@@ -54,7 +54,7 @@ class Registry {
   [[nodiscard]] const opgate_host* host() const { return &host_; }
   Inbox& inbox() { return inbox_; }
   /// Turns the status of a provider's callback into an exception. `step` says which callback it was.
-  void require(int status, std::string_view step);
+  void require(int status, std::string_view step, protocol::Status otherwise = protocol::Status::failed);
 
  private:
   void add(const opgate_operator& declared);

@@ -17,8 +17,8 @@ PROVIDER = """
     #include <opgate/opgate.h>
     const char* add(const float*, const float*, float*, long);
     static int run(void* state, const opgate_host* host, const opgate_call* call, void* stream) {
-      host->report_kernel(host, add(call->tensors[0]->data, call->tensors[1]->data, call->tensors[2]->data,
-                                    call->tensors[0]->shape[0]));
+      host->report(host, "kernel", add(call->tensors[0]->data, call->tensors[1]->data, call->tensors[2]->data,
+                                       call->tensors[0]->shape[0]));
       return OPGATE_OK;
     }
     static int load(const opgate_host* host) {
@@ -86,9 +86,9 @@ def commit(opgate, folder=None):
 
 def version_run(opgate, *flags, **options):
     (case,) = opgate.json("run", *QUICK, *flags, **options)["cases"]
-    return case["kernels"][0]
+    return case["reported_kernel"]
 
 
 def versions_paired(opgate, base, *flags, **options):
     (case,) = opgate.json("check", *QUICK, "--paired", "--base", base, *flags, **options)["cases"]
-    return case["base"]["kernels"][0], case["head"]["kernels"][0]
+    return case["base"]["reported_kernel"], case["head"]["reported_kernel"]

@@ -34,7 +34,7 @@ def project(folder, kernels, settings=None, **options):
     """A checkout that is built."""
     write_sources(folder, kernels, settings, **options)
     (folder / "build").mkdir(exist_ok=True)
-    for file in (LIBRARY, folder / "kernels.txt"):
+    for file in (folder / "kernels.txt", LIBRARY):
         shutil.copy(file, folder / "build")
     return folder
 

@@ -1,6 +1,7 @@
 """`opgate check --paired` with a base that is a folder, or the same folder with other variables."""
 
 import signal
+from itertools import groupby
 
 import pytest
 from e2e.scripted import UNTIMED, Family, by_name, findings, message, project
@@ -66,18 +67,24 @@ def test_a_failure_outranks_an_undecided_case(check):
     assert check(base, head, "--samples", 10, settings="", expect=1)["verdict"] == "fail"
 
 
-def test_a_new_case_and_one_that_is_broken_in_the_base_pass_with_a_notice(check):
-    base = {
-        "crashed": f"signal:{signal.SIGSEGV:d}",
-        "wrong": "add miss",
-        "skipped": "unsupported:not_yet",
-        "overran": "add overrun",
-        "scribbled": "scribble add",
-        "kept": "add",
-    }
+def test_a_new_case_and_one_that_is_wrong_in_the_base_pass_with_a_notice(check):
+    base = {"wrong": "add miss", "skipped": "unsupported:not_yet", "scribbled": "scribble add", "kept": "add"}
     verdict = check(base, dict.fromkeys([*base, "added"], "add"), "--samples", 10)
     assert findings(verdict) == {name: {"new"} for name in [*base, "added"] if name != "kept"}
-    assert "broken in the base (crashed)" in message(verdict, "crashed", "new")
+    assert "broken in the base (over-tolerance)" in message(verdict, "wrong", "new")
+
+
+def test_a_case_that_crashes_in_the_base_is_undecided_until_that_is_accepted(opgate, check):
+    verdict = check({"mine": f"signal:{signal.SIGSEGV:d}"}, {"mine": "add"}, "--samples", 10, expect=3)
+    assert "SIGSEGV" in message(verdict, "mine", "base-crashed")
+    with (opgate.folder / "head/opgate.toml").open("a") as suite:
+        suite.write("[[accept]]\ncases = '*'\nfinding = 'base-crashed'\nreason = 'It is mended.'\n")
+    opgate(*PAIRED, "--base", "../base", "--samples", 10, cwd=opgate.folder / "head")
+
+
+def test_a_base_whose_answers_are_right_is_a_yardstick_despite_its_faults(check):
+    verdict = check({"mine": "add overrun"}, {"mine": "add spin:300"}, settings="", expect=(1, 3))
+    assert by_name(verdict)["mine"]["speed"]["ratio"] > 5
 
 
 @pytest.mark.parametrize(("step", "kind"), [("overrun", "out-of-bounds"), ("scribble", "input-changed")])
@@ -87,7 +94,8 @@ def test_damage_in_timed_calls_is_charged_to_the_side_that_did_it(check, step, k
         {"mended": late, "broken": "add"}, {"mended": "add", "broken": late}, "--samples", 30, expect=1
     )
     assert kind in findings(verdict)["broken"]
-    assert findings(verdict)["mended"] == {"new"}
+    assert kind not in findings(verdict).get("mended", ())
+    assert [fault["kind"] for fault in by_name(verdict)["mended"]["base"]["faults"]] == [kind]
 
 
 @pytest.mark.parametrize("without", ["", "processes"])
@@ -135,10 +143,10 @@ def test_a_run_under_other_variables_stays_off_the_main_line(opgate):
     assert "experiment" in opgate("history").stdout
 
 
-def test_a_base_that_is_not_built_is_an_error_that_gives_the_command(opgate):
+def test_a_base_that_may_not_be_built_is_an_error_that_gives_the_command(opgate):
     (project(opgate.folder / "base", {"mine": "add"}) / "build/libscripted.so").unlink()
     head = project(opgate.folder / "head", {"mine": "add"})
-    assert "mkdir -p build" in opgate(*PAIRED, "--base", "../base", cwd=head, expect=2).stderr
+    assert "mkdir -p build" in opgate(*PAIRED, "--base", "../base", "--no-build", cwd=head, expect=2).stderr
 
 
 @pytest.mark.parametrize(
@@ -225,4 +233,5 @@ def test_timed_calls_of_both_sides_start_from_one_place_in_a_page_of_the_stack(o
     kernels = {"mine": "add log_stack:../stacks"}
     check(kernels, kernels, "--samples", 5)
     places = (opgate.folder / "stacks").read_text().split()
-    assert len({*places[-11:-6], *places[-5:]}) == 1  # each side's block follows a call that warms the cache
+    blocks = [place for place, calls in groupby(places) if len(list(calls)) == 5]
+    assert any(blocks.count(place) == 2 for place in blocks)

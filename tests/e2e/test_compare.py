@@ -164,8 +164,8 @@ def test_the_schemas_share_their_definitions_and_name_every_field_and_finding():
     )
     fields = set(re.findall(r'\bf(?:\.\w+)?\("(\w+)"', of_results))
     assert fields - set(re.findall(r'"(\w+)":', json.dumps(verdict))) == set()
-    names = (ROOT / "lib/model/finding.h").read_text().split("names_of")[1].split("}")[0]
-    assert re.findall(r'"([a-z-]+)"', names) == verdict["$defs"]["finding_kind"]["enum"]
+    traits = (ROOT / "lib/model/finding.h").read_text()
+    assert re.findall(r'return {"([a-z-]+)"', traits) == verdict["$defs"]["finding_kind"]["enum"]
 
 
 def test_a_filter_asks_for_no_case_that_the_run_left_out(opgate):

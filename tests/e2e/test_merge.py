@@ -87,13 +87,13 @@ def test_providers_may_differ_in_their_bytes_only_where_the_sources_are_known_to
     shards = shard_verdicts()
     for shard, digest in zip(shards, "aab", strict=True):
         shard["head"]["suite"]["providers"] = {"mine": digest}
-    merge(shards, expect=1)
+    merge(shards)
     for shard in shards:
         shard["head"]["source"]["dirty"] = True
     assert "'mine' is not the same file" in merge(shards, expect=2).stderr
     for shard in shards:
         shard["head"]["source"]["changes"] = "c" * 64
-    merge(shards, expect=1)
+    merge(shards)
 
 
 def test_shards_whose_bases_were_different_trees_do_not_merge(merge):

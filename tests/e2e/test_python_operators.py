@@ -142,7 +142,7 @@ def test_integers_comparisons_and_bounds_catch_wrong_kernels(opgate):
 )
 def test_an_unsound_operator_never_passes(opgate, how, words):
     project(opgate, case("unsound", "same", f'how = "{how}"'))
-    done = opgate("run", "--device", "cpu", expect=2)
+    done = opgate("run", "--device", "cpu", expect=1 if how in ("shape", "range") else 2)
     assert words in done.stdout + done.stderr
 
 

@@ -108,7 +108,7 @@ def test_dump_gives_the_inputs_of_a_crash_and_those_that_a_kernel_spoiled(opgate
 
 def test_a_dump_that_cannot_be_written_is_reported(opgate):
     project(opgate.folder, {"wrong": "add miss"})
-    done = opgate("run", *CPU, "--samples", 5, "--dump", "kernels.txt/saved", expect=2)
+    done = opgate("run", *CPU, "--samples", 5, "--dump", "kernels.txt/saved", expect=1)
     assert "kernels.txt/saved" in done.stdout + done.stderr
 
 

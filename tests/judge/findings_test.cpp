@@ -65,11 +65,12 @@ TEST(Fallback, IsFoundUnlessAKernelThatRanMatches) {
   EXPECT_TRUE(own_findings({.rules = measured.rules, .reported_kernel = "flash_v2"}).empty());
 }
 
-TEST(Drift, NeedsTwiceTheErrorAndTheFloor) {
+TEST(Drift, NeedsTheFactorAndTheFloor) {
   const auto found = [](double before, double after) {
     return kinds_of(judge_one(case_with_error(before), case_with_error(after)).findings);
   };
-  EXPECT_EQ(found(1e-5, 2.05e-5), Kinds{}) << "not confidently over twice";
+  EXPECT_EQ(found(1e-5, 1.4e-5), Kinds{});
+  EXPECT_EQ(found(1e-5, 2e-5), Kinds{less_accurate});
   EXPECT_EQ(found(1e-5, 3e-5), Kinds{less_accurate});
   EXPECT_EQ(found(1e-7, 9e-7), Kinds{error_changed});
   EXPECT_EQ(found(3e-5, 1e-5), Kinds{more_accurate});

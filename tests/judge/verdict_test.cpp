@@ -50,11 +50,8 @@ TEST(Missing, IsACaseThatTheHeadSkips) {
 
 TEST(NewCases, AndMendedOnesPassWithANotice) {
   const CaseResult slow = case_with_error(1e-7, 5e5);
-  for (const CaseResult& base :
-       {CaseResult{.id = slow.id, .status = CaseStatus::crashed}, case_with_error(0.5)}) {
-    EXPECT_EQ(kinds_of(judge_one(base, slow).findings), Kinds{new_case});
-    EXPECT_EQ(judge_one(base, slow).outcome, Outcome::pass);
-  }
+  EXPECT_EQ(kinds_of(judge_one(case_with_error(0.5), slow).findings), Kinds{new_case});
+  EXPECT_EQ(judge_one(case_with_error(0.5), slow).outcome, Outcome::pass);
   EXPECT_EQ(judge(nullptr, on_gpu({slow}), {.mode = Mode::paired}).outcome, Outcome::pass);
   EXPECT_EQ(judge(nullptr, on_gpu({case_with_error(0.5)}), {.mode = Mode::paired}).outcome, Outcome::fail);
 }

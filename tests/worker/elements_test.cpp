@@ -59,13 +59,15 @@ TEST(Comparison, ScalesAnErrorByItsBound) {
 
 TEST(Comparison, TakesAnInfinityOrNanOnlyWhereTheReferenceHasTheSame) {
   const auto is_wrong = [](double found, double reference) {
-    return compared(Dtype::f16, found, reference).sums[Tally::not_finite] > 0;
+    const Tally tally = compared(Dtype::f16, found, reference);
+    return tally.sums[Tally::not_finite] + tally.sums[Tally::lost] > 0;
   };
   EXPECT_FALSE(is_wrong(NAN, NAN));
   EXPECT_FALSE(is_wrong(-HUGE_VAL, -HUGE_VAL));
   EXPECT_TRUE(is_wrong(HUGE_VAL, -HUGE_VAL));
   EXPECT_TRUE(is_wrong(NAN, 1));
   EXPECT_TRUE(is_wrong(1, NAN));
+  EXPECT_EQ(compared(Dtype::f16, 1, NAN).sums[Tally::lost], 1) << "a lost NaN is not an unwritten element";
   EXPECT_EQ(compared(Dtype::f16, HUGE_VAL, 1e5).sums[Tally::overflows], 1);
 }
 
