@@ -4,6 +4,7 @@
 #include <deque>
 #include <functional>
 
+#include "protocol/codec.h"
 #include "protocol/messages.h"
 #include "worker/entry.h"
 

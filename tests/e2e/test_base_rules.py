@@ -190,3 +190,35 @@ def test_a_merged_acceptance_excuses_its_own_weakening_and_no_later_one(opgate):
     assert failing(check(opgate, "--base", "HEAD")["findings"]) == []
     project.edit("x * 3.0", "x * 3.001", "kernels.py")
     assert failing(check(opgate, "--base", "HEAD", expect=1)["findings"]) == ["check-weakened"]
+
+
+COMPARED_BY = OWN_OPERATOR.replace(
+    ".rel_l2_limit(1e-6)", ".compared_by(lambda x, out: bool(abs(out - 3.0 * x).max() < 1e-5))"
+)
+
+
+@pytest.mark.parametrize("flags", [(), ("--paired",)], ids=["stored", "paired"])
+@pytest.mark.parametrize(
+    ("old", "new", "metric"),
+    [
+        ("< 1e-5", "< 1e-4", "compared_by"),
+        (".max() < 1e-5", ".mean() < 1e-5", "compared_by"),
+        ("abs(out - 3.0 * x).max() < 1e-5", "True", "compared_by"),
+        ('device="cpu"', 'device="cpu", overwrites=["x"]', "overwrites"),
+        ('plan.input("x", (n,))', 'plan.input("x", (n,)).overwritten()', "overwrites"),
+    ],
+)
+def test_a_looser_comparison_and_a_new_overwrite_weaken_the_check(opgate, old, new, metric, flags):
+    gated(opgate, COMPARED_BY, OWN_SUITE).edit(old, new, "kernels.py")
+    findings = check(opgate, "--base", "main", *flags, expect=1)["findings"]
+    assert metric in [one.get("metric") for one in findings if one["kind"] == "check-weakened"]
+
+
+def test_a_comparison_that_is_only_reworded_is_no_finding(opgate):
+    gated(opgate, COMPARED_BY, OWN_SUITE).edit(".max() < 1e-5", ".max() / 1e-5 < 1", "kernels.py")
+    assert failing(check(opgate, "--base", "main", "--paired")["findings"]) == []
+
+
+def test_a_larger_drift_factor_is_a_loosening(opgate):
+    gated(opgate, OWN_OPERATOR, OWN_SUITE).append("drift = { factor = 5 }\n")
+    assert failing(check(opgate, "--base", "main", expect=1)["findings"]) == ["tolerance-loosened"]

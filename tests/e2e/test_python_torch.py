@@ -92,6 +92,59 @@ def test_a_triton_gemm_that_slips_into_tf32_fails(opgate):
     )
 
 
+UNSET_MEMORY = """
+    import os, torch, opgate
+
+    make = torch.empty_like if "WRONG" in os.environ else torch.zeros_like
+
+    @opgate.operator("padded", arrays="torch")
+    def padded(plan, n):
+        plan.input("x", n)
+        plan.output("y", n)
+        plan.reference(lambda x: torch.cat([2 * x[:-7], 0 * x[-7:]]))
+
+    @opgate.implementation("padded", name="returned", arrays="torch")
+    def returned(x):
+        y = make(x)
+        y[:-7] = 2 * x[:-7]
+        return y
+
+    @opgate.implementation("padded", name="temporary", arrays="torch")
+    def temporary(x, y):
+        y[:-7] = 2 * x[:-7]
+        y[-7:] = torch.fmax(make(x)[-7:], 0 * x[-7:])
+"""
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_what_pytorch_allocates_is_poisoned(opgate, device):
+    cases = case("padded", ["returned", "temporary"], "n = [1000, 3000000]")
+    write(opgate.folder, {"kernels.py": UNSET_MEMORY, "opgate.toml": suite(cases)})
+    flags = ("--device", device, "--paired", "--samples", 5, "--head-env", "WRONG=1")
+    for one in opgate.json("check", *flags, expect=1)["cases"]:
+        assert one["head"].get("faults") or one["head"]["accuracy"]["scaled"] > 1, one["id"]
+        assert not one["base"].get("faults") and one["base"]["accuracy"]["scaled"] < 1, one["id"]
+
+
+@pytest.mark.gpu
+def test_a_case_that_runs_a_profiler_does_not_fail_the_next(opgate):
+    provider = """
+        import torch, opgate
+
+        @opgate.implementation("vector_add", name="profiled", arrays="torch")
+        def profiled(a, b, out):
+            with torch.profiler.profile():
+                torch.add(a, b, out=out)
+
+        @opgate.implementation("vector_add", name="plain", arrays="torch")
+        def plain(a, b, out):
+            torch.add(a, b, out=out)
+    """
+    cases = case("vector_add", "profiled") + case("vector_add", "plain")
+    write(opgate.folder, {"kernels.py": provider, "opgate.toml": suite(cases)})
+    assert Run(opgate, device="cuda", expect=(0, 1))["plain"]["status"] == "ok"
+
+
 @pytest.mark.gpu
 def test_torch_compile_runs_one_kernel_on_both_sides_and_its_tuning_is_recorded(opgate):
     cases = case("swiglu", "compiled", "rows = 512, cols = 1024", "bf16")

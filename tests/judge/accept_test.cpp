@@ -93,6 +93,14 @@ TEST(MergedAcceptance, CoversInAPairedRunWhatTheBaseHasToo) {
   EXPECT_EQ(judge_one(case_with_error(9e-4), over, policy).outcome, Outcome::fail);
 }
 
+TEST(MergedAcceptance, HidesNoBreachThatTheBaseLacks) {
+  const Policy policy{.mode = Mode::paired, .merged_acceptances = {accept_of(over_tolerance, 1)}};
+  const CaseResult base = case_with_error(1.9e-3);
+  CaseResult head = base;
+  head.accuracy->outputs[0].scaled = 1.5;
+  EXPECT_EQ(judge_one(base, head, policy).outcome, Outcome::fail);
+}
+
 TEST(Loosening, HasNoEffectUntilItIsAccepted) {
   const CaseResult base = case_with_error(9e-4);
   CaseResult head = case_with_error(1.5e-3);

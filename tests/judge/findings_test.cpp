@@ -78,6 +78,29 @@ TEST(Drift, NeedsTheFactorAndTheFloor) {
   EXPECT_EQ(found(0, 0), Kinds{});
 }
 
+TEST(Drift, TakesItsFactorFromTheSuite) {
+  const auto found = [](double factor, double after) {
+    CaseResult head = case_with_error(after);
+    head.rules.drift_factor = factor;
+    return kinds_of(judge_one(case_with_error(1e-5), head).findings);
+  };
+  EXPECT_EQ(found(1.2, 1.4e-5), Kinds{less_accurate});
+  EXPECT_EQ(found(4, 3e-5), Kinds{});
+}
+
+TEST(Drift, SeesAnErrorThatHasGainedASignUnderTheFloorToo) {
+  const auto found = [](double outward_before, double outward_after) {
+    CaseResult base = case_with_error(1e-7);
+    CaseResult head = case_with_error(1.5e-7);
+    base.accuracy->outputs[0].bias = {.inexact = 1000, .outward = outward_before};
+    head.accuracy->outputs[0].bias = {.inexact = 1000, .outward = outward_after};
+    return kinds_of(judge_one(base, head).findings);
+  };
+  EXPECT_EQ(found(0.02, -1), Kinds{less_accurate});
+  EXPECT_EQ(found(0.02, -0.1), Kinds{});
+  EXPECT_EQ(found(-1, -1), Kinds{});
+}
+
 TEST(Drift, GivesBothErrorsAndTheNewKernelAndIsNeverFaster) {
   CaseResult base = case_with_error(1.6e-7);
   CaseResult head = case_with_error(2.6e-4, 3e4);

@@ -56,6 +56,21 @@ TEST(NewCases, AndMendedOnesPassWithANotice) {
   EXPECT_EQ(judge(nullptr, on_gpu({case_with_error(0.5)}), {.mode = Mode::paired}).outcome, Outcome::fail);
 }
 
+TEST(BaseCrashed, IsUndecidedWithTheBasesErrorUntilThisChangeAcceptsIt) {
+  const CaseResult head = case_with_error(1e-7);
+  const std::vector<Acceptance> mended{
+      {.cases = "*", .finding = FindingKind::base_crashed, .reason = "Mended."}};
+  for (const CaseStatus status : {CaseStatus::crashed, CaseStatus::timed_out}) {
+    const CaseResult base{.id = head.id, .status = status, .message = "no such symbol"};
+    const Verdict verdict = judge_one(base, head, {.mode = Mode::paired});
+    EXPECT_EQ(verdict.outcome, Outcome::undecided);
+    EXPECT_THAT(verdict.findings.at(0).message, HasSubstr("no such symbol"));
+    EXPECT_EQ(judge_one(base, head, {.mode = Mode::paired, .acceptances = mended}).outcome, Outcome::pass);
+    EXPECT_EQ(judge_one(base, head, {.mode = Mode::paired, .merged_acceptances = mended}).outcome,
+              Outcome::undecided);
+  }
+}
+
 TEST(Verdict, NeverPassesWhatWasNotMeasured) {
   const Result whole = two_cases();
   Result cut = whole;
@@ -98,6 +113,19 @@ TEST(Verdict, ShowsSmallSlowdownsInTheOperatorsMean) {
   EXPECT_NEAR(verdict.operators[0].ratio.value, 1.005, 0.001);
   EXPECT_GT(verdict.operators[0].ratio.low, 1.003);
   EXPECT_THAT(verdict.cases[0].reproduce, testing::MatchesRegex("opgate check --filter '?gemm/x/f32/m=0'?"));
+}
+
+TEST(Verdict, WidensAnOperatorsMeanByWhatAWholeRunSharesAgainstABaseline) {
+  Result base = on_gpu({});
+  Result head = base;
+  for (int i = 0; i < 40; ++i) {
+    const std::string id = (i % 2 == 0 ? "gemm/x/f32/m=" : "sum/x/f32/n=") + std::to_string(i);
+    base.cases.push_back(timed_case({1e5, 1e5, 1e5}, id));
+    head.cases.push_back(timed_case({0.87e5}, id));
+  }
+  const Verdict verdict = judge(&base, head, {.mode = Mode::stored});
+  ASSERT_EQ(verdict.operators.size(), 2U);
+  EXPECT_GE(verdict.operators[0].ratio.high, 1);
 }
 
 Result with_new_cublas(CaseResult measured) {

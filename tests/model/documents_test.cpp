@@ -110,6 +110,15 @@ TEST(Documents, AnotherKindANewerVersionAndARepeatedIdAreRefused) {
       fails_with("two cases", [] { parse_result(result_text({{}, {full_case(), full_case()}}), "file"); }));
 }
 
+TEST(Documents, OddRunsAloneInAPairedResultRanApart) {
+  Result result{.cases = {{.id = "apart", .runs = {{.index = 1}, {.index = 3}}},
+                          {.id = "paired", .runs = {{.index = 0}, {.index = 1}}}}};
+  result.info.paired_with = "base";
+  const Result read = parse_result(result_text(result), "file");
+  EXPECT_TRUE(read.cases[0].runs[0].apart);
+  EXPECT_FALSE(read.cases[1].runs[1].apart);
+}
+
 TEST(Limits, OfTheSuiteReplaceTheirOwnDefaultAloneAndOnlyWidenAProbes) {
   const Rules tight{.tolerance = {.rel_l2 = 1e-6}};
   const Rules loose{.tolerance = {.rel_l2 = 1e-2}};

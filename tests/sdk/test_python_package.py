@@ -81,7 +81,7 @@ import triton.language as tl
 def helper(x):
     return x + {step}
 
-@triton.autotune([triton.Config({{"BLOCK": size}}) for size in {sizes}], key=["n"])
+@triton.autotune([triton.Config({{"BLOCK": size}}) for size in {sizes}], key=["n"], prune_configs_by={prune})
 @triton.jit
 def kernel(x, n, BLOCK: tl.constexpr):
     {comment}
@@ -89,9 +89,9 @@ def kernel(x, n, BLOCK: tl.constexpr):
 """
 
 
-def tune(file, fastest, hint="", comment="", step=1, sizes=(64, 128)):
+def tune(file, fastest, hint="", comment="", step=1, sizes=(64, 128), prune=None):
     """Runs Triton's real autotuner, with the launch and the clock left out."""
-    file.write_text(KERNEL.format(comment=comment, step=step, sizes=sizes))
+    file.write_text(KERNEL.format(comment=comment, step=step, sizes=sizes, prune=prune))
     spec = importlib.util.spec_from_file_location(file.stem, file)
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
@@ -112,3 +112,5 @@ def test_the_head_follows_the_base_unless_its_kernel_or_configurations_changed(t
     assert tune(tmp_path / "moved.py", 128, hint, comment="# a remark\n") == (64, hint)
     assert tune(tmp_path / "edited.py", 128, hint, step=2)[0] == 128
     assert tune(tmp_path / "widened.py", 128, hint, sizes=(64, 128, 256))[0] == 128
+    without_64 = "dict(early_config_prune=lambda configs, *_, **__: configs[1:])"
+    assert tune(tmp_path / "pruned.py", 64, hint, prune=without_64)[0] == 128

@@ -38,6 +38,13 @@ TEST(BusyTime, IsVoidWhereARecordIsIncompleteOrLost) {
   EXPECT_TRUE(busy_times({flush_at(1), {"a", 20, 30}, mark_at(40), flush_at(50)}, 2).time_ns.empty());
 }
 
+TEST(Neighbours, AreNotSeenOnAnIdleCardOfAnyBandwidth) {
+  constexpr std::int64_t flush_bytes = 100 << 20;
+  constexpr double l4_bytes_per_s = 300e9;
+  EXPECT_GT(longest_idle_wait_ns(flush_bytes, l4_bytes_per_s), 2e9 * flush_bytes / l4_bytes_per_s);
+  EXPECT_LT(longest_idle_wait_ns(flush_bytes, 3.35e12), 1e6) << "a neighbour's turn on an H100 must show";
+}
+
 TEST(KernelNames, LoseManglingAndParameters) {
   EXPECT_EQ(readable_kernel_name("_ZN4mine12_GLOBAL__N_13addIfEEvPT_PFviE"), "mine::add<float>");
   EXPECT_EQ(readable_kernel_name("nvjet_tst_128x64"), "nvjet_tst_128x64");
