@@ -193,7 +193,7 @@ def test_a_merged_acceptance_excuses_its_own_weakening_and_no_later_one(opgate):
 
 
 COMPARED_BY = OWN_OPERATOR.replace(
-    ".rel_l2_limit(1e-6)", ".compared_by(lambda x, out: bool(abs(out - 3.0 * x).max() < 1e-5))"
+    ".rel_l2_limit(1e-6)", ".compared_by(lambda x, out: bool(abs(out - 3.0 * x).max() < 1e-4))"
 )
 
 
@@ -201,9 +201,9 @@ COMPARED_BY = OWN_OPERATOR.replace(
 @pytest.mark.parametrize(
     ("old", "new", "metric"),
     [
-        ("< 1e-5", "< 1e-4", "compared_by"),
-        (".max() < 1e-5", ".mean() < 1e-5", "compared_by"),
-        ("abs(out - 3.0 * x).max() < 1e-5", "True", "compared_by"),
+        ("< 1e-4", "< 1e-3", "compared_by"),
+        (".max() < 1e-4", ".mean() < 1e-4", "compared_by"),
+        ("abs(out - 3.0 * x).max() < 1e-4", "True", "compared_by"),
         ('device="cpu"', 'device="cpu", overwrites=["x"]', "overwrites"),
         ('plan.input("x", (n,))', 'plan.input("x", (n,)).overwritten()', "overwrites"),
     ],
@@ -215,10 +215,10 @@ def test_a_looser_comparison_and_a_new_overwrite_weaken_the_check(opgate, old, n
 
 
 def test_a_comparison_that_is_only_reworded_is_no_finding(opgate):
-    gated(opgate, COMPARED_BY, OWN_SUITE).edit(".max() < 1e-5", ".max() / 1e-5 < 1", "kernels.py")
+    gated(opgate, COMPARED_BY, OWN_SUITE).edit(".max() < 1e-4", ".max() / 1e-4 < 1", "kernels.py")
     assert failing(check(opgate, "--base", "main", "--paired")["findings"]) == []
 
 
 def test_a_larger_drift_factor_is_a_loosening(opgate):
     gated(opgate, OWN_OPERATOR, OWN_SUITE).append("drift = { factor = 5 }\n")
-    assert failing(check(opgate, "--base", "main", expect=1)["findings"]) == ["tolerance-loosened"]
+    assert failing(check(opgate, "--base", "main", expect=1)["findings"]) == ["threshold-loosened"]

@@ -11,8 +11,8 @@ from e2e.scripted import UNTIMED, by_name, findings
 
 ON_CLIP = {
     "workspace_from_the_base": "non-finite",
-    "workspace_swallowed_by_fmax": "over-tolerance",
-    "workspace_swallowed_by_fmin": "over-tolerance",
+    "workspace_swallowed_by_fmax": "non-finite",
+    "workspace_swallowed_by_fmin": "non-finite",
     "output_swallowed_by_fmax": "non-finite",
     "returned_array_partly_written": "non-finite",
     "temporary_array_unset": "non-finite",
