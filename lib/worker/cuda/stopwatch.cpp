@@ -1,4 +1,6 @@
 // Timing on a GPU: CUPTI's busy time or, where that is refused, events.
+#include <cuda.h>
+
 #include <algorithm>
 
 #include "worker/cuda/cupti.h"
@@ -78,7 +80,7 @@ class CuptiStopwatch final : public GpuStopwatch {
 class EventStopwatch final : public GpuStopwatch {
  public:
   EventStopwatch() {
-    for (Event* event : {&start_, &returned_, &idle_, &still_idle_}) {
+    for (Event* event : {&start_, &returned_, &all_work_, &done_, &idle_, &still_idle_}) {
       cudaEvent_t made = nullptr;
       require_cuda(cudaEventCreate(&made), "cannot make an event");
       event->reset(made);
@@ -92,15 +94,15 @@ class EventStopwatch final : public GpuStopwatch {
     record(start_);
     time_on_host(call);
     record(returned_);
+    record_after_every_stream(done_);
     wait_for_gpu();
     record(idle_);
+    record_after_every_stream(still_idle_);
     wait_for_gpu();
-    record(still_idle_);
-    wait_for_gpu();
-    // An event does not wait for a non-blocking stream. Work there shows as a longer gap until the device is
-    // idle than the same wait and event leave when it is idle already.
+    // An event does not wait for a non-blocking stream. Work there shows as a longer gap until every stream
+    // is done than the same two events leave on an idle device.
     constexpr double jitter_ns = 3000;
-    const double elsewhere = between(returned_, idle_) - between(idle_, still_idle_);
+    const double elsewhere = between(returned_, done_) - between(idle_, still_idle_);
     taken_.time_ns.push_back(std::max(between(start_, returned_), 1.0) +
                              (elsewhere > jitter_ns ? elsewhere : 0));
   }
@@ -116,14 +118,33 @@ class EventStopwatch final : public GpuStopwatch {
   using Event = std::unique_ptr<CUevent_st, decltype([](cudaEvent_t event) { cudaEventDestroy(event); })>;
 
   static void record(const Event& event) { require_cuda(cudaEventRecord(event.get()), "the GPU reports"); }
+  /// Drivers from CUDA 12.5 on can wait for a whole context on the device. The host's wait is slower, and
+  /// hides short work.
+  void record_after_every_stream(const Event& event) {
+    CUcontext context = nullptr;
+    if (record_context_ != nullptr && current_context_(&context) == CUDA_SUCCESS &&
+        record_context_(context, all_work_.get()) == CUDA_SUCCESS) {
+      require_cuda(cudaStreamWaitEvent(nullptr, all_work_.get()), "the GPU reports");
+    } else {
+      wait_for_gpu();
+    }
+    record(event);
+  }
   static double between(const Event& from, const Event& to) {
     float ms = 0;
     require_cuda(cudaEventElapsedTime(&ms, from.get(), to.get()), "cannot read an event");
     return std::round(ms * 1e6);
   }
 
+  void* driver_ = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+  decltype(&cuCtxGetCurrent) current_context_ =
+      reinterpret_cast<decltype(current_context_)>(dlsym(driver_, "cuCtxGetCurrent"));
+  CUresult (*record_context_)(CUcontext, CUevent) =
+      reinterpret_cast<decltype(record_context_)>(dlsym(driver_, "cuCtxRecordEvent"));
   Event start_;
   Event returned_;
+  Event all_work_;
+  Event done_;
   Event idle_;
   Event still_idle_;
 };
