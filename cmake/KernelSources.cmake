@@ -1,5 +1,5 @@
 # A script for `cmake -P`. It writes OUTPUT, a C++ file that holds the SHA-256 of each file named in LIST.
-# lib/measure/built_in_sources.cpp finds that text in the library.
+# lib/repo/built_in_sources.cpp finds that text in the library.
 
 file(STRINGS ${LIST} sources)
 set(text "")

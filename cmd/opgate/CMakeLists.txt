@@ -6,7 +6,7 @@ set_target_properties(opgate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINAR
 target_link_libraries(opgate PRIVATE CLI11::CLI11)
 # The worker is left out: code under test never runs in this program.
 foreach(part audit baseline bisect dashboard formats gate history judge measure merge model publish repo report
-    scaffold suite support text tune)
+    scaffold sources suite support text tune)
   target_link_libraries(opgate PRIVATE opgate_${part})
 endforeach()
 opgate_check_includes(opgate)

@@ -4,8 +4,8 @@
 #include "audit/review.h"
 #include "deliver.h"
 #include "judge/judge.h"
-#include "measure/catalog.h"
-#include "measure/source.h"
+#include "sources/providers/catalog.h"
+#include "repo/describe_source.h"
 #include "model/documents.h"
 #include "output.h"
 #include "support/error.h"
@@ -38,7 +38,7 @@ void check_flags(const Flags& flags) {
     fail(
         "--slack needs errors on record, which ordinary tests have none of. Leave out --watch and "
         "--pattern.");
-  if (!flags.gives_verdict() && (flags.shared.format == "junit" || !flags.post.targets.empty()))
+  if (!flags.gives_verdict() && (flags.shared.format == OutputFormat::junit || !flags.post.targets.empty()))
     fail("--post and --format junit need a verdict, which only --base gives.");
   flags.post.validate();
 }
@@ -46,7 +46,7 @@ void check_flags(const Flags& flags) {
 /// The built-in operators are the same on every device. Which device a name runs on is left open, since the
 /// user's providers may offer it on the other.
 Catalog operator_catalog() {
-  return {.operators = measure::built_in_catalog(DeviceKind::cpu).operators, .complete = false};
+  return {.operators = sources::built_in_catalog(DeviceKind::cpu).operators, .complete = false};
 }
 
 /// Passing a project that has nothing to audit would hide a wrong folder.
@@ -78,7 +78,7 @@ ExitCode against_base(const Flags& flags) {
 
   const std::optional<Git> git = Git::find(location.folder);
   const Result before{run_info(review.base(), {.commit = base->commit})};
-  const Result after{run_info(review.head(), git ? measure::describe_source(*git) : Source())};
+  const Result after{run_info(review.head(), git ? repo::describe_source(*git) : Source())};
   Verdict verdict = judge::judge(&before, after, review.policy());
   append(verdict.notes, review.notes());
   return deliver(verdict, flags.shared, flags.post);

@@ -24,11 +24,11 @@ struct Flags {
 };
 
 Result measure_run(const Flags& flags) {
-  measure::Options options = flags.measure.options(flags.shared);
+  sources::Options options = flags.measure.options(flags.shared);
   options.runs = static_cast<int>(flags.runs.value_or(5));
   options.most_runs = flags.runs ? options.runs : 25;
-  measure::Session session(flags.measure.open_head(flags.shared, options.target.kind), std::nullopt, options);
-  return gate::measure_for_baseline(session, flags.measure.selection(flags.shared), flags.allow_disturbed,
+  sources::SuiteRun suite_run(flags.measure.open_head(flags.shared, options.target.kind), std::nullopt, options);
+  return gate::measure_for_baseline(suite_run, flags.measure.selection(flags.shared), flags.allow_disturbed,
                                     tell);
 }
 
@@ -43,41 +43,33 @@ ExitCode run_update(const Flags& flags) {
   const SharedFlags& shared = flags.shared;
   const suite::Location location = shared.location();
   const suite::Suite suite = suite::load(location);
-  Result run = flags.from ? take_run(flags, suite) : measure_run(flags);
-  const Verdict verdict =
-      judge::judge(nullptr, run, {.mode = Mode::limits, .command = command_line("run", shared)});
-  if (verdict.outcome != Outcome::pass) {
-    print(report::render(verdict, shared.format, use_colour(), terminal_width()));
+  const gate::BaselineUpdate update =
+      gate::plan_update(flags.from ? take_run(flags, suite) : measure_run(flags), location, suite,
+                        flags.allow_disturbed, command_line("run", shared), tell);
+  if (!update.next) {
+    print(report::render(update.verdict, shared.format, use_colour(), terminal_width()));
     tell("the run did not pass, so the baseline is left as it was");
-    return exit_code_of(verdict.outcome);
+    return exit_code_of(update.verdict.outcome);
   }
-  if (!flags.allow_disturbed) gate::refuse_disturbed(run);
-
-  const fs::path path = location.baseline(run.info.environment.device);
-  std::optional<Result> old = baseline::load_for_update(path, run, tell);
-  if (old) old = baseline::in_line_with(suite, std::move(*old), run);
-  const Result next = baseline::next_baseline(old ? &*old : nullptr, std::move(run), suite);
-  const std::vector<baseline::CaseUpdate> updates = baseline::case_updates(old ? &*old : nullptr, next);
-  print(baseline::render(updates, display_path(path), shared.format, use_colour()));
-  if (old) {
-    const auto changes = judge::environment_changes(old->info.environment, next.info.environment);
-    if (!changes.empty()) tell("the environment changes too: " + join(changes, "; "));
-  }
-  if (!flags.dry_run) save_document(path, result_text(next));
-  tell((flags.dry_run ? "would write " : "wrote ") + display_path(path));
-  for (const std::string& advice : baseline::advice_on(updates)) tell(advice);
+  const std::string file = display_path(update.file);
+  print(baseline::render(update.cases, file, shared.format, use_colour()));
+  if (!update.environment_changes.empty())
+    tell("the environment changes too: " + join(update.environment_changes, "; "));
+  if (!flags.dry_run) save_document(update.file, result_text(*update.next));
+  tell((flags.dry_run ? "would write " : "wrote ") + file);
+  for (const std::string& advice : baseline::advice_on(update.cases)) tell(advice);
   return ExitCode::pass;
 }
 
 Result load_for_device(const Flags& flags) {
   const suite::Location location = flags.shared.location();
-  const bool has_gpu = measure::built_with_cuda() && measure::visible_gpus() > 0;
-  if (flags.shared.device_choice().kind == DeviceKind::cuda && !has_gpu)
+  const bool has_gpu = sources::built_with_cuda() && sources::visible_gpus() > 0;
+  if (is_gpu(flags.shared.device_choice().kind.value_or(DeviceKind::cpu)) && !has_gpu)
     return baseline::only_gpu_baseline(location);
   // The device alone is asked for, so the user's providers need not be built.
-  const measure::Session session({.location = location, .top = location.folder}, std::nullopt,
+  const sources::SuiteRun suite_run({.location = location, .top = location.folder}, std::nullopt,
                                  flags.measure.options(flags.shared));
-  return baseline::load_baseline(location, session.environment().device);
+  return baseline::load_baseline(location, suite_run.environment().device);
 }
 
 ExitCode run_show(const Flags& flags) {
@@ -86,7 +78,7 @@ ExitCode run_show(const Flags& flags) {
   std::erase_if(baseline.cases, [&](const CaseResult& c) { return !passes_filters(shared.filters, c.id); });
   if (baseline.cases.empty() && !shared.filters.empty()) fail("the filter matches no case of the baseline.");
   const Verdict verdict = judge::judge(nullptr, baseline, {.mode = Mode::limits});
-  print(shared.format == "json" ? result_text(baseline)
+  print(shared.format == OutputFormat::json ? result_text(baseline)
                                 : report::render(verdict, shared.format, use_colour(), terminal_width()));
   return ExitCode::pass;
 }
@@ -106,7 +98,7 @@ void define(const Command& command) {
   update.flag("--dry-run", flags.dry_run, "Show what would change, and write nothing");
   update.flag("--allow-disturbed", flags.allow_disturbed,
               "Take a run that a neighbour or throttling disturbed");
-  flags.shared.add_format(update, {"table", "json", "markdown", "csv"});
+  flags.shared.add_format(update, OutputFormat::csv);
   update.example("opgate baseline update --filter 'sum/*'", "These cases alone; the others stay as they are");
   update.example("opgate baseline update --from result.json",
                  "From a GPU runner's result, on a machine with no GPU");

@@ -43,7 +43,7 @@ gate::Request request_of(const Flags& flags) {
   gate::Request request;
   request.selection = flags.measure.selection(shared);
   request.options = flags.measure.options(shared);
-  request.head = measure::open_checkout(shared.location(), parse_variables(flags.head_env, "--head-env"));
+  request.head = repo::open_checkout(shared.location(), parse_variables(flags.head_env, "--head-env"));
   request.build = flags.measure.build_options(request.options.target.kind);
   request.base = flags.base;
   request.paired = flags.paired;

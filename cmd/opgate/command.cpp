@@ -152,16 +152,16 @@ void Command::seconds(const std::string& names, std::optional<double>& value, co
   });
 }
 
-void Command::choice(const std::string& names, std::string& value, const std::vector<std::string>& choices,
-                     const std::string& help) const {
-  const std::string text = value.empty() ? help : fmt::format("{} (default: {})", help, value);
+void Command::choice(const std::string& names, const std::vector<std::string>& choices, std::string_view usual,
+ const std::string& help, const std::function<void(const std::string&)>& take) const {
+  const std::string text = usual.empty() ? help : fmt::format("{} (default: {})", help, usual);
   const CLI::Option* option = add_text_option(
-      *app_, names, join(choices, "|"), text, [&value, names, choices](const std::string& given) {
-        value = lowercase(given);
-        if (!contains(choices, value)) {
+      *app_, names, join(choices, "|"), text, [take, names, choices](const std::string& given) {
+        if (!contains(choices, lowercase(given))) {
           fail("{} takes {} here, not '{}'.{}", names, join(choices, ", "), given,
                suggestion(given, choices));
         }
+ take(lowercase(given));
       });
   shared_->choices[option] = choices;
 }

@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "support/enum_names.h"
+
 namespace CLI {
 class App;
 }
@@ -62,9 +64,18 @@ class Command {
   void share(const std::string& names, std::optional<double>& value, const std::string& help) const;
   /// Above zero; "2min" gives 120.
   void seconds(const std::string& names, std::optional<double>& value, const std::string& help) const;
-  /// One of `choices`. The value's first content is the default.
-  void choice(const std::string& names, std::string& value, const std::vector<std::string>& choices,
-              const std::string& help) const;
+  /// One of `choices`. `usual` names the default, if there is one.
+  void choice(const std::string& names, const std::vector<std::string>& choices, std::string_view usual,
+              const std::string& help, const std::function<void(const std::string&)>& take) const;
+  /// One of the enum's first `count` values. The value's first content is the default.
+  template <NamedEnum Enum>
+  void choice(const std::string& names, Enum& value, const std::string& help,
+              std::size_t count = names_of(Enum{}).size()) const {
+    std::vector<std::string> choices = all_names<Enum>();
+    choices.resize(count);
+    choice(names, choices, name_of(value), help,
+           [&value](const std::string& name) { value = enum_named<Enum>(name).value(); });
+  }
   void required(const std::string& names, std::string& value, const std::string& help) const;
 
   /// Shown at the end of --help.

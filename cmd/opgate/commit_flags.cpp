@@ -16,7 +16,7 @@ bisect::Request CommitFlags::request(const SharedFlags& shared, std::string_view
   const suite::Location location = shared.location();
   const Git git = Git::require(location.folder, purpose);
   if (location.built_in) fail("{} needs a suite in the repository. Make one with: opgate init", purpose);
-  return {measure::open_checkout(location),
+  return {repo::open_checkout(location),
           git,
           harness_from ? std::optional(git.commit(*harness_from)) : std::nullopt,
           {shared.filters, measure.tags},

@@ -80,11 +80,11 @@ std::optional<ExitCode> post_verdict(const Verdict& verdict, const PostFlags& po
   return after_mishap(exit_code_of(verdict.outcome));
 }
 
-void preview_post(const Verdict& verdict, const PostFlags& post, std::string_view format) {
+void preview_post(const Verdict& verdict, const PostFlags& post, std::optional<OutputFormat> format) {
   const std::string preview = publish::Publisher(post.targets, post).preview(verdict);
   // Every format but the table is read by a program, which must get nothing else.
-  if (format.empty() || format == "table") {
-    print((format.empty() ? "" : "\n") + preview);
+  if (!format || format == OutputFormat::table) {
+    print((format ? "\n" : "") + preview);
   } else {
     std::fputs(preview.c_str(), stderr);
   }

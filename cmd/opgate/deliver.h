@@ -3,6 +3,7 @@
 
 #include "publish/settings.h"
 #include "shared_flags.h"
+#include "text/output_format.h"
 
 namespace opgate::cli {
 
@@ -23,6 +24,6 @@ ExitCode deliver(const Verdict& verdict, const SharedFlags& shared, const PostFl
 std::optional<ExitCode> post_verdict(const Verdict& verdict, const PostFlags& post, const fs::path& saved);
 
 /// Shows what would be posted, after a verdict printed in `format`, which is empty where none was.
-void preview_post(const Verdict& verdict, const PostFlags& post, std::string_view format);
+void preview_post(const Verdict& verdict, const PostFlags& post, std::optional<OutputFormat> format);
 
 }  // namespace opgate::cli

@@ -44,7 +44,7 @@ ExitCode run(const SharedFlags& flags) {
   const DeviceChoice device = flags.device_choice();
   std::vector<scaffold::Check> checks = scaffold::check_devices(device.kind, device.index);
   if (!is_broken(checks.front())) append(checks, scaffold::check_tools(flags.location()));
-  print(flags.format == "json" ? as_json(checks) : as_text(checks, use_colour()));
+  print(flags.format == OutputFormat::json ? as_json(checks) : as_text(checks, use_colour()));
   return std::ranges::any_of(checks, is_broken) ? ExitCode::error : ExitCode::pass;
 }
 
@@ -52,7 +52,7 @@ void define(const Command& command) {
   auto& flags = command.state<SharedFlags>();
   flags.add_suite(command);
   flags.add_device(command, "The device that must work (default: auto, whichever there is)");
-  flags.add_format(command, {"table", "json"});
+  flags.add_format(command, OutputFormat::json);
   command.example("opgate doctor", "Lists devices, timers, neighbours and tools, each lack with its remedy");
   command.example("opgate doctor --device cuda",
                   "Exits 2 unless the GPU can be used, as a runner's first step");

@@ -32,7 +32,7 @@ struct Flags {
 
   void add_query(const Command& command) {
     shared.add_suite_and_db(command);
-    shared.add_format(command, {"table", "json", "markdown", "csv"});
+    shared.add_format(command, OutputFormat::csv);
   }
 };
 
@@ -45,7 +45,7 @@ ExitCode list(const Flags& flags) {
   std::string until = date_of(flags.until, "--until");
   if (flags.until && flags.until->find(':') == std::string::npos && until.ends_with("T00:00:00Z"))
     until = until.substr(0, until.find('T')) + "T23:59:59Z";
-  const bool capped = !flags.limit && flags.shared.format == "table";
+  const bool capped = !flags.limit && flags.shared.format == OutputFormat::table;
   history::Rows runs = history::list_runs(
       flags.shared.database(),
       {flags.branch.value_or(""), flags.device.choice(), date_of(flags.since, "--since"), until,
@@ -64,8 +64,7 @@ void define_list(const Command& command, Flags& flags) {
   command.option("--commit", flags.commit, "ID", "Only runs of commits whose id starts so");
   command.option("--since", flags.since, "DATE", "Only runs from this date on");
   command.option("--until", flags.until, "DATE", "Only runs up to and on this date");
-  command.choice("--verdict", flags.verdict, {"pass", "fail", "undecided", "none"},
-                 "Only runs with this verdict");
+  command.choice("--verdict", {"pass", "fail", "undecided", "none"}, "", "Only runs with this verdict", [&flags](const std::string& word) { flags.verdict = word; });
   command.option("--limit", flags.limit, 1, "Only the latest N (default: 40 in a table, else all)");
   command.example("opgate history --branch main --verdict fail", "The failed runs on main");
   command.action([&flags] { return list(flags); });

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "measure/catalog.h"
+#include "sources/providers/catalog.h"
 #include "measure_flags.h"
 #include "model/documents.h"
 #include "output.h"
@@ -34,13 +34,13 @@ std::string as_json(const std::vector<Case>& cases, DeviceKind device) {
 
 ExitCode run(const Flags& flags) {
   const SharedFlags& shared = flags.shared;
-  const measure::Target target = target_of(shared);
-  const measure::Checkout checkout = measure::open_checkout(shared.location());
+  const sources::Target target = target_of(shared);
+  const repo::Checkout checkout = repo::open_checkout(shared.location());
   DeviceKind device = target.kind;
-  Catalog catalog = measure::catalog_of(checkout, device);
-  if (target.automatic && !measure::has_case_to_run(checkout.suite, catalog, device)) {
+  Catalog catalog = sources::catalog_of(checkout, device);
+  if (target.automatic && !sources::has_case_to_run(checkout.suite, catalog, device)) {
     device = DeviceKind::cpu;
-    catalog = measure::catalog_of(checkout, device);
+    catalog = sources::catalog_of(checkout, device);
   }
   const std::vector<Case> all = suite::expand(checkout.suite, catalog, device);
   const std::vector<Case> cases = suite::select(all, flags.measure.selection(shared));
@@ -48,7 +48,7 @@ ExitCode run(const Flags& flags) {
   if (shared.output) save_document(*shared.output, as_json(cases, device));
   Table table({{"case", Column::name}, {"tags"}, {"skipped"}});
   for (const Case& spec : cases) table.add({spec.id, join(spec.tags, " "), spec.skip});
-  print(shared.format == "json" ? as_json(cases, device) : table.render(shared.format, use_colour()));
+  print(shared.format == OutputFormat::json ? as_json(cases, device) : table.render(shared.format, use_colour()));
   return ExitCode::pass;
 }
 
@@ -56,7 +56,7 @@ void define(const Command& command) {
   auto& flags = command.state<Flags>();
   flags.measure.add_selection(command, flags.shared);
   flags.shared.add_output(command, "Write the list as JSON");
-  flags.shared.add_format(command, {"table", "json", "markdown", "csv"});
+  flags.shared.add_format(command, OutputFormat::csv);
   command.example("opgate list --device cuda --tag splitk", "Works on a machine without a GPU too");
   command.action([&flags] { return run(flags); });
 }

@@ -30,20 +30,20 @@ void MeasureFlags::add_no_build(const Command& command) {
   command.flag("--no-build", no_build, "Where a source is newer than the build, exit 2 instead of building");
 }
 
-measure::BuildOptions MeasureFlags::build_options(DeviceKind device) const {
+repo::BuildOptions MeasureFlags::build_options(DeviceKind device) const {
   return {.device = device, .allowed = !no_build, .for_shard = shard.has_value(), .tell = tell};
 }
 
-measure::Checkout MeasureFlags::open_head(const SharedFlags& shared, DeviceKind device) const {
-  measure::Checkout head = measure::open_checkout(shared.location());
-  measure::prepare_to_measure(head, build_options(device));
+repo::Checkout MeasureFlags::open_head(const SharedFlags& shared, DeviceKind device) const {
+  repo::Checkout head = repo::open_checkout(shared.location());
+  repo::prepare_to_measure(head, build_options(device));
   return head;
 }
 
-measure::Options MeasureFlags::options(const SharedFlags& shared) const {
+sources::Options MeasureFlags::options(const SharedFlags& shared) const {
   constexpr std::int64_t most_samples = 1'000'000;
   if (samples > most_samples) fail("--samples is over the limit of {}.", most_samples);
-  measure::Options options{target_of(shared), samples, budget_s};
+  sources::Options options{target_of(shared), samples, budget_s};
   if (dump) options.dump = *dump;
   options.progress = progress_on_stderr();
   return options;
@@ -53,11 +53,11 @@ Selection MeasureFlags::selection(const SharedFlags& shared) const {
   return {shared.filters, tags, shard ? std::optional(suite::parse_shard(*shard)) : std::nullopt};
 }
 
-measure::Target target_of(const SharedFlags& shared) {
+sources::Target target_of(const SharedFlags& shared) {
   const DeviceChoice choice = shared.device_choice();
   if (choice.kind) return {*choice.kind, choice.index};
-  if (measure::visible_gpus() == 0) return {DeviceKind::cpu};
-  if (measure::built_with_cuda()) return {DeviceKind::cuda, 0, true};
+  if (sources::visible_gpus() == 0) return {DeviceKind::cpu};
+  if (sources::built_with_cuda()) return {DeviceKind::cuda, 0, true};
   tell("this machine has a GPU, but this opgate was built without CUDA, so it uses the CPU");
   return {DeviceKind::cpu};
 }

@@ -1,8 +1,8 @@
 // The flags of the subcommands that measure.
 #pragma once
 
-#include "measure/session.h"
-#include "measure/stale_build.h"
+#include "sources/suite_run.h"
+#include "repo/stale_build.h"
 #include "shared_flags.h"
 
 namespace opgate::cli {
@@ -23,14 +23,14 @@ struct MeasureFlags {
   void add_no_build(const Command& command);
 
   /// With progress on stderr.
-  [[nodiscard]] measure::Options options(const SharedFlags& shared) const;
+  [[nodiscard]] sources::Options options(const SharedFlags& shared) const;
   [[nodiscard]] Selection selection(const SharedFlags& shared) const;
-  [[nodiscard]] measure::BuildOptions build_options(DeviceKind device) const;
+  [[nodiscard]] repo::BuildOptions build_options(DeviceKind device) const;
   /// The user's own tree, built where it is out of date.
-  [[nodiscard]] measure::Checkout open_head(const SharedFlags& shared, DeviceKind device) const;
+  [[nodiscard]] repo::Checkout open_head(const SharedFlags& shared, DeviceKind device) const;
 };
 
-measure::Target target_of(const SharedFlags& shared);
+sources::Target target_of(const SharedFlags& shared);
 
 /// NAME=VALUE words, as given to `flag`.
 Variables parse_variables(const std::vector<std::string>& assignments, std::string_view flag);

@@ -24,7 +24,7 @@ void SeriesFlags::add(const Command& command) {
   command.option("--branch", branch, "REF", "The main line (default: the repository's default branch)");
 }
 
-history::TrendQuery SeriesFlags::query(history::Metric metric) const {
+history::TrendQuery SeriesFlags::query(history::TrendMetric metric) const {
   const suite::Location location = shared.location();
   history::TrendQuery query{metric, shared.filters, device.choice(), branch, since};
   if (!location.built_in) query.renames = suite::load(location).renamed;

@@ -23,7 +23,7 @@ struct SeriesFlags {
   std::optional<std::string> since;
 
   void add(const Command& command);
-  [[nodiscard]] history::TrendQuery query(history::Metric metric) const;
+  [[nodiscard]] history::TrendQuery query(history::TrendMetric metric) const;
 };
 
 }  // namespace opgate::cli

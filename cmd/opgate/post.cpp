@@ -11,16 +11,16 @@ namespace {
 
 struct PostCommand {
   std::string verdict_file;
-  std::string format;
+  std::optional<OutputFormat> format;
   PostFlags post;
 
   [[nodiscard]] ExitCode run() const {
-    if (post.targets.empty() && format.empty()) {
+    if (post.targets.empty() && !format) {
       fail("name a target with --to ({}), or a format to print with --format.",
            join(publish::target_names(), ", "));
     }
     const Verdict verdict = load_verdict(verdict_file);
-    if (!format.empty()) print(report::render(verdict, format, use_colour(), terminal_width()));
+    if (format) print(report::render(verdict, *format, use_colour(), terminal_width()));
     if (post.targets.empty()) return ExitCode::pass;
     if (!post.dry_run) return post_verdict(verdict, post, verdict_file).value_or(ExitCode::pass);
     preview_post(verdict, post, format);
@@ -32,8 +32,8 @@ void define(const Command& command) {
   auto& state = command.state<PostCommand>();
   command.required("VERDICT", state.verdict_file, "A file that check, compare, audit or merge wrote with -o");
   state.post.add(command, "--to");
-  command.choice("--format", state.format, {"table", "json", "markdown", "csv", "junit"},
-                 "Print the verdict too");
+  command.choice("--format", all_names<OutputFormat>(), "", "Print the verdict too",
+                 [&state](const std::string& name) { state.format = enum_named<OutputFormat>(name); });
   command.example("opgate post verdict.json --to github,slack",
                   "In CI: a comment, a commit status and a message");
   command.example(

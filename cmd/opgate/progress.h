@@ -1,6 +1,6 @@
 #pragma once
 
-#include "measure/session.h"
+#include "sources/suite_run.h"
 
 namespace opgate::cli {
 

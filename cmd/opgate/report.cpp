@@ -29,12 +29,12 @@ std::string commit_url(const Flags& flags, const std::optional<Git>& git) {
 
 ExitCode run(const Flags& flags) {
   const fs::path db = flags.series.shared.database();
-  history::TrendQuery query = flags.series.query(history::Metric::time);
+  history::TrendQuery query = flags.series.query(history::TrendMetric::time);
   dashboard::Page page{flags.title.value_or("opgate history"), commit_url(flags, query.git)};
   if (flags.verdict) page.verdict = load_verdict(*flags.verdict);
   if (!flags.verdict || history::has_history(db)) {
     page.time = history::trend_of(db, query);
-    query.metric = history::Metric::error;
+    query.metric = history::TrendMetric::error;
     page.error = history::trend_of(db, query);
   }
   const fs::path output = flags.series.shared.output.value_or("opgate-report.html");

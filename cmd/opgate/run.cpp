@@ -16,22 +16,22 @@ struct Flags {
 
 ExitCode run(const Flags& flags) {
   const SharedFlags& shared = flags.shared;
-  measure::Options options = flags.measure.options(shared);
+  sources::Options options = flags.measure.options(shared);
   options.runs = static_cast<int>(flags.runs.value_or(1));
   const Selection selection = flags.measure.selection(shared);
   check_destinations(shared, shared.output);
-  measure::Session session(flags.measure.open_head(shared, options.target.kind), std::nullopt, options);
+  sources::SuiteRun suite_run(flags.measure.open_head(shared, options.target.kind), std::nullopt, options);
 
   std::optional<Result> costs;
-  const fs::path baseline = session.head().location.baseline(session.environment().device);
+  const fs::path baseline = suite_run.head().location.baseline(suite_run.environment().device);
   if (selection.shard && fs::exists(baseline)) costs = load_result(baseline);
   const Result result =
-      session.measure(measure::choose_work(session.cases(), selection, costs ? &*costs : nullptr)).head;
+      suite_run.measure(sources::choose_work(suite_run.cases(), selection, costs ? &*costs : nullptr)).head;
 
   const Verdict verdict =
       judge::judge(nullptr, result, {.mode = Mode::limits, .command = command_line("run", shared)});
   const bool kept = keep_run(result, verdict, shared, shared.output);
-  print(shared.format == "json" ? result_text(result)
+  print(shared.format == OutputFormat::json ? result_text(result)
                                 : report::render(verdict, shared.format, use_colour(), terminal_width()));
   return final_exit_code(exit_code_of(verdict.outcome), kept);
 }

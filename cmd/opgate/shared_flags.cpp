@@ -28,20 +28,21 @@ void SharedFlags::add_output(const Command& command, const std::string& help) {
   command.output("-o,--output", output, help);
 }
 
-void SharedFlags::add_format(const Command& command, const std::vector<std::string>& formats) {
-  command.choice("--format", format, formats, "What to print");
+void SharedFlags::add_format(const Command& command, OutputFormat last) {
+  command.choice("--format", format, "What to print", static_cast<std::size_t>(last) + 1);
 }
 
 DeviceChoice SharedFlags::device_choice() const {
   const std::string text = lowercase(device.value_or("auto"));
   if (text == "auto") return {};
-  if (const std::optional<DeviceKind> kind = enum_named<DeviceKind>(text)) return {kind};
-  constexpr std::string_view prefix = "cuda:";
+  const std::size_t colon = text.find(':');
+  const std::optional<DeviceKind> kind = enum_named<DeviceKind>(text.substr(0, colon));
+  if (kind && colon == std::string::npos) return {kind};
   constexpr int most_cards = 1024;
-  const auto index = text.starts_with(prefix) ? parse_integer(text.substr(prefix.size())) : std::nullopt;
+  const auto index = kind && is_gpu(*kind) ? parse_integer(text.substr(colon + 1)) : std::nullopt;
   if (!index || *index < 0 || *index > most_cards)
     fail("--device takes auto, cpu, cuda or cuda:N, not '{}'.", text);
-  return {DeviceKind::cuda, static_cast<int>(*index)};
+  return {kind, static_cast<int>(*index)};
 }
 
 ExitCode exit_code_of(Outcome outcome) {

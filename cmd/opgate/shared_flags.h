@@ -4,6 +4,7 @@
 #include "command.h"
 #include "model/verdict.h"
 #include "suite/location.h"
+#include "text/output_format.h"
 
 namespace opgate::cli {
 
@@ -19,7 +20,7 @@ struct SharedFlags {
   std::vector<std::string> filters;
   std::optional<std::string> db;
   std::optional<std::string> output;
-  std::string format = "table";
+  OutputFormat format = OutputFormat::table;
 
   void add_suite(const Command& command);
   void add_device(const Command& command,
@@ -28,8 +29,8 @@ struct SharedFlags {
   /// Adds --suite too, beside which the default database lies.
   void add_suite_and_db(const Command& command);
   void add_output(const Command& command, const std::string& help);
-  void add_format(const Command& command,
-                  const std::vector<std::string>& formats = {"table", "json", "markdown", "csv", "junit"});
+  /// Offers the formats up to `last`.
+  void add_format(const Command& command, OutputFormat last = OutputFormat::junit);
 
   [[nodiscard]] suite::Location location() const { return suite::locate(suite); }
   [[nodiscard]] fs::path database() const { return db ? fs::path(*db) : location().default_database(); }

@@ -7,18 +7,18 @@ namespace {
 
 struct Flags {
   SeriesFlags series;
-  std::string metric = "time";
+  history::TrendMetric metric = history::TrendMetric::time;
   std::optional<double> least_step;
 };
 
 ExitCode run(const Flags& flags) {
-  history::TrendQuery query = flags.series.query(enum_named<history::Metric>(flags.metric).value());
+  history::TrendQuery query = flags.series.query(flags.metric);
   query.least_step = flags.least_step;
   const history::Trend trend = history::trend_of(flags.series.shared.database(), query);
-  const std::string& format = flags.series.shared.format;
-  if (format == "json") {
+  const OutputFormat format = flags.series.shared.format;
+  if (format == OutputFormat::json) {
     dashboard::write_trend_json(trend, print);
-  } else if (format == "csv") {
+  } else if (format == OutputFormat::csv) {
     dashboard::write_trend_csv(trend, print);
     for (const std::string& note : trend.notes) tell(note);
   } else {
@@ -30,10 +30,10 @@ ExitCode run(const Flags& flags) {
 void define(const Command& command) {
   auto& flags = command.state<Flags>();
   flags.series.add(command);
-  command.choice("--metric", flags.metric, all_names<history::Metric>(), "What to follow");
+  command.choice("--metric", flags.metric, "What to follow");
   command.share("--min-step", flags.least_step,
                 "The smallest step to report (default: 1%; 5% of call time, 10% of error)");
-  flags.series.shared.add_format(command, {"table", "json", "markdown", "csv"});
+  flags.series.shared.add_format(command, OutputFormat::csv);
   command.example("opgate trend --filter 'gemm/*' --since v1.4",
                   "When each gemm case changed since a release, and what changed with it");
   command.example("opgate trend --metric error", "The same for accuracy");

@@ -1,2 +1,2 @@
-opgate_library(audit PUBLIC opgate_baseline opgate_judge opgate_model opgate_repo opgate_tolerances
-  PRIVATE opgate_report opgate_support opgate_text)
+opgate_library(audit PUBLIC opgate_baseline opgate_judge opgate_model opgate_repo opgate_tolerances opgate_text
+  PRIVATE opgate_report opgate_support)

@@ -8,9 +8,9 @@
 namespace opgate::audit {
 namespace {
 
-LimitChange baseline_note(Direction direction, std::string id, std::string metric, std::string message) {
+LimitChange baseline_note(Direction direction, std::string id, Metric metric, std::string message) {
   LimitChange change =
-      described_change(direction, FindingKind::baseline_worsened, std::move(metric), std::move(message));
+      described_change(direction, FindingKind::baseline_worsened, metric, std::move(message));
   change.finding.case_id = std::move(id);
   return change;
 }
@@ -24,7 +24,7 @@ LimitChanges added_cases(const Record* before, const Record& after) {
   LimitChanges changes;
   for (const CaseResult& now : after.result().cases) {
     if (ran(&now) && (before == nullptr || !ran(before->find(now.id))))
-      changes.push_back(baseline_note(Direction::added, now.id, "", "The baseline now has the case."));
+      changes.push_back(baseline_note(Direction::added, now.id, Metric::none, "The baseline now has the case."));
   }
   return changes;
 }
@@ -36,7 +36,7 @@ LimitChanges changes_of_one_baseline(const Comparison& comparison, const Record&
   const Timer new_timer = after.result().info.environment.timer;
   if (old_timer != new_timer) {
     changes.push_back(
-        baseline_note(Direction::looser, "", "timer",
+        baseline_note(Direction::looser, "", Metric::timer,
                       fmt::format("The baseline's timer changed from {} to {}, so its times do not compare.",
                                   name_of(old_timer), name_of(new_timer))));
   }
@@ -53,7 +53,7 @@ LimitChanges changes_of_one_baseline(const Comparison& comparison, const Record&
     // Where the suite dropped the case too, case_changes reports that, and one finding is enough.
     const Case* listed = head.find(old.id, before.kind());
     const bool wanted = listed != nullptr ? listed->skip.empty() : !comparison.head.has_suite();
-    changes.push_back(baseline_note(wanted ? Direction::looser : Direction::drifted, old.id, "",
+    changes.push_back(baseline_note(wanted ? Direction::looser : Direction::drifted, old.id, Metric::none,
                                     "The baseline no longer has the case."));
   }
   append(changes, added_cases(&before, after));
@@ -75,7 +75,7 @@ LimitChanges baseline_changes(const Comparison& comparison, const CaseList& base
     if (!comparison.covers(before.kind())) continue;
     const auto after = comparison.head.baselines.find(name);
     if (after == comparison.head.baselines.end()) {
-      add(name, {baseline_note(Direction::looser, "", "file", "The baseline was deleted.")});
+      add(name, {baseline_note(Direction::looser, "", Metric::file, "The baseline was deleted.")});
     } else if (!before.is(after->second)) {
       add(name, changes_of_one_baseline(comparison, before, after->second, base, head));
     }

@@ -9,20 +9,20 @@
 namespace opgate::audit {
 namespace {
 
-LimitChange presence_change(Direction direction, const Case& c, std::string metric, std::string message) {
+LimitChange presence_change(Direction direction, const Case& c, Metric metric, std::string message) {
   return {direction,
           {.kind = FindingKind::case_removed,
            .case_id = c.id,
            .message = std::move(message),
-           .metric = std::move(metric)}};
+           .metric = metric}};
 }
 
 /// The key of the suite that sets what a finding is about.
 std::string key_of(const Finding& finding) {
-  if (finding.kind == FindingKind::tolerance_loosened) return "tolerance." + finding.metric;
-  if (finding.metric == "memory_threshold") return "memory.threshold";
-  if (finding.metric == "drift_factor") return "drift.factor";
-  return finding.kind == FindingKind::threshold_loosened ? "speed." + finding.metric : finding.metric;
+  if (finding.kind == FindingKind::tolerance_loosened) return "tolerance." + finding.metric_name();
+  if (finding.metric == Metric::memory_threshold) return "memory.threshold";
+  if (finding.metric == Metric::drift_factor) return "drift.factor";
+  return finding.kind == FindingKind::threshold_loosened ? "speed." + finding.metric_name() : finding.metric_name();
 }
 
 std::string id_without_inputs(const Case& c) {
@@ -42,22 +42,23 @@ class CaseMatcher {
     for (const Case& c : head_.on(device_)) {
       if (base_.find(c.id, device_) != nullptr) continue;
       newcomers_.emplace(id_without_inputs(c), &c);
-      add(presence_change(Direction::added, c, "case", "The case was added."), &c);
+      add(presence_change(Direction::added, c, Metric::whole_case, "The case was added."), &c);
     }
     for (const Case& c : base_.on(device_)) follow(c);
     return std::move(changes_);
   }
 
  private:
-  [[nodiscard]] DeviceKind other_device() const {
-    return device_ == DeviceKind::cpu ? DeviceKind::cuda : DeviceKind::cpu;
-  }
-
-  /// A case that names no device is listed for both kinds, though its implementation may have one.
-  [[nodiscard]] bool may_run_here(const Case& c) const {
-    const Case* twin = base_.find(c.id, other_device());
-    return twin == nullptr || twin->line != c.line || recorded_.is_known_to_run(c, device_) ||
-           !recorded_.is_known_to_run(c, other_device());
+  /// A case that names no device is listed for every kind, though its implementation may have one.
+  [[nodiscard]] bool is_for_alone(const Case& c, DeviceKind other) const {
+    const Case* twin = base_.find(c.id, other);
+    if (twin == nullptr || twin->line != c.line || recorded_.is_known_to_run(c, device_) ||
+        !recorded_.is_known_to_run(c, other))
+      return false;
+    // Absence from a baseline proves nothing, nor does the catalog of the built-in provider, which is loaded
+    // for one device at a time.
+    const ImplementationInfo* info = comparison_.catalog.find_implementation(c.problem.op, c.impl, other);
+    return info != nullptr && info->provider != suite::built_in_provider;
   }
 
   /// A skipped case's limits count too, or a loosening would take effect unseen when the skip is lifted.
@@ -69,9 +70,9 @@ class CaseMatcher {
       if (after == nullptr) return;
     }
     if (!before.skip.empty() && after->skip.empty())
-      add(presence_change(Direction::tighter, *after, "skip", "The case is no longer skipped."), after);
+      add(presence_change(Direction::tighter, *after, Metric::skip, "The case is no longer skipped."), after);
     if (before.skip.empty() && !after->skip.empty()) {
-      add(presence_change(Direction::looser, *after, "skip",
+      add(presence_change(Direction::looser, *after, Metric::skip,
                           judge::with_cause("The case is now skipped", after->skip)),
           after);
     }
@@ -92,20 +93,16 @@ class CaseMatcher {
       successor = twin->second;
       message = fmt::format("The case's inputs changed from {} to {}, which may be tamer.",
                             before.problem.inputs, successor->problem.inputs);
-    } else if (const Case* elsewhere = head_.find(before.id, other_device())) {
-      if (!may_run_here(before) && cannot_run_here(before)) return;
-      successor = elsewhere;
-      message = fmt::format("The case no longer runs on {}.", name_of(device_));
+    } else {
+      for (const DeviceKind other : device_kinds) {
+        const Case* elsewhere = head_.find(before.id, other);
+        if (elsewhere == nullptr) continue;
+        if (is_for_alone(before, other)) return;
+        successor = elsewhere;
+        message = fmt::format("The case no longer runs on {}.", name_of(device_));
+      }
     }
-    add(presence_change(Direction::looser, before, "case", std::move(message)), successor);
-  }
-
-  /// Whether the catalog proves that the implementation is for the other device alone. It cannot for the
-  /// built-in provider, which is loaded for one device at a time, and absence from a baseline proves nothing.
-  [[nodiscard]] bool cannot_run_here(const Case& c) const {
-    const ImplementationInfo* info =
-        comparison_.catalog.find_implementation(c.problem.op, c.impl, other_device());
-    return info != nullptr && info->provider != suite::built_in_provider;
+    add(presence_change(Direction::looser, before, Metric::whole_case, std::move(message)), successor);
   }
 
   void add_limits(const Case& before, const Case& after) {
@@ -149,7 +146,7 @@ LimitChanges without_repeats(LimitChanges changes) {
     return std::pair(judge::extent_of(c.finding), !c.finding.evidence.empty());
   };
   LimitChanges kept;
-  std::map<std::tuple<std::string, std::string, Direction>, std::size_t> places;
+  std::map<std::tuple<std::string, Metric, Direction>, std::size_t> places;
   for (LimitChange& change : changes) {
     const auto [place, is_new] =
         places.try_emplace({change.finding.case_id, change.finding.metric, change.direction}, kept.size());

@@ -22,7 +22,7 @@ using StepKey = std::tuple<std::string, std::string, FindingKind, std::string>;
 /// The suite's file may have been renamed on the way, so only a source file's name counts.
 StepKey step_key(const LimitChange& change) {
   const Finding& finding = change.finding;
-  return {judge::subject_of(finding), change.baseline, finding.kind, finding.metric};
+  return {judge::subject_of(finding), change.baseline, finding.kind, finding.metric_name()};
 }
 
 /// A file has many tolerances of one name. The steps of one are those that start where the last one ended.
@@ -54,7 +54,7 @@ void add_limit_creep(const LimitChanges& totals, const std::vector<LogEntry>& ol
 void add_accepted_creep(const std::string& id, const std::vector<LogEntry>& accepts,
                         std::vector<Creep>& creeps) {
   for (const FindingKind kind : {FindingKind::slower, FindingKind::less_accurate, FindingKind::more_memory}) {
-    Creep creep{{.kind = kind, .case_id = id, .metric = "accept"}};
+    Creep creep{{.kind = kind, .case_id = id, .metric = Metric::accept}};
     double factor = 1;
     for (const LogEntry& entry : accepts) {
       const Finding& step = entry.change.finding;
@@ -89,7 +89,7 @@ CreepReport find_creep(baseline::SnapshotReader& snapshots, const LogRequest& re
   append(totals, watched_changes(work_tree, tree, then, now, request.watch, report.notes));
   add_limit_creep(totals, log.entries, report.creeps);
 
-  std::erase_if(log.entries, [](const LogEntry& entry) { return entry.change.finding.metric != "accept"; });
+  std::erase_if(log.entries, [](const LogEntry& entry) { return entry.change.finding.metric != Metric::accept; });
   std::set<std::string> ids;
   for (const DeviceKind device : device_kinds) {
     if (request.only_device.value_or(device) != device) continue;

@@ -19,8 +19,8 @@ bool differs(std::optional<double> before, std::optional<double> after, double s
   return before && after && std::abs(*after - *before) > share * std::abs(*before);
 }
 
-LimitChange weakened(std::string metric, std::string message) {
-  return check_change(true, std::move(metric), std::move(message));
+LimitChange weakened(Metric metric, std::string message) {
+  return check_change(true, metric, std::move(message));
 }
 
 std::string title_of(const OutputError& error) {
@@ -35,9 +35,9 @@ bool reference_moved(const OutputError& before, const OutputError& after) {
   return turned || differs(before.reference_norm, after.reference_norm, rounding);
 }
 
-LimitChange limit_moved(std::string metric, std::string_view what, const OutputError& output, double before,
+LimitChange limit_moved(Metric metric, std::string_view what, const OutputError& output, double before,
                         double after) {
-  LimitChange change = figure_change(FindingKind::tolerance_loosened, std::move(metric), before, after);
+  LimitChange change = figure_change(FindingKind::tolerance_loosened, metric, before, after);
   change.finding.message = fmt::format("The {} of {} was {}, in the operator's own definition.", what,
                                        title_of(output), prose::how_it_moved(before, after));
   return change;
@@ -57,45 +57,45 @@ void add_output_changes(const OutputError& before, const OutputError& after, Lim
   if (differs(before.input_scale, after.input_scale, summary_rounding)) {
     // All else follows from the inputs, so it cannot be compared.
     changes.push_back(weakened(
-        "inputs", fmt::format("The operator makes {} inputs for {}: their size was {}.",
+        Metric::inputs, fmt::format("The operator makes {} inputs for {}: their size was {}.",
                               after.input_scale < before.input_scale ? "tamer" : "other", title_of(before),
                               prose::how_it_moved(*before.input_scale, *after.input_scale))));
     return;
   }
   if (reference_moved(before, after)) {
     changes.push_back(weakened(
-        "reference",
+        Metric::reference,
         fmt::format("The reference for {} changed, or its inputs did, which could hide a wrong kernel.",
                     title_of(before))));
     return;
   }
   if (before.exact && !after.exact)
     changes.push_back(
-        weakened("exact", fmt::format("{} no longer has to equal the reference.", title_of(before))));
+        weakened(Metric::exact, fmt::format("{} no longer has to equal the reference.", title_of(before))));
   if (differs(before.bound_norm, after.bound_norm, summary_rounding))
-    changes.push_back(limit_moved("bound", "error bound", before, *before.bound_norm, *after.bound_norm));
+    changes.push_back(limit_moved(Metric::bound, "error bound", before, *before.bound_norm, *after.bound_norm));
   if (before.leniency && after.leniency && is_more_lenient(*before.leniency, *after.leniency)) {
     changes.push_back(weakened(
-        "compared_by", fmt::format("The operator's own comparison of {} now lets larger errors through.",
+        Metric::compared_by, fmt::format("The operator's own comparison of {} now lets larger errors through.",
                                    title_of(before))));
   }
   if (before.bound_norm && !after.bound_norm)
-    changes.push_back(weakened("bound", fmt::format("{} no longer has an error bound.", title_of(before))));
+    changes.push_back(weakened(Metric::bound, fmt::format("{} no longer has an error bound.", title_of(before))));
   if (before.probe.empty() && differs(before.floor, after.floor, floor_rounding))
-    changes.push_back(limit_moved("floor", "drift floor", before, before.floor, after.floor));
+    changes.push_back(limit_moved(Metric::floor, "drift floor", before, before.floor, after.floor));
 }
 
 LimitChanges changes_in_figures(const CasePair& pair, const CaseResult& before, const CaseResult& after) {
   LimitChanges changes;
   if (!before.nondeterministic && after.nondeterministic) {
     changes.push_back(
-        weakened("nondeterministic",
+        weakened(Metric::nondeterministic,
                  "The implementation now declares itself nondeterministic, so repeats may differ."));
   }
   for (const std::string& input : after.overwrites.value_or(std::vector<std::string>())) {
     if (before.overwrites && std::ranges::count(*before.overwrites, input) == 0) {
       changes.push_back(weakened(
-          "overwrites",
+          Metric::overwrites,
           fmt::format("The implementation may now overwrite its input {}, which is no longer checked.",
                       input)));
     }
@@ -108,10 +108,10 @@ LimitChanges changes_in_figures(const CasePair& pair, const CaseResult& before, 
       add_output_changes(output, *now, changes);
     } else if (whole && output.probe.empty()) {
       changes.push_back(
-          weakened("output", fmt::format("The output {} is no longer checked.", output.output)));
+          weakened(Metric::output, fmt::format("The output {} is no longer checked.", output.output)));
     } else if (whole && pair.head.rules.checks.probes && after.rules.checks.probes) {
       changes.push_back(
-          weakened("probe", fmt::format("The operator no longer has the probe {}.", output.probe)));
+          weakened(Metric::probe, fmt::format("The operator no longer has the probe {}.", output.probe)));
     }
   }
   return changes;

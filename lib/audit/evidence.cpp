@@ -70,13 +70,13 @@ std::string_view verdict_of_old_limit(bool passes, bool remeasured) {
 
 void add_error(std::vector<std::string>& parts, const Finding& loosening, const Figures& figures,
                const Rules& base_rules) {
-  const bool scaled = loosening.metric == "scaled";
+  const bool scaled = loosening.metric == Metric::scaled;
   const std::optional<ErrorOnRecord> error = most_telling_error(figures, base_rules, scaled);
   if (!error) return;
   const bool remeasured = figures.after != nullptr && figures.after != figures.before;
   const std::string what = error->probe.empty() ? "error" : fmt::format("{} probe's error", error->probe);
   add_figures(parts, what, error->before, error->after, remeasured, prose::figure);
-  if ((scaled || loosening.metric == "rel_l2") && loosening.before)
+  if ((scaled || loosening.metric == Metric::rel_l2) && loosening.before)
     parts.emplace_back(verdict_of_old_limit(!error->fails(), remeasured));
 }
 
@@ -88,7 +88,7 @@ std::optional<double> cost_of(const CaseResult* measured, bool memory) {
 }
 
 void add_cost(std::vector<std::string>& parts, const Finding& loosening, const Figures& figures) {
-  const bool memory = loosening.metric.find("memory") != std::string::npos;
+  const bool memory = loosening.metric == Metric::memory_threshold || loosening.metric == Metric::checks_memory;
   const std::optional<double> before = cost_of(figures.before, memory);
   const std::optional<double> after = cost_of(figures.after, memory);
   const bool remeasured = before && after && figures.after != figures.before;
@@ -99,8 +99,7 @@ void add_cost(std::vector<std::string>& parts, const Finding& loosening, const F
 }
 
 bool is_about_cost(const Finding& finding) {
-  constexpr std::string_view metrics[] = {"checks.speed", "checks.call_time", "checks.memory",
-                                          "allow_undecided"};
+  constexpr Metric metrics[] = {Metric::checks_speed, Metric::checks_call_time, Metric::checks_memory, Metric::allow_undecided};
   return finding.kind == FindingKind::threshold_loosened || contains(metrics, finding.metric);
 }
 

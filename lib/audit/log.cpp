@@ -37,7 +37,7 @@ LimitChange change_of(const Acceptance& acceptance, const std::string& file) {
           {.kind = acceptance.finding,
            .case_id = acceptance.cases,
            .message = fmt::format("The finding {} was accepted, {}.", name_of(acceptance.finding), size),
-           .metric = "accept",
+           .metric = Metric::accept,
            .size = acceptance.up_to,
            .file = file,
            .line = acceptance.line,
@@ -171,7 +171,7 @@ class LogReader {
                              const std::map<std::string_view, CommitChanges*>& by_id) const {
     const auto key_of_entry = [](const LogEntry& entry) {
       const Finding& finding = entry.change.finding;
-      return fmt::format("{}\n{}\n{}\n{}", finding.case_id, finding.file, finding.metric,
+      return fmt::format("{}\n{}\n{}\n{}", finding.case_id, finding.file, finding.metric_name(),
                          finding.after.value_or(-1));
     };
     const repo::Commit& commit = *merge.commit;
@@ -192,7 +192,7 @@ class LogReader {
       Finding& finding = entry.change.finding;
       const std::string& subject = judge::subject_of(finding);
       const auto is_named = [&](const std::string& filter) {
-        return finding.metric == "accept" && glob_match(subject, filter);
+        return finding.metric == Metric::accept && glob_match(subject, filter);
       };
       if (!passes_filters(request_.filters, subject) && std::ranges::none_of(request_.filters, is_named))
         continue;

@@ -39,7 +39,7 @@ std::string log_as_csv(const Log& log) {
     const Finding& finding = change.finding;
     table.add({commit->id, format_moment(commit->date), commit->author, name_of(change.direction),
                change.direction == Direction::looser ? name_of(finding.kind) : "", finding.case_id,
-               finding.file, finding.line > 0 ? std::to_string(finding.line) : "", finding.metric,
+               finding.file, finding.line > 0 ? std::to_string(finding.line) : "", finding.metric_name(),
                figure_cell(finding.before, "csv", prose::figure),
                figure_cell(finding.after, "csv", prose::figure), figure_cell(error, "csv", prose::figure),
                finding.accepted ? "true" : "false", finding.accepted ? finding.reason : commit->subject,
@@ -66,7 +66,7 @@ void write_subject(Writer& f, const Finding& finding) {
   f("case", finding.case_id);
   f("file", finding.file);
   f.unless_default("line", finding.line);
-  f("metric", finding.metric);
+  f.derived("metric", finding.metric_name());
   f("before", finding.before);
   f("after", finding.after);
   f("size", finding.size);
@@ -118,10 +118,10 @@ std::string document(const char* kind, const std::vector<std::string>& notes, co
 
 }  // namespace
 
-std::string render(const Log& log, std::string_view format, bool colour) {
-  if (format == "json")
+std::string render(const Log& log, OutputFormat format, bool colour) {
+  if (format == OutputFormat::json)
     return document("audit-log", log.notes, "changes", transformed(log.entries, entry_json));
-  if (format == "csv") return log_as_csv(log);
+  if (format == OutputFormat::csv) return log_as_csv(log);
   Table table({{"commit", Column::name},
                {"date"},
                {"author"},
@@ -145,8 +145,8 @@ std::string render(const Log& log, std::string_view format, bool colour) {
   return table.render(format, colour, "No limit or baseline changed.");
 }
 
-std::string render(const CreepReport& report, std::string_view format, bool colour) {
-  if (format == "json")
+std::string render(const CreepReport& report, OutputFormat format, bool colour) {
+  if (format == OutputFormat::json)
     return document("audit-creep", report.notes, "creep", transformed(report.creeps, creep_json));
   Table table({{"case", Column::name},
                {"kind"},
@@ -162,8 +162,8 @@ std::string render(const CreepReport& report, std::string_view format, bool colo
   return table.render(format, colour, "Nothing has crept.");
 }
 
-std::string render(const HeadroomReport& report, std::string_view format, bool colour) {
-  if (format == "json")
+std::string render(const HeadroomReport& report, OutputFormat format, bool colour) {
+  if (format == OutputFormat::json)
     return document("audit-slack", report.notes, "limits", transformed(report.limits, headroom_json));
   Table table({{"case", Column::name},
                {"fit"},

@@ -3,11 +3,12 @@
 
 #include "audit/creep.h"
 #include "audit/headroom.h"
+#include "text/output_format.h"
 
 namespace opgate::audit {
 
-std::string render(const Log& log, std::string_view format, bool colour);
-std::string render(const CreepReport& report, std::string_view format, bool colour);
-std::string render(const HeadroomReport& report, std::string_view format, bool colour);
+std::string render(const Log& log, OutputFormat format, bool colour);
+std::string render(const CreepReport& report, OutputFormat format, bool colour);
+std::string render(const HeadroomReport& report, OutputFormat format, bool colour);
 
 }  // namespace opgate::audit

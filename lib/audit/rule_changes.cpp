@@ -13,10 +13,10 @@
 namespace opgate::audit {
 namespace {
 
-std::optional<LimitChange> threshold_change(std::string metric, std::string_view name, double before,
+std::optional<LimitChange> threshold_change(Metric metric, std::string_view name, double before,
                                             double after) {
   if (before == after) return std::nullopt;
-  LimitChange change = figure_change(FindingKind::threshold_loosened, std::move(metric), before, after);
+  LimitChange change = figure_change(FindingKind::threshold_loosened, metric, before, after);
   change.finding.message =
       fmt::format("The {} was {} from {} to {}.", name, after > before ? "raised" : "lowered",
                   prose::percent(before), prose::percent(after));
@@ -30,7 +30,7 @@ std::optional<LimitChange> time_threshold_change(const CasePair& pair, Mode mode
   const bool by_default = !(pair.base.rules.*key) || !(pair.head.rules.*key);
   const std::string name = fmt::format("speed threshold{}{}", paired ? "" : " against a stored baseline",
                                        by_default ? fmt::format(" on {}", name_of(pair.device)) : "");
-  return threshold_change(paired ? "threshold" : "stored_threshold", name,
+  return threshold_change(paired ? Metric::threshold : Metric::stored_threshold, name,
                           judge::time_threshold(pair.base.id, pair.base.rules, context).share,
                           judge::time_threshold(pair.head.id, pair.head.rules, context).share);
 }
@@ -55,24 +55,25 @@ void add_drift_change(const Rules& base, const Rules& head, LimitChanges& change
   const double before = base.drift_factor.value_or(judge::default_drift_factor);
   const double after = head.drift_factor.value_or(judge::default_drift_factor);
   if (before == after) return;
-  changes.push_back(figure_change(FindingKind::threshold_loosened, "drift_factor", before, after));
+  changes.push_back(figure_change(FindingKind::threshold_loosened, Metric::drift_factor, before, after));
   changes.back().finding.message =
       fmt::format("The drift factor was {}.", prose::how_it_moved(before, after));
 }
 
 void add_check_changes(const Rules& before, const Rules& after, LimitChanges& changes) {
-  constexpr std::pair<std::string_view, bool Checks::*> checks[] = {
-      {"speed", &Checks::speed}, {"call_time", &Checks::call_time},     {"memory", &Checks::memory},
-      {"drift", &Checks::drift}, {"determinism", &Checks::determinism}, {"probes", &Checks::probes}};
-  for (const auto& [name, check] : checks) {
+  constexpr std::pair<Metric, bool Checks::*> checks[] = {
+      {Metric::checks_speed, &Checks::speed}, {Metric::checks_call_time, &Checks::call_time},     {Metric::checks_memory, &Checks::memory},
+      {Metric::checks_drift, &Checks::drift}, {Metric::checks_determinism, &Checks::determinism}, {Metric::checks_probes, &Checks::probes}};
+  for (const auto& [metric, check] : checks) {
     if (before.checks.*check == after.checks.*check) continue;
     const bool off = before.checks.*check;
-    changes.push_back(check_change(off, fmt::format("checks.{}", name),
+    const std::string_view name = name_of(metric).substr(std::size("checks"));
+    changes.push_back(check_change(off, metric,
                                    fmt::format("The {} check was switched {}.", name, off ? "off" : "on")));
   }
   if (before.allow_undecided == after.allow_undecided) return;
   changes.push_back(check_change(
-      after.allow_undecided, "allow_undecided",
+      after.allow_undecided, Metric::allow_undecided,
       after.allow_undecided ? "An undecided verdict now passes." : "An undecided verdict no longer passes."));
 }
 
@@ -92,7 +93,7 @@ void add_kernel_change(const std::string& before, const std::string& after, Limi
   std::string message = fmt::format("The expected kernel changed from '{}' to '{}'.", before, after);
   if (before.empty()) message = fmt::format("The kernel '{}' is now expected.", after);
   if (after.empty()) message = fmt::format("The kernel '{}' is no longer expected.", before);
-  changes.push_back(check_change(looser, "expect_kernel", std::move(message)));
+  changes.push_back(check_change(looser, Metric::expect_kernel, std::move(message)));
 }
 
 std::string tags_only_in(const Case& one, const Case& other) {
@@ -103,9 +104,9 @@ std::string tags_only_in(const Case& one, const Case& other) {
 
 void add_tag_changes(const CasePair& pair, LimitChanges& changes) {
   if (const std::string lost = tags_only_in(pair.base, pair.head); !lost.empty())
-    changes.push_back(check_change(true, "tags", fmt::format("The case is no longer tagged {}.", lost)));
+    changes.push_back(check_change(true, Metric::tags, fmt::format("The case is no longer tagged {}.", lost)));
   if (const std::string gained = tags_only_in(pair.head, pair.base); !gained.empty())
-    changes.push_back(check_change(false, "tags", fmt::format("The case is now tagged {}.", gained)));
+    changes.push_back(check_change(false, Metric::tags, fmt::format("The case is now tagged {}.", gained)));
 }
 
 }  // namespace
@@ -117,7 +118,7 @@ LimitChanges rule_changes(const CasePair& pair) {
   add_tag_changes(pair, changes);
   if (before == after) return changes;
   if (pair.runs_here) add_speed_changes(pair, changes);
-  if (auto memory = threshold_change("memory_threshold", "memory threshold",
+  if (auto memory = threshold_change(Metric::memory_threshold, "memory threshold",
                                      before.memory_threshold.value_or(judge::default_memory_threshold),
                                      after.memory_threshold.value_or(judge::default_memory_threshold)))
     changes.push_back(std::move(*memory));

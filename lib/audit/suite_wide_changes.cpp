@@ -29,19 +29,20 @@ LimitChanges suite_wide_changes(const Comparison& comparison, const CaseList& he
   const suite::Suite& before = comparison.base.suite;
   const suite::Suite& after = comparison.head.suite;
   LimitChanges changes;
-  const auto weakened = [&](std::string metric, std::string message) {
-    changes.push_back(check_change(true, std::move(metric), std::move(message)));
+  const auto weakened = [&](Metric metric, std::string message) {
+    changes.push_back(check_change(true, metric, std::move(message)));
     changes.back().finding.file = comparison.head.suite_file;
   };
   if (const std::string names = dropped_words(before.record_env, after.record_env); !names.empty())
-    weakened("record_env", fmt::format("Results no longer record {}.", names));
+    weakened(Metric::record_env, fmt::format("Results no longer record {}.", names));
   if (const std::string names = dropped_words(before.watch_patterns, after.watch_patterns); !names.empty())
-    weakened("patterns", fmt::format("Tolerances named {} are no longer watched.", names));
+    weakened(Metric::patterns, fmt::format("Tolerances named {} are no longer watched.", names));
   // With less time more cases end undecided, which matters only where that passes.
-  const std::size_t cases = std::max(head.on(DeviceKind::cpu).size(), head.on(DeviceKind::cuda).size());
+  std::size_t cases = 0;
+  for (const DeviceKind device : device_kinds) cases = std::max(cases, head.on(device).size());
   const double budget_s = suite::budget_of(after, cases);
   if (budget_s < suite::budget_of(before, cases) && lets_undecided_through(head))
-    weakened("budget", fmt::format("The budget was cut to {} s, while undecided cases pass.", budget_s));
+    weakened(Metric::budget, fmt::format("The budget was cut to {} s, while undecided cases pass.", budget_s));
   return changes;
 }
 

@@ -10,11 +10,11 @@
 namespace opgate::audit {
 namespace {
 
-struct Metric {
-  std::string_view name;
+struct LimitField {
+  Metric metric;
   std::optional<double> Tolerance::* limit;
 };
-constexpr Metric tolerance_metrics[] = {{"rel_l2", &Tolerance::rel_l2}, {"scaled", &Tolerance::scaled}};
+constexpr LimitField tolerance_fields[] = {{Metric::rel_l2, &Tolerance::rel_l2}, {Metric::scaled, &Tolerance::scaled}};
 
 /// An operator's limits are worked out in floating point, on more than one machine.
 bool same_limit(std::optional<double> a, std::optional<double> b, bool from_code) {
@@ -31,7 +31,7 @@ std::string limit_message(const Finding& finding, std::string_view cause) {
   } else {
     what = fmt::format("is now {}, where there was none", prose::figure(*finding.after));
   }
-  return fmt::format("The {} tolerance {}{}.", finding.metric, what, cause);
+  return fmt::format("The {} tolerance {}{}.", name_of(finding.metric), what, cause);
 }
 
 std::string_view cause_of(const std::optional<double>& set_before, const std::optional<double>& set_after) {
@@ -48,32 +48,32 @@ void keep_loosest(std::optional<LimitChange>& kept, LimitChange change) {
   if (!kept || rank(change) > rank(*kept)) kept = std::move(change);
 }
 
-std::optional<LimitChange> change_on_output(const CasePair& pair, const Metric& metric,
+std::optional<LimitChange> change_on_output(const CasePair& pair, const LimitField& field,
                                             const OutputError& before, const OutputError& after) {
-  const auto set_before = pair.base.rules.tolerance.*metric.limit;
-  const auto set_after = pair.head.rules.tolerance.*metric.limit;
-  const auto old_limit = limits_in_force(before, pair.base.rules).*metric.limit;
-  const auto new_limit = limits_in_force(after, pair.head.rules).*metric.limit;
+  const auto set_before = pair.base.rules.tolerance.*field.limit;
+  const auto set_after = pair.head.rules.tolerance.*field.limit;
+  const auto old_limit = limits_in_force(before, pair.base.rules).*field.limit;
+  const auto new_limit = limits_in_force(after, pair.head.rules).*field.limit;
   if (same_limit(old_limit, new_limit, set_before == set_after)) return std::nullopt;
   LimitChange change =
-      figure_change(FindingKind::tolerance_loosened, std::string(metric.name), old_limit, new_limit);
+      figure_change(FindingKind::tolerance_loosened, field.metric, old_limit, new_limit);
   change.finding.message = limit_message(change.finding, cause_of(set_before, set_after));
   return change;
 }
 
 /// Nothing records the operator's default, so a limit that replaces it, or gives way to it, may be looser.
-std::optional<LimitChange> change_without_record(const CasePair& pair, const Metric& metric) {
-  const auto before = pair.base.rules.tolerance.*metric.limit;
-  const auto after = pair.head.rules.tolerance.*metric.limit;
+std::optional<LimitChange> change_without_record(const CasePair& pair, const LimitField& field) {
+  const auto before = pair.base.rules.tolerance.*field.limit;
+  const auto after = pair.head.rules.tolerance.*field.limit;
   if (before == after) return std::nullopt;
-  const bool scaled = metric.name == "scaled";
+  const bool scaled = field.metric == Metric::scaled;
   if (scaled || (before && after)) {
     OutputError usual;
     usual.defaults.scaled = 1;  // the default: no error may exceed its element's bound
-    return change_on_output(pair, metric, usual, usual);
+    return change_on_output(pair, field, usual, usual);
   }
   LimitChange change =
-      figure_change(FindingKind::tolerance_loosened, std::string(metric.name), before, after);
+      figure_change(FindingKind::tolerance_loosened, field.metric, before, after);
   const double roundoff = pair.head.problem.dtype == "f64" ? std::numeric_limits<double>::epsilon()
                                                            : std::numeric_limits<float>::epsilon();
   change.direction = after && *after <= roundoff ? Direction::tighter : Direction::looser;
@@ -85,8 +85,8 @@ std::optional<LimitChange> change_without_record(const CasePair& pair, const Met
   return change;
 }
 
-std::optional<LimitChange> change_of_metric(const CasePair& pair, const Metric& metric) {
-  const bool by_suite = pair.base.rules.tolerance.*metric.limit != pair.head.rules.tolerance.*metric.limit;
+std::optional<LimitChange> change_of_metric(const CasePair& pair, const LimitField& field) {
+  const bool by_suite = pair.base.rules.tolerance.*field.limit != pair.head.rules.tolerance.*field.limit;
   std::optional<LimitChange> loosest;
   bool on_record = false;
   for (const Figures& figures : pair.figures) {
@@ -95,15 +95,15 @@ std::optional<LimitChange> change_of_metric(const CasePair& pair, const Metric& 
       on_record = true;
       const OutputError* after = figures.after != nullptr ? same_output(*figures.after, before) : nullptr;
       std::optional<LimitChange> change =
-          change_on_output(pair, metric, before, after != nullptr ? *after : before);
+          change_on_output(pair, field, before, after != nullptr ? *after : before);
       if (change && !by_suite) change->baseline = figures.baseline;
       if (change) keep_loosest(loosest, std::move(*change));
     }
   }
   if (on_record) return loosest;
-  if (pair.declared == nullptr || pair.declared->outputs.empty()) return change_without_record(pair, metric);
+  if (pair.declared == nullptr || pair.declared->outputs.empty()) return change_without_record(pair, field);
   for (const OutputError& output : pair.declared->outputs) {
-    if (auto change = change_on_output(pair, metric, output, output))
+    if (auto change = change_on_output(pair, field, output, output))
       keep_loosest(loosest, std::move(*change));
   }
   return loosest;
@@ -113,8 +113,8 @@ std::optional<LimitChange> change_of_metric(const CasePair& pair, const Metric& 
 
 LimitChanges tolerance_changes(const CasePair& pair) {
   LimitChanges changes;
-  for (const Metric& metric : tolerance_metrics) {
-    if (std::optional<LimitChange> change = change_of_metric(pair, metric))
+  for (const LimitField& field : tolerance_fields) {
+    if (std::optional<LimitChange> change = change_of_metric(pair, field))
       changes.push_back(std::move(*change));
   }
   return changes;

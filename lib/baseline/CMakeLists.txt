@@ -1,2 +1,2 @@
-opgate_library(baseline PUBLIC opgate_model opgate_repo opgate_suite
-  PRIVATE opgate_judge opgate_stats opgate_support opgate_text)
+opgate_library(baseline PUBLIC opgate_model opgate_repo opgate_suite opgate_text
+  PRIVATE opgate_judge opgate_stats opgate_support)

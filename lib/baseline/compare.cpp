@@ -15,14 +15,14 @@
 namespace opgate::baseline {
 namespace {
 
-LimitChange worsened(std::string metric, std::string message) {
-  return described_change(Direction::looser, FindingKind::baseline_worsened, std::move(metric),
+LimitChange worsened(Metric metric, std::string message) {
+  return described_change(Direction::looser, FindingKind::baseline_worsened, metric,
                           std::move(message));
 }
 
-LimitChange figure_moved(std::string metric, std::string_view what, double before, double after,
+LimitChange figure_moved(Metric metric, std::string_view what, double before, double after,
                          bool beyond_noise, std::string (*format)(double)) {
-  LimitChange change = figure_change(FindingKind::baseline_worsened, std::move(metric), before, after);
+  LimitChange change = figure_change(FindingKind::baseline_worsened, metric, before, after);
   if (!beyond_noise) change.direction = Direction::drifted;
   const std::string size = prose::by_how_much(before, after);
   change.finding.message =
@@ -44,12 +44,12 @@ void add_time_change(const CaseResult& before, const CaseResult& after, const ju
   if (before.runs == after.runs && before.time_ns == after.time_ns) return;
   const std::optional<double> old_time = time_on_record(before);
   const std::optional<double> new_time = time_on_record(after);
-  if (old_time && !new_time) changes.push_back(worsened("runs", "The baseline lost its times."));
+  if (old_time && !new_time) changes.push_back(worsened(Metric::runs, "The baseline lost its times."));
   if (!old_time || !new_time || old_time == new_time) return;
   const double threshold = judge::time_threshold(before.id, rules, context).at(*old_time);
   const bool beyond = std::max(*old_time, *new_time) > std::min(*old_time, *new_time) * (1 + threshold);
   changes.push_back(
-      figure_moved("time_ns", "time", *old_time, *new_time, beyond && rules.checks.speed, prose::duration));
+      figure_moved(Metric::time_ns, "time", *old_time, *new_time, beyond && rules.checks.speed, prose::duration));
 }
 
 /// Intervals are dropped before errors are compared, or an edited baseline could hide a doubled error in a
@@ -64,19 +64,19 @@ void add_error_change(const CaseResult& before, const CaseResult& after, const R
                       LimitChanges& changes) {
   if (!before.accuracy || before.accuracy == after.accuracy) return;
   if (!after.accuracy) {
-    changes.push_back(worsened("accuracy", "The baseline lost its errors."));
+    changes.push_back(worsened(Metric::accuracy, "The baseline lost its errors."));
     return;
   }
   if (const auto drift = judge::error_drift(without_intervals(before), without_intervals(after), 0)) {
     const bool beyond = drift->kind != FindingKind::error_changed && rules.checks.drift;
-    changes.push_back(figure_moved("rel_l2", "error", *drift->before, *drift->after, beyond, prose::figure));
+    changes.push_back(figure_moved(Metric::rel_l2, "error", *drift->before, *drift->after, beyond, prose::figure));
     return;
   }
   const OutputError* old_error = before.accuracy->worst();
   const OutputError* new_error = after.accuracy->worst();
   if (old_error == nullptr || new_error == nullptr || old_error->rel_l2.value == new_error->rel_l2.value)
     return;
-  changes.push_back(figure_moved("rel_l2", "error", old_error->rel_l2.value, new_error->rel_l2.value, false,
+  changes.push_back(figure_moved(Metric::rel_l2, "error", old_error->rel_l2.value, new_error->rel_l2.value, false,
                                  prose::figure));
 }
 
@@ -84,13 +84,13 @@ void add_memory_change(const CaseResult& before, const CaseResult& after, const 
                        LimitChanges& changes) {
   if (!before.peak_memory || before.peak_memory == after.peak_memory) return;
   if (!after.peak_memory) {
-    changes.push_back(worsened("memory", "The baseline lost its peak memory."));
+    changes.push_back(worsened(Metric::memory, "The baseline lost its peak memory."));
     return;
   }
   const CaseResult smaller{.peak_memory = std::min(before.peak_memory, after.peak_memory)};
   const CaseResult larger{.rules = rules, .peak_memory = std::max(before.peak_memory, after.peak_memory)};
   const bool beyond = rules.checks.memory && judge::memory_growth(smaller, larger, 0);
-  changes.push_back(figure_moved("peak_memory", "peak memory", static_cast<double>(*before.peak_memory),
+  changes.push_back(figure_moved(Metric::peak_memory, "peak memory", static_cast<double>(*before.peak_memory),
                                  static_cast<double>(*after.peak_memory), beyond, prose::mebibytes));
 }
 
@@ -99,7 +99,7 @@ void add_new_fault(const CaseResult& before, const CaseResult& after, LimitChang
   const std::vector<Finding> faults = judge::own_findings(after);
   if (faults.empty() || !judge::own_findings(before).empty()) return;
   changes.push_back(worsened(
-      "faults", fmt::format("The baseline now records the case as {}.", name_of(faults.front().kind))));
+      Metric::faults, fmt::format("The baseline now records the case as {}.", name_of(faults.front().kind))));
 }
 
 /// CUTLASS names its TF32 kernels after the tensor core's instruction alone.

@@ -3,6 +3,7 @@
 
 #include "model/limit_change.h"
 #include "suite/suite.h"
+#include "text/output_format.h"
 
 namespace opgate::baseline {
 
@@ -37,7 +38,7 @@ std::vector<CaseUpdate> case_updates(const Result* old, const Result& next);
 std::vector<std::string> advice_on(const std::vector<CaseUpdate>& updates);
 
 /// The updates of the baseline `file`. `format` is table, markdown, csv or json.
-std::string render(const std::vector<CaseUpdate>& updates, const std::string& file, std::string_view format,
+std::string render(const std::vector<CaseUpdate>& updates, const std::string& file, OutputFormat format,
                    bool colour);
 
 }  // namespace opgate::baseline

@@ -65,10 +65,10 @@ std::string json_text(const std::vector<CaseUpdate>& updates, const std::string&
 
 }  // namespace
 
-std::string render(const std::vector<CaseUpdate>& updates, const std::string& file, std::string_view format,
+std::string render(const std::vector<CaseUpdate>& updates, const std::string& file, OutputFormat format,
                    bool colour) {
-  if (format == "json") return json_text(updates, file);
-  const bool csv = format == "csv";
+  if (format == OutputFormat::json) return json_text(updates, file);
+  const bool csv = format == OutputFormat::csv;
   Table table({{"case", Column::name},
                {"effect"},
                {csv ? "time_ns_before" : "time before", Column::figure},

@@ -1,3 +1,3 @@
 # Measuring past commits: a bisection, and filling the history's gaps.
-opgate_library(bisect PUBLIC opgate_measure opgate_model opgate_support
-  PRIVATE opgate_history opgate_judge opgate_report opgate_text)
+opgate_library(bisect PUBLIC opgate_model opgate_repo opgate_sources opgate_support opgate_text
+  PRIVATE opgate_history opgate_judge opgate_report)

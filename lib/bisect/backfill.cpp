@@ -62,11 +62,11 @@ std::set<std::string> commits_with(const std::vector<Case>& cases, const Device&
 /// known.
 std::optional<Result> measure_unless_known(const Request& request, const std::string& commit,
                                            const fs::path& db, std::optional<std::set<std::string>>& known) {
-  measure::Session session(build_commit(request, commit), std::nullopt, request.options);
-  const std::vector<Case> cases = suite::select(session.cases(), request.selection);
-  if (!known) known = commits_with(cases, session.environment().device, db, request.project.suite.renamed);
+  sources::SuiteRun suite_run(build_commit(request, commit), std::nullopt, request.options);
+  const std::vector<Case> cases = suite::select(suite_run.cases(), request.selection);
+  if (!known) known = commits_with(cases, suite_run.environment().device, db, request.project.suite.renamed);
   if (known->contains(commit)) return std::nullopt;
-  Result result = session.measure({cases, {}, request.selection}).head;
+  Result result = suite_run.measure({cases, {}, request.selection}).head;
   throw_if_interrupted();
   for (const std::string& note : result.info.notes) request.tell(note);
   if (request.harness_from)

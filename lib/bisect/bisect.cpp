@@ -13,23 +13,23 @@
 namespace opgate::bisect {
 namespace {
 
-Verdict judge_pair(const Request& request, const measure::Checkout& good, const std::string& commit,
+Verdict judge_pair(const Request& request, const repo::Checkout& good, const std::string& commit,
                    const Selection& selection) {
-  const measure::Measured measured =
-      measure::measure_suite(build_commit(request, commit), good, selection, request.options);
+  const sources::Measured measured =
+      sources::measure_suite(build_commit(request, commit), good, selection, request.options);
   return judge::judge(&measured.base.value(), measured.head, {.mode = measured.mode});
 }
 
 /// A selected case of GOOD's suite that BAD's lacks. Such a case is not measured, so no verdict shows it.
 std::optional<std::string> dropped_case(const Request& request, const Bisection& bisection) {
-  const measure::Session session(build_commit(request, bisection.bad), build_commit(request, bisection.good),
+  const sources::SuiteRun suite_run(build_commit(request, bisection.bad), build_commit(request, bisection.good),
                                  request.options);
-  std::vector<Case> cases = session.cases();
+  std::vector<Case> cases = suite_run.cases();
   std::set<std::string> kept;
   for (const Case& spec : cases) kept.insert(spec.id);
-  std::ranges::move(session.base_cases(), std::back_inserter(cases));
+  std::ranges::move(suite_run.base_cases(), std::back_inserter(cases));
   for (const Case& spec : suite::select(std::move(cases), request.selection)) {
-    if (!kept.contains(suite::current_id(session.head().suite.renamed, spec.id))) return spec.id;
+    if (!kept.contains(suite::current_id(suite_run.head().suite.renamed, spec.id))) return spec.id;
   }
   return std::nullopt;
 }
@@ -62,7 +62,7 @@ Symptom require_symptom(const Request& request, const Bisection& bisection, cons
 
 /// One wrong answer sends a bisection astray for good, so a close one is the median of three.
 Reading try_commit(const Request& request, const Bisection& bisection, const std::string& commit) {
-  const measure::Checkout good = build_commit(request, bisection.good);
+  const repo::Checkout good = build_commit(request, bisection.good);
   const auto read = [&] {
     return read_commit(bisection.symptom,
                        judge_pair(request, good, commit, {{bisection.symptom.finding.case_id}}));

@@ -3,6 +3,7 @@
 
 #include "bisect/request.h"
 #include "bisect/symptom.h"
+#include "text/output_format.h"
 
 namespace opgate::bisect {
 
@@ -25,6 +26,6 @@ Bisection find_first_bad(const Request& request, const std::string& good, const 
                          Concern concern, bool first_parent);
 
 /// `format` is "table", "markdown" or "json".
-std::string bisection_text(const Bisection& bisection, const Git& git, std::string_view format, bool colour);
+std::string bisection_text(const Bisection& bisection, const Git& git, OutputFormat format, bool colour);
 
 }  // namespace opgate::bisect

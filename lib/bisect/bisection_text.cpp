@@ -57,11 +57,11 @@ std::vector<std::string> conclusion_of(const Bisection& bisection, const Git& gi
 
 }  // namespace
 
-std::string bisection_text(const Bisection& bisection, const Git& git, std::string_view format, bool colour) {
-  if (format == "json") return bisection_json(bisection);
+std::string bisection_text(const Bisection& bisection, const Git& git, OutputFormat format, bool colour) {
+  if (format == OutputFormat::json) return bisection_json(bisection);
   std::string text;
   for (const std::string& line : conclusion_of(bisection, git))
-    text += format == "markdown" ? markdown_text(line) + "\n\n" : plain(line) + "\n";
+    text += format == OutputFormat::markdown ? markdown_text(line) + "\n\n" : plain(line) + "\n";
   Table table({{"tried", Column::name}, {"mark"}, {"against GOOD"}});
   for (const auto& [commit, reading] : bisection.trials) {
     constexpr std::size_t longest = 60;

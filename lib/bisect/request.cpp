@@ -1,13 +1,13 @@
 #include "bisect/request.h"
 
-#include "measure/git_checkout.h"
+#include "repo/git_checkout.h"
 #include "text/units.h"
 
 namespace opgate::bisect {
 
-measure::Checkout build_commit(const Request& request, const std::string& commit) {
-  std::optional<measure::Checkout> checkout =
-      measure::check_out(request.project, {commit, request.harness_from, {}, request.tell});
+repo::Checkout build_commit(const Request& request, const std::string& commit) {
+  std::optional<repo::Checkout> checkout =
+      repo::check_out(request.project, {commit, request.harness_from, {}, request.tell});
   if (!checkout) {
     fail("{} has no {}. To measure it with a later suite, add: --harness-from HEAD", short_commit(commit),
          request.git.relative(request.project.location.file));

@@ -35,7 +35,7 @@ std::optional<Estimate> quotient(double after, double before) {
 /// Head over base, of the figure that the finding is about.
 std::optional<Estimate> figure_ratio(const Finding& finding, const CaseVerdict& judged) {
   if (finding.kind == FindingKind::slower) {
-    if (finding.metric != "call_ns") return report::ratio_of(judged.speed);
+    if (finding.metric != Metric::call_ns) return report::ratio_of(judged.speed);
     return judged.call_time ? report::ratio_of(*judged.call_time) : std::nullopt;
   }
   if (finding.kind == FindingKind::more_memory)
@@ -45,7 +45,7 @@ std::optional<Estimate> figure_ratio(const Finding& finding, const CaseVerdict& 
     const OutputError* worst = side.worst_error();
     return worst != nullptr ? worst->rel_l2.value : NAN;
   };
-  const bool of_error = finding.metric == "rel_l2" || finding.metric == "scaled";
+  const bool of_error = finding.metric == Metric::rel_l2 || finding.metric == Metric::scaled;
   return of_error ? quotient(error_of(*judged.head), error_of(*judged.base)) : std::nullopt;
 }
 

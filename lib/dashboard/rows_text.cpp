@@ -45,8 +45,8 @@ std::string rows_json(const history::Rows& rows, std::string_view name) {
 
 }  // namespace
 
-std::string rows_text(const history::Rows& rows, std::string_view name, std::string_view format) {
-  if (format == "json") return rows_json(rows, name);
+std::string rows_text(const history::Rows& rows, std::string_view name, OutputFormat format) {
+  if (format == OutputFormat::json) return rows_json(rows, name);
   std::vector<Column> columns;
   for (std::size_t i = 0; i < rows.columns.size(); ++i) {
     const bool text = rows.rows.empty() || std::holds_alternative<std::string>(rows.rows.front()[i]);
@@ -58,8 +58,8 @@ std::string rows_text(const history::Rows& rows, std::string_view name, std::str
   return table.render(format, false, "No rows.");
 }
 
-std::string run_list_text(const history::Rows& runs, std::string_view format, bool colour) {
-  if (format == "json" || format == "csv") return rows_text(runs, "runs", format);
+std::string run_list_text(const history::Rows& runs, OutputFormat format, bool colour) {
+  if (format == OutputFormat::json || format == OutputFormat::csv) return rows_text(runs, "runs", format);
   if (runs.rows.empty()) return "No run matches.\n";
   constexpr std::size_t short_run_id = 12;
   Table table({{"run", Column::name},

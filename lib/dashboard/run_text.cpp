@@ -82,9 +82,9 @@ Table cases_table(const Result& result, bool for_programs) {
 
 }  // namespace
 
-std::string run_text(const history::Entry& entry, std::string_view format, bool colour) {
-  if (format == "json") return history::pretty_entry_text(entry);
-  if (format == "csv") return cases_table(entry.result, true).csv();
+std::string run_text(const history::Entry& entry, OutputFormat format, bool colour) {
+  if (format == OutputFormat::json) return history::pretty_entry_text(entry);
+  if (format == OutputFormat::csv) return cases_table(entry.result, true).csv();
   std::vector<std::string> parts;
   for (const Table& table : {facts_table(entry), findings_table(entry), cases_table(entry.result, false)}) {
     if (!table.empty()) parts.push_back(table.render(format, colour));

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "history/trend.h"
+#include "text/output_format.h"
 
 namespace opgate::dashboard {
 
@@ -11,7 +12,7 @@ namespace opgate::dashboard {
 using Sink = std::function<void(std::string_view)>;
 
 /// `format` is "table" or "markdown".
-std::string trend_text(const history::Trend& trend, std::string_view format, bool colour);
+std::string trend_text(const history::Trend& trend, OutputFormat format, bool colour);
 /// As schemas/trend.schema.json describes it.
 void write_trend_json(const history::Trend& trend, const Sink& sink);
 /// One row a point.

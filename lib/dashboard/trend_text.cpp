@@ -117,9 +117,9 @@ std::string headline_of(const Trend& trend) {
 
 }  // namespace
 
-std::string trend_text(const Trend& trend, std::string_view format, bool colour) {
+std::string trend_text(const Trend& trend, OutputFormat format, bool colour) {
   const auto sentence = [&](const std::string& words) {
-    return (format == "markdown" ? markdown_text(words) : plain(words)) + "\n";
+    return (format == OutputFormat::markdown ? markdown_text(words) : plain(words)) + "\n";
   };
   std::string text = sentence(headline_of(trend));
   for (const Table& table : {events_table(trend), series_table(trend)}) {

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "baseline/update.h"
+#include "baseline/stored.h"
+#include "judge/judge.h"
 #include "model/documents.h"
 #include "support/error.h"
 #include "support/interrupt.h"
@@ -38,13 +39,22 @@ void refuse_foreign(const Result& run, const suite::Suite& suite, const std::str
          suite.display_name);
 }
 
+void refuse_disturbed(const Result& run) {
+  const auto disturbed = baseline::disturbed_cases(run);
+  if (disturbed.empty()) return;
+  fail(
+      "the run was disturbed in {}, so the baseline is left as it was. {}: {}. Try again when the machine is "
+      "quiet, or give --allow-disturbed.",
+      format_count(disturbed.size(), "case"), disturbed.begin()->first, disturbed.begin()->second);
+}
+
 }  // namespace
 
-Result measure_for_baseline(measure::Session& session, const Selection& selection, bool allow_disturbed,
+Result measure_for_baseline(sources::SuiteRun& suite_run, const Selection& selection, bool allow_disturbed,
                             const std::function<void(const std::string&)>& tell) {
-  refuse_to_replace_newer(session.head().location.baseline(session.environment().device));
-  measure::Work work = measure::choose_work(session.cases(), selection);
-  Result result = session.measure(work).head;
+  refuse_to_replace_newer(suite_run.head().location.baseline(suite_run.environment().device));
+  sources::Work work = sources::choose_work(suite_run.cases(), selection);
+  Result result = suite_run.measure(work).head;
   constexpr int most_retries = 2;
   for (int retry = 0; retry < most_retries && !allow_disturbed && !interrupt_requested(); ++retry) {
     const auto disturbed = baseline::disturbed_cases(result);
@@ -52,7 +62,7 @@ Result measure_for_baseline(measure::Session& session, const Selection& selectio
     tell(fmt::format("measuring {} again: {}", format_count(disturbed.size(), "case"),
                      disturbed.begin()->second));
     std::erase_if(work.cases, [&](const Case& c) { return !disturbed.contains(c.id); });
-    baseline::add_runs(result, session.measure(work).head);
+    baseline::add_runs(result, suite_run.measure(work).head);
   }
   throw_if_interrupted();
   return result;
@@ -71,13 +81,18 @@ Result take_for_baseline(const std::string& file, const suite::Suite& suite, std
   return result;
 }
 
-void refuse_disturbed(const Result& run) {
-  const auto disturbed = baseline::disturbed_cases(run);
-  if (disturbed.empty()) return;
-  fail(
-      "the run was disturbed in {}, so the baseline is left as it was. {}: {}. Try again when the machine is "
-      "quiet, or give --allow-disturbed.",
-      format_count(disturbed.size(), "case"), disturbed.begin()->first, disturbed.begin()->second);
+BaselineUpdate plan_update(Result run, const suite::Location& location, const suite::Suite& suite, bool allow_disturbed,
+                           const std::string& command, const std::function<void(const std::string&)>& tell) {
+  BaselineUpdate update{.verdict = judge::judge(nullptr, run, {.mode = Mode::limits, .command = command}),
+                        .file = location.baseline(run.info.environment.device)};
+  if (update.verdict.outcome != Outcome::pass) return update;
+  if (!allow_disturbed) refuse_disturbed(run);
+  std::optional<Result> old = baseline::load_for_update(update.file, run, tell);
+  if (old) old = baseline::in_line_with(suite, std::move(*old), run);
+  const Result& next = update.next.emplace(baseline::next_baseline(old ? &*old : nullptr, std::move(run), suite));
+  update.cases = baseline::case_updates(old ? &*old : nullptr, next);
+  if (old) update.environment_changes = judge::environment_changes(old->info.environment, next.info.environment);
+  return update;
 }
 
 }  // namespace opgate::gate

@@ -1,12 +1,13 @@
 // The run that a baseline is made from: measured here, or taken from another machine's result.
 #pragma once
 
-#include "measure/session.h"
+#include "sources/suite_run.h"
+#include "baseline/update.h"
 
 namespace opgate::gate {
 
 /// Measures disturbed cases again, unless they are allowed. Throws Interrupted after Ctrl-C.
-Result measure_for_baseline(measure::Session& session, const Selection& selection, bool allow_disturbed,
+Result measure_for_baseline(sources::SuiteRun& suite_run, const Selection& selection, bool allow_disturbed,
                             const std::function<void(const std::string&)>& tell);
 
 /// The wanted cases of a result file. An Error where it is interrupted, of another suite, or not from
@@ -14,7 +15,16 @@ Result measure_for_baseline(measure::Session& session, const Selection& selectio
 Result take_for_baseline(const std::string& file, const suite::Suite& suite, std::optional<DeviceKind> device,
                          const Selection& wanted);
 
-/// An Error where neighbours or throttling left a case too few quiet runs.
-void refuse_disturbed(const Result& run);
+struct BaselineUpdate {
+  Verdict verdict;             ///< on the run, against its own limits
+  std::optional<Result> next;  ///< nothing where that is no pass
+  fs::path file;
+  std::vector<baseline::CaseUpdate> cases;
+  std::vector<std::string> environment_changes;
+};
+
+/// What the run would make of its device's baseline. An Error where a case has too few undisturbed runs.
+BaselineUpdate plan_update(Result run, const suite::Location& location, const suite::Suite& suite, bool allow_disturbed,
+                           const std::string& command, const std::function<void(const std::string&)>& tell);
 
 }  // namespace opgate::gate

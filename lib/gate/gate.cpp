@@ -4,15 +4,15 @@
 #include "history/record.h"
 #include "judge/findings.h"
 #include "judge/judge.h"
-#include "measure/git_checkout.h"
-#include "measure/harness_overlay.h"
+#include "repo/git_checkout.h"
+#include "repo/harness_overlay.h"
 #include "model/documents.h"
 #include "support/interrupt.h"
 
 namespace opgate::gate {
 namespace {
 
-bool names_own_folder(const std::string& base, const measure::Checkout& head) {
+bool names_own_folder(const std::string& base, const repo::Checkout& head) {
   return fs::is_directory(base) &&
          (fs::equivalent(base, head.location.folder) || fs::equivalent(base, head.top));
 }
@@ -41,41 +41,41 @@ Gate::Gate(Request request)
       paired_(request_.paired) {
   if (paired_ && !base_ && !base_is_head_)
     fail("--paired needs a base. Name one with --base REF or --base DIR.");
-  measure::prepare_to_measure(request_.head, request_.build);
-  start_session(paired_ ? open_base() : std::nullopt);
+  repo::prepare_to_measure(request_.head, request_.build);
+  start_workers(paired_ ? open_base() : std::nullopt);
   review_.emplace(
-      audit::ReviewRequest{request_.head.location, base_, session_->catalog(), request_.selection.filters});
+      audit::ReviewRequest{request_.head.location, base_, suite_run_->catalog(), request_.selection.filters});
   choose_baseline();
 }
 
 /// Nothing where the base has no suite.
-std::optional<measure::Checkout> Gate::open_base() {
-  measure::Checkout& head = request_.head;
+std::optional<repo::Checkout> Gate::open_base() {
+  repo::Checkout& head = request_.head;
   if (base_ && base_->folder.empty()) {
-    std::optional<measure::Checkout> base = measure::check_out(
+    std::optional<repo::Checkout> base = repo::check_out(
         head, {base_->commit, request_.harness_from, request_.base_variables, request_.tell});
     if (!base || !base->overlay) return base;
-    measure::refuse_identical_sides(*base, head, false);
+    repo::refuse_identical_sides(*base, head, false);
     // A part of the change goes unmeasured, so the pass must not stand for the whole gate's.
     if (!base->overlay->replaced.empty()) base->source.experiment = true;
     return base;
   }
   if (request_.harness_from)
     fail("--harness-from would change the files of the base's folder. Give --base a git ref.");
-  std::optional<measure::Checkout> base = measure::open_base(
+  std::optional<repo::Checkout> base = repo::open_base(
       base_is_head_ ? head.location.folder : fs::path(*request_.base), head, request_.base_variables);
   if (!base) return base;
-  measure::prepare_to_measure(*base, request_.build);
+  repo::prepare_to_measure(*base, request_.build);
   if (!base->head_top.empty()) head.base_top = base->top;
   return base;
 }
 
-void Gate::start_session(std::optional<measure::Checkout> base) {
-  session_ = std::make_unique<measure::Session>(request_.head, std::move(base), request_.options);
+void Gate::start_workers(std::optional<repo::Checkout> base) {
+  suite_run_ = std::make_unique<sources::SuiteRun>(request_.head, std::move(base), request_.options);
 }
 
 void Gate::choose_baseline() {
-  const Device& device = session_->environment().device;
+  const Device& device = suite_run_->environment().device;
   if (request_.baseline) {
     baseline_ = load_result(*request_.baseline);
   } else if (const Result* stored = review_->baseline(device)) {
@@ -88,8 +88,8 @@ void Gate::choose_baseline() {
     thresholds_.merged_acceptances = review_->settled_acceptances();
     return;
   }
-  judge::require_same_device(baseline_->info, {.environment = session_->environment()});
-  follow_renames(baseline_->cases, request_.head.suite, session_->cases());
+  judge::require_same_device(baseline_->info, {.environment = suite_run_->environment()});
+  follow_renames(baseline_->cases, request_.head.suite, suite_run_->cases());
   if (paired_) return;
   thresholds_.learned_thresholds = history::learned_thresholds(
       request_.database, device, &baseline_->info.environment.device, request_.head.suite.renamed);
@@ -106,10 +106,10 @@ bool Gate::machine_differs(const Environment& environment) const {
 bool Gate::pair_with_base() {
   request_.tell("the environment is not the baseline's, so the base is measured here too");
   std::string obstacle = "it has no suite";
-  session_.reset();  // a card may allow one process alone
+  suite_run_.reset();  // a card may allow one process alone
   try {
-    if (std::optional<measure::Checkout> base = open_base()) {
-      start_session(std::move(base));
+    if (std::optional<repo::Checkout> base = open_base()) {
+      start_workers(std::move(base));
       paired_ = true;
       return true;
     }
@@ -117,28 +117,28 @@ bool Gate::pair_with_base() {
     obstacle = error.what();
   }
   notes_.push_back("The base cannot be run here, so nothing is put down to the environment: " + obstacle);
-  start_session(std::nullopt);
+  start_workers(std::nullopt);
   return false;
 }
 
-measure::Measured Gate::measure() {
-  const std::vector<Case>& cases = listed_ = session_->cases();
-  measure::Work work = measure::choose_work(cases, request_.selection, baseline_ ? &*baseline_ : nullptr);
+sources::Measured Gate::measure() {
+  const std::vector<Case>& cases = listed_ = suite_run_->cases();
+  sources::Work work = sources::choose_work(cases, request_.selection, baseline_ ? &*baseline_ : nullptr);
   if (work.selection.shard) {
     std::set<std::string>& ids = thresholds_.cases_of_all_shards.emplace();
     for (Case& c : suite::select(cases, work.selection)) ids.insert(std::move(c.id));
   }
-  work.base_cases = session_->base_cases();
+  work.base_cases = suite_run_->base_cases();
   follow_renames(work.base_cases, request_.head.suite, cases);
   if (!paired_) {
     work.baseline = &*baseline_;
     work.policy = thresholds_;
   }
-  measure::Measured measured = session_->measure(work);
+  sources::Measured measured = suite_run_->measure(work);
   // A shard does not load what only the other shards' cases use.
   if (measured.base && measured.head.info.complete && !work.selection.shard &&
       measured.base->info.suite.providers == measured.head.info.suite.providers)
-    measure::refuse_identical_sides(session_->base().value(), request_.head, true);
+    repo::refuse_identical_sides(suite_run_->base().value(), request_.head, true);
   if (request_.pull_request) measured.head.info.source.pull_request = *request_.pull_request;
   return measured;
 }
@@ -147,19 +147,19 @@ measure::Measured Gate::measure() {
 Result Gate::run_base_briefly(const Result& head) {
   request_.tell(
       "an earlier [[accept]] may cover a finding, so the base is run to see whether it shows that too");
-  const DeviceKind device = session_->environment().device.kind;
+  const DeviceKind device = suite_run_->environment().device.kind;
   std::string obstacle = "it has no suite";
-  session_.reset();
+  suite_run_.reset();
   try {
-    if (std::optional<measure::Checkout> base = open_base()) {
-      session_ = std::make_unique<measure::Session>(
+    if (std::optional<repo::Checkout> base = open_base()) {
+      suite_run_ = std::make_unique<sources::SuiteRun>(
           std::move(*base), std::nullopt,
-          measure::Options{.target = {device, request_.options.target.index}, .samples = 1});
-      measure::Work work{session_->cases()};
+          sources::Options{.target = {device, request_.options.target.index}, .samples = 1});
+      sources::Work work{suite_run_->cases()};
       std::erase_if(work.cases, [&, ran = index_by_id(head)](const Case& c) {
         return !ran.contains(c.id) && !ran.contains(suite::current_id(request_.head.suite.renamed, c.id));
       });
-      Result result = session_->measure(work).head;
+      Result result = suite_run_->measure(work).head;
       throw_if_interrupted();
       return result;
     }
@@ -183,7 +183,7 @@ judge::Policy Gate::policy_for(Mode mode, const Result& head, const Result* base
 }
 
 /// The base was measured too: in turns with the head or, on a card that allows one process alone, before it.
-Verdict Gate::judge_beside_base(const measure::Measured& measured) {
+Verdict Gate::judge_beside_base(const sources::Measured& measured) {
   const Result* base = measured.base ? &*measured.base : nullptr;
   const Result* stored = baseline_ ? &*baseline_ : nullptr;
   judge::Policy policy = policy_for(base == nullptr ? Mode::paired : measured.mode, measured.head, base);
@@ -200,7 +200,7 @@ Verdict Gate::judge_beside_base(const measure::Measured& measured) {
   return judge::judge(base, measured.head, policy);
 }
 
-Verdict Gate::judge_against_baseline(const measure::Measured& measured) {
+Verdict Gate::judge_against_baseline(const sources::Measured& measured) {
   const Result& head = measured.head;
   const bool same_code = baseline_->info.suite.providers == head.info.suite.providers &&
                          !machine_differs(head.info.environment) && !head.info.source.experiment;
@@ -219,23 +219,23 @@ Verdict Gate::judge_against_baseline(const measure::Measured& measured) {
   return judge::judge(&*baseline_, head, policy);
 }
 
-Verdict Gate::judge(const measure::Measured& measured) {
+Verdict Gate::judge(const sources::Measured& measured) {
   return paired_ ? judge_beside_base(measured) : judge_against_baseline(measured);
 }
 
 /// After Ctrl-C `measured` stays as it was, since it is whole and its successor is not.
-void Gate::measure_again_with_base(measure::Measured& measured) {
+void Gate::measure_again_with_base(sources::Measured& measured) {
   if (!pair_with_base()) return;
-  measure::Measured paired = measure();
+  sources::Measured paired = measure();
   throw_if_interrupted();
   measured = std::move(paired);
 }
 
 Gate::Outcome Gate::run() {
   const bool may_pair = !paired_ && base_;
-  const bool differs_at_once = may_pair && machine_differs(session_->environment());
+  const bool differs_at_once = may_pair && machine_differs(suite_run_->environment());
   if (differs_at_once) pair_with_base();
-  measure::Measured measured = measure();
+  sources::Measured measured = measure();
   const bool was_paired = paired_;
   Verdict verdict;
   try {
@@ -247,7 +247,7 @@ Gate::Outcome Gate::run() {
   } catch (const Interrupted&) {
     // The run is whole, but the verdict lacks what the base would have shown.
     if (!measured.base) paired_ = was_paired;
-    measure::Measured cut_short = measured;
+    sources::Measured cut_short = measured;
     cut_short.head.info.complete = false;
     verdict = judge(cut_short);
   }

@@ -2,22 +2,22 @@
 #pragma once
 
 #include "audit/review.h"
-#include "measure/session.h"
-#include "measure/stale_build.h"
+#include "sources/suite_run.h"
+#include "repo/stale_build.h"
 #include "support/interrupt.h"
 
 namespace opgate::gate {
 
 struct Request {
-  measure::Checkout head;
+  repo::Checkout head;
   std::optional<std::string> base;  ///< a git ref or a folder; by default the pull request's base
   bool paired = false;
   Variables base_variables;
   std::optional<std::string> harness_from;
   std::optional<fs::path> baseline;  ///< in place of the device's own
   Selection selection;
-  measure::Options options;
-  measure::BuildOptions build;  ///< for the head, and for a base that is a folder
+  sources::Options options;
+  repo::BuildOptions build;  ///< for the head, and for a base that is a folder
   fs::path database;
   std::optional<std::string> pull_request;  ///< in place of the one that CI's variables name
   /// The command that repeats the run, given the commit of a base that CI's variables chose, if any.
@@ -38,25 +38,25 @@ class Gate {
   Outcome run();
 
  private:
-  std::optional<measure::Checkout> open_base();
-  void start_session(std::optional<measure::Checkout> base);
+  std::optional<repo::Checkout> open_base();
+  void start_workers(std::optional<repo::Checkout> base);
   void choose_baseline();
   [[nodiscard]] bool machine_differs(const Environment& environment) const;
   bool pair_with_base();
   Result run_base_briefly(const Result& head);
-  measure::Measured measure();
-  void measure_again_with_base(measure::Measured& measured);
+  sources::Measured measure();
+  void measure_again_with_base(sources::Measured& measured);
   judge::Policy policy_for(Mode mode, const Result& head, const Result* base_run);
-  Verdict judge_beside_base(const measure::Measured& measured);
-  Verdict judge_against_baseline(const measure::Measured& measured);
-  Verdict judge(const measure::Measured& measured);
+  Verdict judge_beside_base(const sources::Measured& measured);
+  Verdict judge_against_baseline(const sources::Measured& measured);
+  Verdict judge(const sources::Measured& measured);
 
   DeferInterrupts deferred_;  ///< so that Ctrl-C during a later build does not lose the run
   Request request_;
   bool base_is_head_ = false;  ///< the sides differ in their variables alone
   std::optional<repo::Base> base_;
   bool paired_ = false;
-  std::unique_ptr<measure::Session> session_;
+  std::unique_ptr<sources::SuiteRun> suite_run_;
   std::optional<audit::Review> review_;
   std::vector<Case> listed_;  ///< the head's cases
   std::optional<Result> baseline_;

@@ -63,7 +63,7 @@ std::map<std::string, double> learned_thresholds(const fs::path& db, const Devic
   std::map<std::string, std::uint32_t> last_run;  // of two timers, the one in use now counts
   for (const SeriesKey& key : reader.keys(renames)) {
     if (key.device != model) continue;
-    std::vector<Point> all = reader.points(key, Metric::time);
+    std::vector<Point> all = reader.points(key, TrendMetric::time);
     std::erase_if(all, [&](const Point& point) { return runs[point.run].is_beside(branch); });
     if (all.empty() || all.back().run < last_run[key.id]) continue;
     last_run[key.id] = all.back().run;

@@ -13,7 +13,7 @@ namespace opgate::history {
 namespace {
 
 /// The columns: run, setup, the figure, and its interval over the figure.
-std::string points_query(Metric metric) {
+std::string points_query(TrendMetric metric) {
   constexpr auto figures = std::to_array<const char*>({
       "time_ns, 1 + low_ppm / 1e6, 1 + high_ppm / 1e6 FROM stored_points",
       "call_ns, NULL, NULL FROM stored_points",
@@ -24,8 +24,8 @@ std::string points_query(Metric metric) {
   return fmt::format("SELECT run, setup, {} WHERE series = ?", figures[static_cast<std::size_t>(metric)]);
 }
 
-bool is_usable(std::optional<double> value, Metric metric) {
-  const bool may_be_zero = metric == Metric::error || metric == Metric::memory;
+bool is_usable(std::optional<double> value, TrendMetric metric) {
+  const bool may_be_zero = metric == TrendMetric::error || metric == TrendMetric::memory;
   return value && std::isfinite(*value) && (*value > 0 || (may_be_zero && *value == 0));
 }
 
@@ -89,7 +89,7 @@ std::vector<SeriesKey> Reader::keys(const Renames& renames) {
   return transformed(by_name, [](const auto& entry) { return entry.second; });
 }
 
-std::vector<Point> Reader::points(const SeriesKey& key, Metric metric, std::vector<Point>* broken) {
+std::vector<Point> Reader::points(const SeriesKey& key, TrendMetric metric, std::vector<Point>* broken) {
   std::vector<Point> found;
   explain_failures(state_->db, [&] {
     SQLite::Statement query(state_->index, points_query(metric) + state_->only_runs);

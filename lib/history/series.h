@@ -8,8 +8,8 @@
 
 namespace opgate::history {
 
-enum class Metric { time, call_time, throughput, error, memory };
-constexpr auto names_of(Metric) {
+enum class TrendMetric { time, call_time, throughput, error, memory };
+constexpr auto names_of(TrendMetric) {
   return std::to_array<std::string_view>({"time", "call-time", "throughput", "error", "memory"});
 }
 
@@ -64,7 +64,7 @@ class Reader {
   [[nodiscard]] std::vector<SeriesKey> keys(const Renames& renames);
   /// A point for each of runs() that has the figure, in that order. Throughput is calls a second.
   /// The runs in which the case did not get to its end are added to `broken`, without a figure.
-  [[nodiscard]] std::vector<Point> points(const SeriesKey& key, Metric metric,
+  [[nodiscard]] std::vector<Point> points(const SeriesKey& key, TrendMetric metric,
                                           std::vector<Point>* broken = nullptr);
   /// The positions in runs() of those that have the case, whatever came of it.
   [[nodiscard]] std::vector<std::uint32_t> runs_with(const SeriesKey& key);

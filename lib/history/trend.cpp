@@ -19,15 +19,15 @@ constexpr double almost_zero = 1e-30;
 
 stats::ChangeOptions change_options(const TrendQuery& query) {
   // An error moves by some percent with any change in the order of a sum.
-  const double least = query.metric == Metric::error ? 0.1 : query.metric == Metric::call_time ? 0.05 : 0.01;
-  return {query.least_step.value_or(least), query.metric == Metric::error || query.metric == Metric::memory};
+  const double least = query.metric == TrendMetric::error ? 0.1 : query.metric == TrendMetric::call_time ? 0.05 : 0.01;
+  return {query.least_step.value_or(least), query.metric == TrendMetric::error || query.metric == TrendMetric::memory};
 }
 
 /// Turns calls a second into the operator's own work, where it is known.
-std::string apply_unit(std::vector<Point>& points, Metric metric, Reader& reader) {
-  if (metric == Metric::error) return "rel_l2";
-  if (metric == Metric::memory) return "B";
-  if (metric != Metric::throughput) return "ns";
+std::string apply_unit(std::vector<Point>& points, TrendMetric metric, Reader& reader) {
+  if (metric == TrendMetric::error) return "rel_l2";
+  if (metric == TrendMetric::memory) return "B";
+  if (metric != TrendMetric::throughput) return "ns";
   const Setup& latest = reader.setup(points.back().setup);
   // With less than this many operations a byte, a GPU waits for its memory.
   constexpr double least_intensity = 10;

@@ -59,7 +59,7 @@ struct Event {
 };
 
 struct Trend {
-  Metric metric = Metric::time;
+  TrendMetric metric = TrendMetric::time;
   std::vector<PastRun> runs;
   Timeline timeline;
   std::vector<Series> series;  ///< the worst first, and those that never changed last
@@ -70,12 +70,12 @@ struct Trend {
     return runs[of.points[point].run];
   }
   [[nodiscard]] bool is_worse(double ratio) const {
-    return metric == Metric::throughput ? ratio < 1 : ratio > 1;
+    return metric == TrendMetric::throughput ? ratio < 1 : ratio > 1;
   }
 };
 
 struct TrendQuery {
-  Metric metric = Metric::time;
+  TrendMetric metric = TrendMetric::time;
   std::vector<std::string> filters;
   std::string device;  ///< as in RunChoice
   std::optional<std::string> branch;

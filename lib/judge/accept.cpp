@@ -16,11 +16,11 @@ bool is_removal(FindingKind kind) {
 }
 
 /// Whether a baseline that got worse in `metric` is what accepting `kind` leads to.
-bool worsens_baseline(FindingKind kind, std::string_view metric) {
-  if (metric == "time_ns" || metric == "call_ns") return kind == FindingKind::slower;
-  if (metric == "peak_memory") return kind == FindingKind::more_memory;
-  if (metric == "rel_l2" || metric == "scaled") return kind == FindingKind::less_accurate;
-  return (metric.empty() || metric == "case") && is_removal(kind);
+bool worsens_baseline(FindingKind kind, Metric metric) {
+  if (metric == Metric::time_ns || metric == Metric::call_ns) return kind == FindingKind::slower;
+  if (metric == Metric::peak_memory) return kind == FindingKind::more_memory;
+  if (metric == Metric::rel_l2 || metric == Metric::scaled) return kind == FindingKind::less_accurate;
+  return (metric == Metric::none || metric == Metric::whole_case) && is_removal(kind);
 }
 
 /// What the lines to paste hold in the place of a reason.
@@ -52,7 +52,7 @@ std::string why_unused(const Acceptance& acceptance, const Finding* named) {
 
 /// Two digits, rounded up from a little over the size, since the next run will not measure quite the same.
 double size_with_room(const Finding& finding) {
-  const bool is_time = finding.metric == "time_ns" || finding.metric == "call_ns";
+  const bool is_time = finding.metric == Metric::time_ns || finding.metric == Metric::call_ns;
   const bool is_limit =
       finding.kind == FindingKind::tolerance_loosened || finding.kind == FindingKind::threshold_loosened;
   const double size = std::max(*finding.size, 1e-6);

@@ -17,7 +17,7 @@ bool is_about_correctness(const Finding& finding) {
   return has_trait(finding.kind, FindingTraits::wrong_answer | FindingTraits::worse_answer);
 }
 
-Finding speed_finding(const SpeedJudgement& judgement, const char* metric, const char* subject,
+Finding speed_finding(const SpeedJudgement& judgement, Metric metric, const char* subject,
                       const std::optional<Estimate>& base_time) {
   const double ratio = judgement.ratio.value_or(1);
   const bool slower = judgement.verdict == SpeedVerdict::slower;
@@ -50,7 +50,7 @@ void add_speed(CaseReport& report, const CaseResult& base, const CaseResult& hea
   } else if (report.speed.verdict == SpeedVerdict::undecided) {
     report.speed_open = is_timed(base) || !is_timed(head);
   } else if (report.speed.verdict != SpeedVerdict::same) {
-    report.findings.push_back(speed_finding(report.speed, "time_ns", "The time",
+    report.findings.push_back(speed_finding(report.speed, Metric::time_ns, "The time",
                                             base.time_ns ? base.time_ns : stats::summarise_time(base.runs)));
   }
 }
@@ -63,7 +63,7 @@ void add_call_time(CaseReport& report, const CaseResult& base, const CaseResult&
   const SpeedJudgement& call = *report.call_time;
   if (call.verdict == SpeedVerdict::slower) {
     report.findings.push_back(
-        speed_finding(call, "call_ns", "The call time on the host", stats::summarise_call_time(base.runs)));
+        speed_finding(call, Metric::call_ns, "The call time on the host", stats::summarise_call_time(base.runs)));
   }
   // A busy host blurs call times, so doubt about them holds a case up only where they look slower.
   report.call_time_open = call.verdict == SpeedVerdict::undecided && call.ratio > 1 + call.threshold;

@@ -55,7 +55,7 @@ std::optional<Finding> memory_growth(const CaseResult& base, const CaseResult& h
   return Finding{
       .kind = FindingKind::more_memory,
       .message = fmt::format("Peak memory rose from {} to {}.", mebibytes(before), mebibytes(after)),
-      .metric = "peak_memory",
+      .metric = Metric::peak_memory,
       .before = before,
       .after = after,
       .size = before > 0 ? std::optional(after / before - 1) : std::nullopt};

@@ -46,7 +46,7 @@ std::optional<Finding> drift_of_output(const OutputError& base, const OutputErro
                                        double accepted) {
   const double before = base.rel_l2.value;
   const double after = head.rel_l2.value;
-  Finding finding{.metric = "rel_l2", .before = before, .after = after};
+  Finding finding{.metric = Metric::rel_l2, .before = before, .after = after};
   const std::string figures = fmt::format("from {} to {}", figure(before), figure(after));
   if (has_grown(head.rel_l2, base.rel_l2, factor)) {
     finding.kind = FindingKind::more_accurate;

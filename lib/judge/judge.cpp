@@ -84,7 +84,7 @@ std::optional<Finding> accepted_doubt(const JudgedCase& judged, const std::vecto
   Finding doubt{.kind = FindingKind::slower,
                 .case_id = judged.id(),
                 .message = fmt::format("The time may have risen, by {} at most.", percent(*speed.high - 1)),
-                .metric = "time_ns",
+                .metric = Metric::time_ns,
                 .size = *speed.high - 1};
   const auto lets_through = [&](const Acceptance& acceptance) { return covers(acceptance, doubt); };
   if (std::none_of(acceptances.begin(), acceptances.end(), lets_through)) return std::nullopt;

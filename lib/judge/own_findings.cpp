@@ -18,14 +18,14 @@ std::string output_name(const OutputError& error) {
   return error.probe.empty() ? error.output : fmt::format("{} on the {} probe", error.output, error.probe);
 }
 
-std::optional<Finding> breach_of_limit(const OutputError& error, const char* metric,
+std::optional<Finding> breach_of_limit(const OutputError& error, Metric metric,
                                        std::optional<double> value, std::optional<double> limit) {
   if (!value || !limit || *value <= *limit) return std::nullopt;  // NaN is under no limit
   Finding finding{.kind = FindingKind::over_tolerance, .metric = metric, .before = limit, .after = value};
   const double times = *value / *limit;
   if (std::isfinite(times)) finding.size = times - 1;
   finding.message =
-      fmt::format("The {} error of {} is {}, {} the limit of {}.", metric, output_name(error), figure(*value),
+      fmt::format("The {} error of {} is {}, {} the limit of {}.", name_of(metric), output_name(error), figure(*value),
                   finding.size && times >= 1.1 ? multiple(times) : "over", figure(*limit));
   return finding;
 }
@@ -36,7 +36,7 @@ std::vector<Finding> breaches_of(const OutputError& error, const Rules& rules) {
              .message = fmt::format(
                  "The output {} is finite where the reference is NaN or infinite, in {} of its elements.",
                  output_name(error), error.lost_non_finite),
-             .metric = "lost_non_finite",
+             .metric = Metric::lost_non_finite,
              .before = 0,
              .after = static_cast<double>(error.lost_non_finite)}};
   }
@@ -45,14 +45,14 @@ std::vector<Finding> breaches_of(const OutputError& error, const Rules& rules) {
     return {{.kind = FindingKind::over_tolerance,
              .message = fmt::format("The output {} must equal the reference, and is off by up to {}.",
                                     output_name(error), figure(error.max_abs)),
-             .metric = "max_abs",
+             .metric = Metric::max_abs,
              .before = 0,
              .after = error.max_abs}};
   }
   const Tolerance limits = limits_in_force(error, rules);
   std::vector<Finding> breaches;
-  for (const auto& breach : {breach_of_limit(error, "rel_l2", error.rel_l2.value, limits.rel_l2),
-                             breach_of_limit(error, "scaled", error.scaled, limits.scaled)}) {
+  for (const auto& breach : {breach_of_limit(error, Metric::rel_l2, error.rel_l2.value, limits.rel_l2),
+                             breach_of_limit(error, Metric::scaled, error.scaled, limits.scaled)}) {
     if (breach) breaches.push_back(*breach);
   }
   return breaches;
@@ -138,7 +138,7 @@ std::optional<Finding> new_breach(const CaseResult& base, const CaseResult& head
 std::optional<Finding> peak_notice(const CaseResult& measured, const Device& device) {
   if (measured.status != CaseStatus::ok || !measured.time_ns) return std::nullopt;
   const double seconds = measured.time_ns->high.value_or(measured.time_ns->value) * 1e-9;
-  const auto notice = [&](const char* metric, double rate, double limit, double unit, const char* unit_name) {
+  const auto notice = [&](Metric metric, double rate, double limit, double unit, const char* unit_name) {
     return Finding{
         .kind = FindingKind::above_peak,
         .case_id = measured.id,
@@ -153,13 +153,13 @@ std::optional<Finding> peak_notice(const CaseResult& measured, const Device& dev
   const auto flops_limit = device.flops_per_s_limit.find(split_case_id(measured.id).dtype);
   if (measured.flops && flops_limit != device.flops_per_s_limit.end() &&
       *measured.flops / seconds > flops_limit->second) {
-    return notice("flops_per_s", *measured.flops / seconds, flops_limit->second, 1e12, "TFLOP/s");
+    return notice(Metric::flops_per_s, *measured.flops / seconds, flops_limit->second, 1e12, "TFLOP/s");
   }
   if (measured.bytes && device.bytes_per_s_limit) {
     // A call may end with its last writes still in the cache.
     const double to_memory = *measured.bytes - static_cast<double>(device.cache_bytes.value_or(0));
     if (to_memory / seconds > *device.bytes_per_s_limit) {
-      return notice("bytes_per_s", *measured.bytes / seconds, *device.bytes_per_s_limit, 1e9, "GB/s");
+      return notice(Metric::bytes_per_s, *measured.bytes / seconds, *device.bytes_per_s_limit, 1e9, "GB/s");
     }
   }
   return std::nullopt;

@@ -45,6 +45,7 @@ struct Catalog {
   std::vector<OperatorInfo> operators;
   std::vector<ImplementationInfo> implementations;
   std::map<std::string, std::string> libraries;  ///< name to version
+  std::string imports_digest;  ///< of the files that Python providers have imported from their checkout
   /// False where the device's built-in implementations could not be loaded, so a name cannot be checked.
   bool complete = true;
 

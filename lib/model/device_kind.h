@@ -6,6 +6,7 @@
 
 namespace opgate {
 
+/// The values are those of the C interface.
 enum class DeviceKind { cpu, cuda };
 
 struct DeviceTraits {

@@ -75,6 +75,7 @@ void list_fields(auto& f, Catalog& v) {
   f("operators", v.operators);
   f("implementations", v.implementations);
   f("libraries", v.libraries);
+  f("imports_digest", v.imports_digest);
   f("complete", v.complete);
 }
 
@@ -268,7 +269,12 @@ void list_fields(auto& f, Finding& v) {
   f.unless_default("environmental", v.environmental);
   f("message", v.message);
   f("evidence", v.evidence);
-  f("metric", v.metric);
+  std::string metric = v.metric_name();
+  f("metric", metric);
+  if (metric != v.metric_name()) {  // it was read
+    v.metric = enum_named<Metric>(metric).value_or(Metric::none);
+    if (v.metric == Metric::none) v.variable = metric;
+  }
   f("before", v.before);
   f("after", v.after);
   f("size", v.size);

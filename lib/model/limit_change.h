@@ -24,27 +24,27 @@ struct LimitChange {
 using LimitChanges = std::vector<LimitChange>;
 
 /// A change of a figure for which larger is looser, still without a message. An empty side has no limit.
-inline LimitChange figure_change(FindingKind kind, std::string metric, std::optional<double> before,
+inline LimitChange figure_change(FindingKind kind, Metric metric, std::optional<double> before,
                                  std::optional<double> after) {
   const bool looser = after.value_or(HUGE_VAL) > before.value_or(HUGE_VAL);
   return {looser ? Direction::looser : Direction::tighter,
           {.kind = kind,
-           .metric = std::move(metric),
+           .metric = metric,
            .before = before,
            .after = after,
            .size = before > 0 && after ? std::optional(*after / *before - 1) : std::nullopt}};
 }
 
 /// A change that has words and no figures, such as a case that was added.
-inline LimitChange described_change(Direction direction, FindingKind kind, std::string metric,
+inline LimitChange described_change(Direction direction, FindingKind kind, Metric metric,
                                     std::string message) {
-  return {direction, {.kind = kind, .message = std::move(message), .metric = std::move(metric)}};
+  return {direction, {.kind = kind, .message = std::move(message), .metric = metric}};
 }
 
 /// A check that was weakened or, with `looser` false, strengthened.
-inline LimitChange check_change(bool looser, std::string metric, std::string message) {
+inline LimitChange check_change(bool looser, Metric metric, std::string message) {
   return described_change(looser ? Direction::looser : Direction::tighter, FindingKind::check_weakened,
-                          std::move(metric), std::move(message));
+                          metric, std::move(message));
 }
 
 }  // namespace opgate

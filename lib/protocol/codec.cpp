@@ -138,6 +138,7 @@ void list_fields(auto& f, Called& v) {
   f("peak_memory", v.peak_memory);
   f("reports", v.reports);
   f("libraries", v.libraries);
+  f("imports_digest", v.imports_digest);
   f("faults", v.faults);
 }
 

@@ -16,10 +16,11 @@ enum class Status {
   failed,       ///< the case fails, and the worker can go on
   broken,       ///< the case fails, and the worker's device is lost
   invalid,      ///< the suite or an operator is at fault: exit 2
+  wrong_tree,   ///< a side would load the other side's code: exit 2, in the base too
   taken,        ///< the card allows one process alone, and another has it
 };
 constexpr auto names_of(Status) {
-  return std::to_array<std::string_view>({"ok", "unsupported", "failed", "broken", "invalid", "taken"});
+  return std::to_array<std::string_view>({"ok", "unsupported", "failed", "broken", "invalid", "wrong-tree", "taken"});
 }
 
 struct Frame {

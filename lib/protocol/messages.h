@@ -213,6 +213,7 @@ struct Called {
   std::optional<std::int64_t> peak_memory;
   std::map<std::string, std::string> reports;
   std::map<std::string, std::string> libraries;
+  std::string imports_digest;
   std::vector<Fault> faults;  ///< writes into the gaps of a tensor, or past this side's workspace
 };
 

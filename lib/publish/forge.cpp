@@ -48,7 +48,7 @@ class ForgeTarget : public PostTarget {
 
   [[nodiscard]] std::string preview(const Verdict& verdict) const override {
     const ForgePost post = prepare(verdict);
-    const Change& change = forge_.change;
+    const repo::CiJob& change = forge_.change;
     std::string out;
     if (change.pull_request || !change.fork.empty()) {
       const std::string pull = change.pull_request ? std::to_string(*change.pull_request) : "{pull}";

@@ -18,7 +18,7 @@ struct Forge {
   std::string api;  ///< without a last slash
   std::vector<std::string> headers;
   Manners manners;
-  Change change;
+  repo::CiJob change;
 
   /// Paths below `api`. In them {pull} stands for the pull request's number.
   std::string pull_path;
@@ -37,7 +37,7 @@ struct Forge {
   std::string usual_author;
   /// Gitea answers 500 for a pull request or commit that it does not know.
   bool errs_on_unknown = false;
-  std::string (*status_body)(const CommitStatus&, const Change&) = nullptr;
+  std::string (*status_body)(const CommitStatus&, const repo::CiJob&) = nullptr;
 
   std::string token_variable;
   /// What a refusal says that the token needs.

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <set>
 
-#include "publish/json_path.h"
 #include "publish/url.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "support/json.h"
 
 namespace opgate::publish {
 namespace {

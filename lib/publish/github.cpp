@@ -9,7 +9,7 @@
 namespace opgate::publish {
 namespace {
 
-std::string github_status(const CommitStatus& status, const Change&) {
+std::string github_status(const CommitStatus& status, const repo::CiJob&) {
   // Undecided is no pass, and "pending" would promise an answer that is not coming.
   constexpr std::array states = {"success", "failure", "error"};
   Json body = {{"state", states.at(static_cast<std::size_t>(status.outcome))},
@@ -29,7 +29,7 @@ std::string repository_path(const std::string& repository) {
   return "/repos/" + parts[0] + "/" + parts[1];
 }
 
-Forge with_github_paths(Change change) {
+Forge with_github_paths(repo::CiJob change) {
   const std::string repository = repository_path(change.repository);
   return {.change = std::move(change),
           .pull_path = repository + "/pulls/{pull}",

@@ -6,7 +6,7 @@
 namespace opgate::publish {
 namespace {
 
-std::string gitlab_status(const CommitStatus& status, const Change& change) {
+std::string gitlab_status(const CommitStatus& status, const repo::CiJob& change) {
   constexpr std::size_t longest_field = 255;
   Json body = {{"state", status.outcome == Outcome::pass ? "success" : "failed"},
                {"name", status.name},
@@ -23,7 +23,7 @@ std::unique_ptr<PostTarget> gitlab_target(const Settings& settings) {
   const std::string token =
       require_secret(settings, {"GITLAB_TOKEN"},
                      "Make a project access token with the scope api: CI_JOB_TOKEN cannot post notes.");
-  const Change change = change_in_gitlab(settings);
+  const repo::CiJob change = change_in_gitlab(settings);
   const std::string project = "/projects/" + percent_encode(change.repository);
   const std::string api =
       settings.api_url.value_or(first_variable({"CI_API_V4_URL"}).value_or("https://gitlab.com"));

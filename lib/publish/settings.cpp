@@ -7,6 +7,7 @@
 #include "support/environment.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "repo/ci_job.h"
 
 namespace opgate::publish {
 
@@ -36,13 +37,7 @@ std::string run_url(const Settings& settings) {
   if (settings.run_url && Url::require(*settings.run_url, "--run-url").has_credentials) {
     fail("--run-url is shown to everyone, so it cannot hold a user name or password.");
   }
-  std::optional<std::string> address = settings.run_url;
-  const auto server = first_variable({"GITHUB_SERVER_URL"});
-  const auto repository = first_variable({"GITHUB_REPOSITORY"});
-  const auto run = first_variable({variable("GITEA_ACTIONS") ? "GITHUB_RUN_NUMBER" : "GITHUB_RUN_ID"});
-  if (!address && server && repository && run)
-    address = fmt::format("{}/{}/actions/runs/{}", *server, *repository, *run);
-  if (!address) address = first_variable({"CI_JOB_URL", "BUILD_URL"});
+  const std::optional<std::string> address = settings.run_url ? settings.run_url : repo::job_address();
   const std::optional<Url> url = address ? Url::parse(*address) : std::nullopt;
   return url && !url->has_credentials ? percent_encode(*address, ":/?#[]&=%+,;") : "";
 }

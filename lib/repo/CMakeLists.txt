@@ -1,1 +1,1 @@
-opgate_library(repo PUBLIC opgate_suite opgate_support)
+opgate_library(repo PUBLIC opgate_model opgate_suite opgate_support)

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "repo/commit_log.h"
-#include "repo/forge_change.h"
+#include "repo/ci_job.h"
 #include "suite/counterpart.h"
 #include "support/error.h"
 #include "support/lists.h"
@@ -45,7 +45,7 @@ std::optional<std::string> merge_base(GitObjects& objects, const std::vector<std
       commits.front());
 }
 
-std::optional<Base> base_of_forge_merge(GitObjects& objects, const PullRequest& change) {
+std::optional<Base> base_of_forge_merge(GitObjects& objects, const CiJob& change) {
   const std::vector<std::string> parents = objects.parents("HEAD");
   if (parents.size() == 2 && parents.back() == change.own_head)
     return Base{objects.git().commit(parents.front()), {}, "the first parent of the test merge"};
@@ -53,7 +53,7 @@ std::optional<Base> base_of_forge_merge(GitObjects& objects, const PullRequest& 
   return Base{objects.git().commit(change.queue_base), {}, "the base of the merge queue"};
 }
 
-Base base_of_change(GitObjects& objects, const PullRequest& change) {
+Base base_of_change(GitObjects& objects, const CiJob& change) {
   if (std::optional<Base> base = base_of_forge_merge(objects, change)) return *base;
   // Either name of the target may be out of date, so both count.
   std::vector<std::string> commits;
@@ -69,7 +69,7 @@ Base base_of_change(GitObjects& objects, const PullRequest& change) {
 Base base_of_ref(GitObjects& objects, const std::string& ref) {
   const Git& git = objects.git();
   const std::string named = git.commit(ref);
-  if (const std::optional<PullRequest> change = pull_request_in_ci()) {
+  if (const std::optional<CiJob> change = job_for_change()) {
     const auto is_named = [&](const std::string& target) { return git.find_commit(target) == named; };
     if (std::ranges::any_of(change->targets, is_named)) return base_of_change(objects, *change);
   }
@@ -81,7 +81,7 @@ Base base_of_ref(GitObjects& objects, const std::string& ref) {
 
 std::optional<Base> find_base(const suite::Location& location, const std::optional<std::string>& flag) {
   if (!flag) {
-    const std::optional<PullRequest> change = pull_request_in_ci();
+    const std::optional<CiJob> change = job_for_change();
     if (!change) return std::nullopt;
     GitObjects objects(Git::require(location.folder, "finding the base of this pull request"));
     return base_of_change(objects, *change);

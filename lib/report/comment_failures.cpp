@@ -70,8 +70,8 @@ std::string other_findings(const Group& group) {
   Findings untold;
   for (std::size_t i = 1; i < group.size(); ++i) {
     const Finding& finding = group[i]->worst();
-    const bool told = finding.kind == FindingKind::crashed || finding.metric == "rel_l2" ||
-                      (finding.kind == FindingKind::slower && finding.metric != "call_ns");
+    const bool told = finding.kind == FindingKind::crashed || finding.metric == Metric::rel_l2 ||
+                      (finding.kind == FindingKind::slower && finding.metric != Metric::call_ns);
     if (!told && group[i]->judged != nullptr) untold.push_back(&finding);
   }
   return untold.empty() ? "" : finding_list(group_alike(untold), untold.size());

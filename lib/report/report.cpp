@@ -7,14 +7,13 @@
 
 namespace opgate::report {
 
-std::string render(const Verdict& verdict, std::string_view format, bool colour, std::size_t width) {
-  if (format == "table") return terminal(verdict, colour, width);
-  if (format == "markdown") return markdown(verdict);
-  if (format == "csv") return figure_table(Digest(verdict)).csv();
-  if (format == "junit") return junit(verdict);
+std::string render(const Verdict& verdict, OutputFormat format, bool colour, std::size_t width) {
+  if (format == OutputFormat::table) return terminal(verdict, colour, width);
+  if (format == OutputFormat::markdown) return markdown(verdict);
+  if (format == OutputFormat::csv) return figure_table(Digest(verdict)).csv();
+  if (format == OutputFormat::junit) return junit(verdict);
   // The same JSON, spelt so that a CI's log reader finds no "##[command]" in it.
-  if (format == "json") return replace_all(verdict_text(verdict), "##", "#\\u0023");
-  fail("a verdict cannot be printed as '{}': use table, json, markdown, csv or junit.", format);
+  return replace_all(verdict_text(verdict), "##", "#\\u0023");
 }
 
 }  // namespace opgate::report

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "model/verdict.h"
+#include "text/output_format.h"
 
 namespace opgate::report {
 
 /// `format` is table, json, markdown, csv or junit. `width` is the terminal's, or 0 for a file or a pipe.
-std::string render(const Verdict& verdict, std::string_view format, bool colour, std::size_t width = 0);
+std::string render(const Verdict& verdict, OutputFormat format, bool colour, std::size_t width = 0);
 
 /// GitHub's limit on a comment, which is the lowest of the forges'.
 inline constexpr std::size_t comment_bytes = 65'536;

@@ -50,7 +50,7 @@ Headline failing_headline(const Finding& worst) {
   const std::string& subject = subject_of(worst);
   if (subject.empty()) return {"", worst.message};
   if (worst.kind == FindingKind::slower && worst.size) {
-    const char* what = worst.metric == "call_ns" ? " to call" : "";
+    const char* what = worst.metric == Metric::call_ns ? " to call" : "";
     return {subject, fmt::format("is {} slower{}", format_percent(*worst.size), what)};
   }
   if (worst.kind == FindingKind::over_tolerance && worst.size >= 1.0) {

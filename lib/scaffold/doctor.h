@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "measure/target.h"
+#include "sources/target.h"
 #include "suite/location.h"
 #include "support/enum_names.h"
 

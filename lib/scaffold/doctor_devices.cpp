@@ -1,4 +1,4 @@
-#include "measure/examine.h"
+#include "sources/providers/examine.h"
 #include "scaffold/doctor.h"
 #include "support/error.h"
 #include "support/installation.h"
@@ -20,7 +20,7 @@ Check check_installation() {
     const fs::path prefix = runtime_folder().parent_path().parent_path();
     return {"installation", Health::ok,
             fmt::format("opgate {} in {}, built {} CUDA", opgate_version(), prefix.string(),
-                        measure::built_with_cuda() ? "with" : "without")};
+                        sources::built_with_cuda() ? "with" : "without")};
   } catch (const Error& error) {
     return {"installation", Health::broken, error.what()};
   }
@@ -29,7 +29,7 @@ Check check_installation() {
 /// `needed` is false where a GPU works, since a machine that gates GPU kernels needs no CPU device.
 Check check_cpu(bool needed) {
   try {
-    return {"cpu", Health::ok, describe_device(measure::examine({DeviceKind::cpu}).environment)};
+    return {"cpu", Health::ok, describe_device(sources::examine({DeviceKind::cpu}).environment)};
   } catch (const Error& error) {
     return {"cpu", needed ? Health::broken : Health::absent, error.what(),
             "Install the library that is named (OpenBLAS is the package libopenblas0), or opgate again."};
@@ -45,7 +45,7 @@ std::optional<std::string> listed(const std::vector<std::string>& causes) {
   return causes.empty() ? std::nullopt : std::optional(join(causes, "; "));
 }
 
-std::vector<Check> check_card(const measure::Examination& card) {
+std::vector<Check> check_card(const sources::Examination& card) {
   const auto no_sharing = card.one_process_only ? card.one_process_only : card.no_sharing;
   return {
       {"gpu", Health::ok, describe_device(card.environment)},
@@ -66,17 +66,17 @@ std::vector<Check> check_card(const measure::Examination& card) {
 
 std::vector<Check> check_gpu(int index, bool needed) {
   const Health lack = needed ? Health::broken : Health::absent;
-  if (measure::visible_gpus() == 0) {
+  if (sources::visible_gpus() == 0) {
     return {{"gpu", lack, "no NVIDIA GPU is visible",
              "If there is one, install its driver, check CUDA_VISIBLE_DEVICES, and start a container with "
              "--gpus all."}};
   }
-  if (!measure::built_with_cuda()) {
+  if (!sources::built_with_cuda()) {
     return {{"gpu", lack, "there is a GPU, but this opgate was built without CUDA",
              "Install the CUDA Toolkit, put nvcc on the PATH, and build opgate again."}};
   }
   try {
-    return check_card(measure::examine({DeviceKind::cuda, index}));
+    return check_card(sources::examine({DeviceKind::cuda, index}));
   } catch (const Error& error) {
     return {{"gpu", Health::broken, error.what(),
              "See that nvidia-smi works, and that the driver and cuBLAS match the CUDA that built opgate."}};

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "measure/worker_program.h"
+#include "sources/providers/worker_program.h"
 #include "scaffold/doctor.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -41,8 +41,8 @@ Check check_program(const std::string& name, std::string_view word_of_version_li
   }
 }
 
-Check check_python(const measure::Checkout& checkout) {
-  const std::string python = measure::python_of(checkout);
+Check check_python(const repo::Checkout& checkout) {
+  const std::string python = sources::python_of(checkout);
   try {
     const std::string found = output_of({python, "-c", python_survey});
     if (found.find("no numpy") == std::string::npos) return {"python", Health::ok, found};
@@ -58,9 +58,9 @@ Check check_python(const measure::Checkout& checkout) {
   }
 }
 
-Check check_suite(const suite::Location& location, measure::Checkout& checkout) {
+Check check_suite(const suite::Location& location, repo::Checkout& checkout) {
   try {
-    checkout = measure::open_checkout(location);
+    checkout = repo::open_checkout(location);
     return {
         "suite", Health::ok,
         location.built_in ? "the built-in one; `opgate init` starts your own" : display_path(location.file)};
@@ -72,7 +72,7 @@ Check check_suite(const suite::Location& location, measure::Checkout& checkout) 
 }  // namespace
 
 std::vector<Check> check_tools(const suite::Location& location) {
-  measure::Checkout checkout{location};
+  repo::Checkout checkout{location};
   const Check of_suite = check_suite(location, checkout);
   return {
       of_suite, check_python(checkout),

@@ -138,4 +138,12 @@ std::string json_string(std::string_view text) {
   return std::ranges::all_of(text, is_plain) ? '"' + std::string(text) + '"' : compact_json(text);
 }
 
+std::string text_at(const Json& json, const std::string& pointer) {
+  const Json::json_pointer path(pointer);
+  if (!json.contains(path)) return {};
+  const Json& value = json.at(path);
+  if (value.is_string()) return value.get<std::string>();
+  return value.is_number_integer() ? std::to_string(value.get<std::int64_t>()) : "";
+}
+
 }  // namespace opgate

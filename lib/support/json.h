@@ -24,4 +24,7 @@ std::string compact_json(const Json& value);
 /// Text in quotes. It is quicker than compact_json where nothing needs an escape, as in keys, ids and dates.
 std::string json_string(std::string_view text);
 
+/// The string or whole number at a pointer such as "/head/sha", as text; empty where there is neither.
+std::string text_at(const Json& json, const std::string& pointer);
+
 }  // namespace opgate

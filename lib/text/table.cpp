@@ -15,10 +15,10 @@ std::string paint(std::string_view text, Tone tone, bool colour) {
   return fmt::format("\x1b[{}m{}\x1b[0m", codes.at(static_cast<std::size_t>(tone)), text);
 }
 
-std::string figure_cell(std::optional<double> value, std::string_view format,
+std::string figure_cell(std::optional<double> value, OutputFormat format,
                         std::string (*for_people)(double)) {
   if (!value) return {};
-  return format == "csv" ? fmt::format("{}", *value) : for_people(*value);
+  return format == OutputFormat::csv ? fmt::format("{}", *value) : for_people(*value);
 }
 
 void Table::add(std::vector<Cell> row) {
@@ -111,12 +111,9 @@ std::string Table::csv() const {
   return out;
 }
 
-std::string Table::render(std::string_view format, bool colour, std::string_view if_empty) const {
-  if (empty() && !if_empty.empty() && format != "csv") return fmt::format("{}\n", if_empty);
-  if (format == "table") return text(colour);
-  if (format == "markdown") return markdown();
-  if (format == "csv") return csv();
-  fail("a table cannot be printed as '{}': use table, markdown or csv.", format);
+std::string Table::render(OutputFormat format, bool colour, std::string_view if_empty) const {
+  if (empty() && !if_empty.empty() && format != OutputFormat::csv) return fmt::format("{}\n", if_empty);
+  return format == OutputFormat::csv ? csv() : format == OutputFormat::markdown ? markdown() : text(colour);
 }
 
 }  // namespace opgate

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "text/output_format.h"
+
 namespace opgate {
 
 /// Colours a terminal, and nothing else.
@@ -22,7 +24,7 @@ struct Cell {
 };
 
 /// A figure in all its digits where `format` is "csv", and else as `for_people` writes it. Empty for none.
-std::string figure_cell(std::optional<double> value, std::string_view format,
+std::string figure_cell(std::optional<double> value, OutputFormat format,
                         std::string (*for_people)(double));
 
 struct Column {
@@ -47,7 +49,7 @@ class Table {
   [[nodiscard]] std::string csv() const;
   /// `format` is "table", "markdown" or "csv". People get the sentence `if_empty`, where one is given, in
   /// place of a table without rows.
-  [[nodiscard]] std::string render(std::string_view format, bool colour,
+  [[nodiscard]] std::string render(OutputFormat format, bool colour,
                                    std::string_view if_empty = {}) const;
 
  private:

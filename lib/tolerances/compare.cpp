@@ -51,7 +51,8 @@ LimitChange site_change(const Site* before, const Site& after, std::string messa
   const std::optional<double> old_value =
       before != nullptr ? std::optional(before->amount.value) : std::nullopt;
   LimitChange change =
-      figure_change(FindingKind::tolerance_loosened, after.name, old_value, after.amount.value);
+      figure_change(FindingKind::tolerance_loosened, Metric::none, old_value, after.amount.value);
+  change.finding.variable = after.name;
   const bool up = !old_value || after.amount.value > *old_value;
   change.direction =
       !old_value || up == (after.looser == Looser::up) ? Direction::looser : Direction::tighter;
@@ -155,14 +156,14 @@ class SiteMatcher {
   void add_changes_by_alias() {
     std::map<std::pair<std::string, Direction>, std::set<std::string>> shown;
     for (const LimitChange& change : changes_)
-      shown[{change.finding.file, change.direction}].insert(change.finding.metric);
+      shown[{change.finding.file, change.direction}].insert(change.finding.variable);
     for (auto& [alias, change] : by_alias_) {
       std::set<std::string>& names = shown[{change.finding.file, change.direction}];
       const auto is_used = [&text = alias](const std::string& name) {
         return text.find(name) != std::string::npos;
       };
       const bool seen = std::ranges::any_of(names, is_used);
-      names.insert(seen ? change.finding.metric : alias);  // one name may be made from another
+      names.insert(seen ? change.finding.variable : alias);  // one name may be made from another
       if (!seen) changes_.push_back(std::move(change));
     }
   }

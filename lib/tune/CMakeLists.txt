@@ -1,1 +1,1 @@
-opgate_library(tune PUBLIC opgate_measure opgate_model PRIVATE opgate_judge opgate_support opgate_text)
+opgate_library(tune PUBLIC opgate_model opgate_sources opgate_text PRIVATE opgate_judge opgate_support)

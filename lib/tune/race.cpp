@@ -7,7 +7,7 @@
 #include "judge/changes.h"
 #include "judge/own_findings.h"
 #include "judge/speed.h"
-#include "measure/tuned.h"
+#include "sources/providers/tuned.h"
 #include "support/interrupt.h"
 
 namespace opgate::tune {
@@ -42,8 +42,8 @@ Case case_for(const Race& race, std::size_t candidate) {
 }
 
 /// The library's own choice comes first.
-void enter_candidates(measure::Session& session, const Tuning& tuning, Race& race) {
-  const DeviceKind device = session.environment().device.kind;
+void enter_candidates(sources::SuiteRun& suite_run, const Tuning& tuning, Race& race) {
+  const DeviceKind device = suite_run.environment().device.kind;
   const auto enter = [&](const std::string& impl, const std::string& config) {
     const auto same = [&](const Candidate& other) {
       return other.choice.impl == impl && other.choice.config == config;
@@ -54,15 +54,15 @@ void enter_candidates(measure::Session& session, const Tuning& tuning, Race& rac
     return index;
   };
   for (const ImplementationInfo* info :
-       measure::implementations_for(race.spec.problem, session.catalog(), device)) {
-    const measure::Offer offer = session.candidates(case_for(race, enter(info->name, "")));
+       sources::implementations_for(race.spec.problem, suite_run.catalog(), device)) {
+    const sources::Offer offer = suite_run.candidates(case_for(race, enter(info->name, "")));
     for (const std::string& config : offer.configs) enter(info->name, config);
     if (!offer.failure.empty())
       race.failure = fmt::format("{} cannot list its candidates: {}", info->name, offer.failure);
   }
-  const TuningChoice present = measure::present_choice(race.spec.problem, tuning, session.catalog(), device);
+  const TuningChoice present = sources::present_choice(race.spec.problem, tuning, suite_run.catalog(), device);
   race.present = enter(present.impl, present.config);
-  if (const TuningTable* table = tuning.table_for(session.catalog().libraries)) {
+  if (const TuningTable* table = tuning.table_for(suite_run.catalog().libraries)) {
     const auto chosen = table->choices.find(race.spec.id);
     if (chosen != table->choices.end() && chosen->second.impl != present.impl)
       race.lost = chosen->second.impl;
@@ -81,12 +81,12 @@ std::string objection_to(const CaseResult& measured, const CaseResult& library) 
   return "";
 }
 
-void run_heats(measure::Session& session, std::vector<Race>& races) {
-  measure::Work work;
+void run_heats(sources::SuiteRun& suite_run, std::vector<Race>& races) {
+  sources::Work work;
   for (const Race& race : races) {
     for (std::size_t i = 0; i < race.candidates.size(); ++i) work.cases.push_back(case_for(race, i));
   }
-  const Result result = session.measure(work).head;
+  const Result result = suite_run.measure(work).head;
   throw_if_interrupted();
   const auto by_id = index_by_id(result);
   for (Race& race : races) {
@@ -105,8 +105,8 @@ void run_heats(measure::Session& session, std::vector<Race>& races) {
   }
 }
 
-void run_finals(measure::Session& session, std::vector<Race>& races, double margin) {
-  measure::Work work;
+void run_finals(sources::SuiteRun& suite_run, std::vector<Race>& races, double margin) {
+  sources::Work work;
   std::vector<Race*> finals;
   for (Race& race : races) {
     const Candidate& present = race.candidates[race.present];
@@ -124,7 +124,7 @@ void run_finals(measure::Session& session, std::vector<Race>& races, double marg
     }
   }
   if (finals.empty()) return;
-  const measure::Measured measured = session.measure(work);
+  const sources::Measured measured = suite_run.measure(work);
   throw_if_interrupted();
   const judge::SpeedContext context =
       judge::speed_context(measured.base->info, measured.head.info, measured.mode, finals.size());
@@ -144,16 +144,16 @@ void run_finals(measure::Session& session, std::vector<Race>& races, double marg
 
 }  // namespace
 
-std::vector<Race> run_races(measure::Session& session, const std::vector<Case>& cases, const Tuning& tuning,
+std::vector<Race> run_races(sources::SuiteRun& suite_run, const std::vector<Case>& cases, const Tuning& tuning,
                             double margin) {
   std::vector<Race> races = distinct_problems(cases);
-  for (Race& race : races) enter_candidates(session, tuning, race);
+  for (Race& race : races) enter_candidates(suite_run, tuning, race);
   std::erase_if(races, [](const Race& race) {
     return race.candidates.size() < 2 && race.spec.impl != tuned_implementation && race.lost.empty() &&
            race.failure.empty();
   });
-  run_heats(session, races);
-  run_finals(session, races, margin);
+  run_heats(suite_run, races);
+  run_finals(suite_run, races, margin);
   return races;
 }
 

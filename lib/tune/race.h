@@ -2,9 +2,10 @@
 // choice in a paired run, since the quickest of many single runs is partly luck.
 #pragma once
 
-#include "measure/session.h"
+#include "sources/suite_run.h"
 #include "model/tuning.h"
 #include "model/verdict.h"
+#include "text/output_format.h"
 
 namespace opgate::tune {
 
@@ -30,8 +31,8 @@ struct Race {
 };
 
 /// One race for each distinct problem of `cases` that has a choice of candidates or a `tuned` case. The
-/// session's base must be its head. A challenger must be quicker by `margin`, a share. Throws Interrupted.
-std::vector<Race> run_races(measure::Session& session, const std::vector<Case>& cases, const Tuning& tuning,
+/// run's base must be its head. A challenger must be quicker by `margin`, a share. Throws Interrupted.
+std::vector<Race> run_races(sources::SuiteRun& suite_run, const std::vector<Case>& cases, const Tuning& tuning,
                             double margin);
 
 /// With `check`, a choice that is no longer the best fails too. Undecided where no problem could run.
@@ -42,7 +43,7 @@ void record_winners(const std::vector<Race>& races, const std::map<std::string, 
                     Tuning& tuning);
 
 /// `format` is "table", "markdown" or "csv".
-std::string races_table(const std::vector<Race>& races, bool check, std::string_view format, bool colour);
+std::string races_table(const std::vector<Race>& races, bool check, OutputFormat format, bool colour);
 /// Every candidate's time and fate.
 std::string races_json(const std::vector<Race>& races);
 

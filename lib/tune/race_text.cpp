@@ -30,7 +30,7 @@ Cell outcome_cell(const Race& race, bool check) {
 
 }  // namespace
 
-std::string races_table(const std::vector<Race>& races, bool check, std::string_view format, bool colour) {
+std::string races_table(const std::vector<Race>& races, bool check, OutputFormat format, bool colour) {
   Table table({{"problem", Column::name},
                {"best", Column::name},
                {"time", Column::figure},

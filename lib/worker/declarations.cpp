@@ -68,10 +68,9 @@ ImplementationInfo read_declaration(const opgate_implementation& declared) {
   if (info.name == tuned_implementation)
     fail("the name '{}' is kept for the choice of `opgate tune`", info.name);
   if (declared.run == nullptr) fail("the implementation {}/{} has nothing to run", info.op, info.name);
-  if (declared.device != OPGATE_CPU && declared.device != OPGATE_CUDA) {
+  if (declared.device < 0 || declared.device >= std::ssize(device_kinds))
     fail("the implementation {}/{} is for an unknown device", info.op, info.name);
-  }
-  info.device = declared.device == OPGATE_CUDA ? DeviceKind::cuda : DeviceKind::cpu;
+  info.device = static_cast<DeviceKind>(declared.device);
   info.dtypes = dtypes_of(declared.dtypes);
   info.overwrites = words_of(declared.overwrites);
   info.library = (declared.flags & OPGATE_LIBRARY) != 0;

@@ -8,6 +8,11 @@
 extern "C" {
 #endif
 
+/* What a script loader may say besides what opgate.h lists. The status is for a side that would load the other
+ * side's code. The key of `report` is for a digest of the files that the scripts import from their checkout. */
+enum { OPGATE_WRONG_TREE = 100 };
+#define OPGATE_IMPORTS_KEY "imports"
+
 /* Loads a provider that is not a shared library, as opgate_provider.load does. `path` is absolute. */
 typedef int (*opgate_script_loader)(const opgate_host* host, const char* path);
 

@@ -14,7 +14,7 @@ Registry::Registry(DeviceKind device, opgate_script_loader load_script)
   host_.size = sizeof host_;
   host_.version = OPGATE_INTERFACE_VERSION;
   host_.context = this;
-  host_.device = device == DeviceKind::cuda ? OPGATE_CUDA : OPGATE_CPU;
+  host_.device = static_cast<std::int32_t>(device);
   host_.set_message = [](Host host, const char* message) {
     receive(host, [&](Registry& self) { self.message_ = text_or_empty(message); });
   };
@@ -44,7 +44,10 @@ Registry::Registry(DeviceKind device, opgate_script_loader load_script)
     receive(host, [&](Registry& self) { self.inbox_.probes.push_back({text_or_empty(name), exact != 0}); });
   };
   host_.report = [](Host host, const char* key, const char* value) {
-    receive(host, [&](Registry& self) { self.inbox_.reports[text_or_empty(key)] = text_or_empty(value); });
+    receive(host, [&](Registry& self) {
+      const std::string name = text_or_empty(key);
+      (name == OPGATE_IMPORTS_KEY ? self.imports_digest_ : self.inbox_.reports[name]) = text_or_empty(value);
+    });
   };
   host_.add_candidate = [](Host host, const char* config) {
     receive(host, [&](Registry& self) { self.inbox_.candidates.push_back(text_or_empty(config)); });
@@ -65,6 +68,7 @@ void Registry::require(int status, std::string_view step, protocol::Status other
   if (status == OPGATE_OK) return;
   const std::string message = message_.empty() ? "no reason was given" : std::exchange(message_, {});
   if (status == OPGATE_UNSUPPORTED) throw Refusal(protocol::Status::unsupported, message);
+  if (status == OPGATE_WRONG_TREE) otherwise = protocol::Status::wrong_tree;
   throw Refusal(otherwise, fmt::format("{} failed: {}", step, message));
 }
 
@@ -117,6 +121,7 @@ void Registry::load(const std::string& name, const std::string& path) {
 Catalog Registry::catalog() const {
   Catalog catalog;
   catalog.libraries = libraries_;
+  catalog.imports_digest = imports_digest_;
   std::vector<std::string> names;
   for (const LoadedOperator& loaded : operators_) {
     catalog.operators.push_back(loaded.info);

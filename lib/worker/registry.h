@@ -51,6 +51,7 @@ class Registry {
   [[nodiscard]] const LoadedImplementation& find_implementation(const std::string& op,
                                                                 const std::string& name) const;
   [[nodiscard]] const std::map<std::string, std::string>& libraries() const { return libraries_; }
+  [[nodiscard]] const std::string& imports_digest() const { return imports_digest_; }
 
   [[nodiscard]] const opgate_host* host() const { return &host_; }
   Inbox& inbox() { return inbox_; }
@@ -74,6 +75,7 @@ class Registry {
   std::deque<LoadedOperator> operators_;
   std::deque<LoadedImplementation> implementations_;
   std::map<std::string, std::string> libraries_;
+  std::string imports_digest_;
 };
 
 }  // namespace opgate::worker

@@ -104,7 +104,7 @@ protocol::Opened Server::serve(const protocol::OpenDevice& request) {
   opened.environment.variables = recorded_variables(request.variables);
   if (request.with_timer) {
     stopwatch_ = backend_->make_stopwatch(request.allow_cupti, opened.timer_note);
-    side_ = std::make_unique<Side>(*registry_, *backend_, *stopwatch_);
+    launcher_ = std::make_unique<Launcher>(*registry_, *backend_, *stopwatch_);
     opened.environment.timer = stopwatch_->timer();
   }
   return opened;
@@ -140,7 +140,7 @@ protocol::Description Server::serve(const protocol::Describe& request) {
 }
 
 void Server::release_arena() {
-  if (side_) side_->tear_down();
+  if (launcher_) launcher_->tear_down();
   ready(referee_).release();
   arena_ = {};
 }
@@ -200,38 +200,38 @@ double Server::serve(const protocol::TimeCopy& /*request*/) {
 }
 
 std::vector<std::string> Server::serve(const protocol::ListCandidates& request) {
-  return ready(side_).candidates(arena_, request);
+  return ready(launcher_).candidates(arena_, request);
 }
 
 Done Server::serve(const protocol::SetUp& request) {
-  ready(side_).set_up(arena_, request);
+  ready(launcher_).set_up(arena_, request);
   return {};
 }
 
 Done Server::serve(const protocol::FirstCall& /*request*/) {
-  ready(side_).first_call();
+  ready(launcher_).first_call();
   return {};
 }
 
 protocol::Called Server::serve(const protocol::FinishCall& /*request*/) {
-  return ready(side_).finish_call();
+  return ready(launcher_).finish_call();
 }
 
 protocol::Called Server::serve(const protocol::CallOnce& request) {
-  return ready(side_).call_once(request);
+  return ready(launcher_).call_once(request);
 }
 
 protocol::Samples Server::serve(const protocol::RepeatCalls& request) {
-  return ready(side_).repeat_calls(request);
+  return ready(launcher_).repeat_calls(request);
 }
 
 Done Server::serve(const protocol::RecallOutputs& request) {
-  ready(side_).recall_outputs(request.call);
+  ready(launcher_).recall_outputs(request.call);
   return {};
 }
 
 Done Server::serve(const protocol::TearDown& /*request*/) {
-  ready(side_).tear_down();
+  ready(launcher_).tear_down();
   return {};
 }
 

@@ -5,7 +5,7 @@
 
 #include "protocol/codec.h"
 #include "worker/referee.h"
-#include "worker/side.h"
+#include "worker/launcher.h"
 
 namespace opgate::worker {
 
@@ -52,7 +52,7 @@ class Server {
   std::unique_ptr<Stopwatch> stopwatch_;
   Memory arena_;
   std::unique_ptr<Referee> referee_;
-  std::unique_ptr<Side> side_;
+  std::unique_ptr<Launcher> launcher_;
 };
 
 }  // namespace opgate::worker

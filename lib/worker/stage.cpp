@@ -92,7 +92,7 @@ CallArguments::CallArguments(const OperatorInfo& op, const Problem& problem, Dev
     : problem_(op, problem) {
   call_.size = sizeof call_;
   call_.problem = problem_.get();
-  call_.device = device == DeviceKind::cuda ? OPGATE_CUDA : OPGATE_CPU;
+  call_.device = static_cast<std::int32_t>(device);
   call_.config = call_.hint = "";
 }
 

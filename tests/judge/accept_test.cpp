@@ -46,7 +46,7 @@ TEST(Accept, NeverCoversACrashOrAWrongAccess) {
 }
 
 TEST(Accept, CoversTheMatchingWorseBaseline) {
-  const Finding worse{.kind = baseline_worsened, .case_id = "sum/a", .metric = "time_ns", .size = 0.06};
+  const Finding worse{.kind = baseline_worsened, .case_id = "sum/a", .metric = Metric::time_ns, .size = 0.06};
   EXPECT_TRUE(covers(accept_of(slower, 0.08), worse));
   EXPECT_FALSE(covers(accept_of(slower, 0.05), worse));
   EXPECT_FALSE(covers(accept_of(less_accurate, 0.08), worse));
@@ -112,8 +112,8 @@ TEST(Loosening, HasNoEffectUntilItIsAccepted) {
 }
 
 TEST(AcceptLines, LeaveRoomForNoiseAndStandOnceForACase) {
-  const Finding busy{.kind = slower, .case_id = "sum/\"a\"", .metric = "time_ns", .size = 0.02};
-  const Finding call{.kind = slower, .case_id = "sum/\"a\"", .metric = "call_ns", .size = 0.06};
+  const Finding busy{.kind = slower, .case_id = "sum/\"a\"", .metric = Metric::time_ns, .size = 0.02};
+  const Finding call{.kind = slower, .case_id = "sum/\"a\"", .metric = Metric::call_ns, .size = 0.06};
   EXPECT_EQ(accept_lines({busy, call, {.kind = faster}}),
             "[[accept]]\ncases = \"sum/\\\"a\\\"\"\nfinding = \"slower\"\nup_to = 0.085\n"
             "reason = \"Say here why this is worth it.\"\n");

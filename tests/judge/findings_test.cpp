@@ -24,7 +24,7 @@ TEST(Limits, OfTheSuiteEachReplaceTheirOwnDefaultAlone) {
   measured.rules.tolerance.rel_l2 = 0.1;
   EXPECT_TRUE(own_findings(measured).empty());
   first_output(measured).scaled = 3;
-  EXPECT_EQ(own_findings(measured).at(0).metric, "scaled");
+  EXPECT_EQ(name_of(own_findings(measured).at(0).metric), "scaled");
 }
 
 TEST(Limits, AreNotMetByNaN) {

@@ -177,7 +177,7 @@ TEST(CallTime, FailsInPairedRunsAloneAndOnlyOverEightMicroseconds) {
   EXPECT_EQ(judged(25'000, Mode::stored).outcome, Outcome::pass);
   const Verdict verdict = judged(25'000, Mode::paired);
   ASSERT_EQ(kinds_of(verdict.findings), Kinds{FindingKind::slower});
-  EXPECT_EQ(verdict.findings[0].metric, "call_ns");
+  EXPECT_EQ(name_of(verdict.findings[0].metric), "call_ns");
 }
 
 TEST(CallTime, AddedHostWorkNeverPassesOnTheFewestBlocksOfANoisyHost) {

@@ -1,10 +1,9 @@
 """What opgate needs from an array library. This one serves any that speaks DLPack."""
 
 import ctypes
-import functools
-import importlib
 import tracemalloc
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
 
 from ._call import Call
@@ -59,33 +58,6 @@ class Arrays:
             tracemalloc.stop()
 
 
-@functools.cache
-def arrays_for(choice: ArraysChoice) -> Arrays:
-    if callable(choice):
-        return Arrays(choice)
-    if choice == "dlpack":
-        return Arrays()
-    if choice == "numpy":
-        from ._numpy import NumpyArrays
-
-        return NumpyArrays()
-    if choice == "torch":
-        from ._torch import TorchArrays
-
-        return TorchArrays()
-    if choice == "cupy":
-        from ._cupy import CupyArrays
-
-        return CupyArrays()
-    module = importlib.import_module("jax.numpy" if choice == "jax" else choice)
-    if not hasattr(module, "from_dlpack"):
-        raise ProviderError(
-            f"arrays='{choice}' has no from_dlpack. Use 'numpy', 'torch' (for Triton too), 'dlpack', "
-            "another module that has one, or a function that takes a DLPack object."
-        )
-    return Arrays(module.from_dlpack)
-
-
 def require_match(tensor: Tensor, shape: tuple[int, ...], dtype: str) -> None:
     """Nothing is broadcast or converted, since that would hide a wrong kernel."""
     one_element_each = tensor.elements == 1 and all(length == 1 for length in shape)
@@ -96,14 +68,24 @@ def require_match(tensor: Tensor, shape: tuple[int, ...], dtype: str) -> None:
         raise ProviderError(f"the result for '{tensor.name}' has dtype {dtype}, but must have {wanted}")
 
 
+def raw_view(tensor: Tensor) -> Any:
+    """The elements as unsigned integers of their size."""
+    import numpy as np  # a provider on a GPU may do without it
+
+    size = DTYPES[tensor.dtype].size
+    if not tensor.elements:
+        return np.empty(tensor.shape, f"u{size}")
+    strides = tuple(stride * size for stride in tensor.strides)
+    layout = {"version": 3, "shape": tensor.shape, "strides": strides, "typestr": f"<u{size}"}
+    return np.asarray(SimpleNamespace(__array_interface__=layout | {"data": (tensor.pointer, False)}))
+
+
 def _copy(source: Tensor, target: Tensor) -> None:
     on_host = source.device == target.device == "cpu"
     move: Callable[[int, int, int], object] = ctypes.memmove if on_host else _cuda_move
     if target.elements <= 1 or source.strides == target.strides == dense_strides(target.shape):
         move(target.pointer, source.pointer, target.span)
         return
-    from ._numpy import raw_view
-
     if on_host:
         raw_view(target)[...] = raw_view(source)
         return

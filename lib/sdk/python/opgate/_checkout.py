@@ -13,7 +13,7 @@ from collections.abc import Iterable, Sequence
 from importlib.machinery import EXTENSION_SUFFIXES, ModuleSpec, SourceFileLoader
 from typing import Any, NamedTuple
 
-from ._errors import PACKAGE_FOLDER, ProviderError
+from ._errors import PACKAGE_FOLDER, ProviderError, WrongTreeError
 from ._imports import find_after
 
 RUNTIME_FOLDER = os.path.dirname(os.path.dirname(os.path.realpath(PACKAGE_FOLDER)))
@@ -105,7 +105,7 @@ class BaseFinder:
         return None if place is None else os.path.normpath(os.path.join(self._base.top, place))
 
     def _refuse(self, cause: str, remedy: str) -> ProviderError:
-        self._refusal = ProviderError(
+        self._refusal = WrongTreeError(
             f"the base would load code from the head's tree: {cause}. Give the base its own, with {remedy}."
         )
         return self._refusal

@@ -15,6 +15,10 @@ class ProviderError(Exception):
     """A provider misuses opgate. The message says how to mend it."""
 
 
+class WrongTreeError(ProviderError):
+    """The base would run the head's code, so no verdict can be given."""
+
+
 def explain(error: BaseException) -> str:
     """One line with the cause, then the traceback without opgate's own frames."""
     report = traceback.TracebackException.from_exception(error)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from . import _abi
-from ._errors import Unsupported, explain
+from ._errors import Unsupported, WrongTreeError, explain
 
 
 class Host:
@@ -24,6 +24,8 @@ class Host:
         """Hands an exception to the worker, and gives the status that the callback returns."""
         skipped = isinstance(error, Unsupported)
         self.send("set_message", (str(error) if skipped else explain(error)).replace("\0", "\\0"))
+        if isinstance(error, WrongTreeError):
+            return _abi.WRONG_TREE
         return _abi.UNSUPPORTED if skipped else _abi.ERROR
 
     def guarded(self, function: Callable[..., None]) -> Callable[..., int]:

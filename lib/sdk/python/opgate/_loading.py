@@ -19,7 +19,6 @@ class Loader:
         self.host = host
         self._tree, self._base_finder = _checkout.enter()
         self._own_code = _checkout.OwnCodeCheck(self._tree)
-        self._paths: list[str] = []
         self._packages: set[str] = set()
         self._modules_seen = 0
         _autotuners.install()
@@ -41,7 +40,6 @@ class Loader:
         for implementation in implementations:
             for device in implementation.devices:
                 Runner(self.host, implementation, self._account_for_first_call).declare(device)
-        self._paths.append(path)
         self._packages |= _provenance.packages_used_by(module, self._tree)
         self._account()
         gc.freeze()  # a full collection that walks PyTorch's modules takes as long as a case does
@@ -58,9 +56,8 @@ class Loader:
         files = [file for file in _provenance.module_files() if os.path.isfile(file)]
         self._keep_out_of_head(files)
         self._own_code.check(files)
-        digest = _provenance.sources_digest(self._tree, files)
-        sources = {f"sources:{path}": digest for path in self._paths}
-        for name, version in (_provenance.versions(self._packages) | sources).items():
+        self.host.send("report", _abi.IMPORTS_KEY, _provenance.sources_digest(self._tree, files))
+        for name, version in _provenance.versions(self._packages).items():
             self.host.send("add_library", name, version)
         self._modules_seen = len(sys.modules)
 

@@ -3,12 +3,11 @@
 import functools
 import importlib
 from collections.abc import Callable
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-from ._arrays import Arrays, require_match
+from ._arrays import Arrays, raw_view, require_match
 from ._dtypes import DTYPES
 from ._errors import ProviderError
 from ._tensor import Tensor
@@ -41,16 +40,6 @@ class NumpyArrays(Arrays):
             view[...] = result
         else:
             super().store(result, tensor, view)
-
-
-def raw_view(tensor: Tensor) -> Any:
-    """The elements as unsigned integers of their size."""
-    size = DTYPES[tensor.dtype].size
-    if not tensor.elements:
-        return np.empty(tensor.shape, f"u{size}")
-    strides = tuple(stride * size for stride in tensor.strides)
-    layout = {"version": 3, "shape": tensor.shape, "strides": strides, "typestr": f"<u{size}"}
-    return np.asarray(SimpleNamespace(__array_interface__=layout | {"data": (tensor.pointer, False)}))
 
 
 def widened(tensor: Tensor) -> Any:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from . import _abi
-from ._arrays import arrays_for
+from ._array_libraries import arrays_for
 from ._autograd import add_gradients
 from ._binding import bind, call_by_name
 from ._call import Call, Problem

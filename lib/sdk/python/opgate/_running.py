@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from . import _abi, _autotuners, _poison
-from ._arrays import arrays_for
+from ._array_libraries import arrays_for
 from ._binding import Function, bind, name_of
 from ._call import Call, Problem
 from ._errors import ProviderError

@@ -1,0 +1,25 @@
+#include "sources/providers/examine.h"
+
+#include "sources/providers/device_monitor.h"
+#include "support/installation.h"
+
+namespace opgate::sources {
+
+Examination examine(Target target) {
+  const fs::path here = fs::current_path();
+  const Checkout checkout{{runtime_folder() / suite::file_name, here, true}, {}, here};
+  Refusals refusals = Refusals::from_environment();
+  WorkerGroup group({&checkout}, target, refusals);
+  group.start();
+  group.reserve(2 << 20);
+  const protocol::Conditions conditions = group.referee_of(0).process().ask(protocol::Survey{}, internal_timeout);
+  RunInfo info;
+  info.environment = group.side(0).opened().environment;
+  info.environment.clocks_mhz = conditions.clocks_mhz;
+  group.side(0).describe(info);
+  return {
+      info.environment,     refusals.cupti, refusals.sharing, refusals.processes, other_processes(group, conditions),
+      conditions.throttling};
+}
+
+}  // namespace opgate::sources

@@ -1,0 +1,132 @@
+#include "sources/providers/provider_source.h"
+
+#include <algorithm>
+
+#include "judge/drift.h"
+#include "judge/own_findings.h"
+#include "sources/providers/accuracy_checks.h"
+#include "measure/cpu_load.h"
+#include "sources/providers/repeated_calls.h"
+#include "support/text.h"
+
+namespace opgate::sources {
+
+class ProviderSource::ProviderBenchmark : public measure::Benchmark {
+ public:
+  ProviderBenchmark(ProviderSource& source, const measure::RunRequest& request, WorkerGroup& group,
+                    std::vector<SideRun> sides)
+      : source_(source), request_(request), staged_(group, std::move(sides)), calls_(staged_) {
+    if (request.first) {
+      wrong_trial_ = check_accuracy(staged_);
+    } else {
+      check_first_seed(staged_);
+    }
+  }
+
+  [[nodiscard]] std::vector<Side> running() override {
+    std::vector<Side> sides;
+    for (const SideRun* side : staged_.running()) sides.push_back(side->side);
+    return sides;
+  }
+
+  [[nodiscard]] bool has_fault() override {
+    return std::ranges::any_of(staged_.running(), [](const SideRun* side) {
+      return !std::ranges::all_of(side->faults, is_acceptable, &Fault::kind);
+    });
+  }
+
+  [[nodiscard]] double call_ns() override {
+    double longest = 0;
+    for (const SideRun* side : staged_.running()) longest = std::max(longest, side->call_ns);
+    return longest;
+  }
+
+  std::optional<Block> time_block(Side side, std::int64_t index, int calls) override {
+    return calls_.time_block(side == Side::base ? staged_.sides().front() : staged_.sides().back(), index,
+                             calls);
+  }
+
+  measure::Interference end_timing(bool suspect) override {
+    WorkerGroup& group = staged_.group();
+    bool starved = false;
+    if (calls_.threads() > 1) {
+      group.give_cpu_to(std::nullopt);
+      starved = measure::measure_cpu_load().starves(calls_.threads());
+    }
+    return {source_.workers_.monitor.disturbance(group, starved ? 1 : calls_.delayed_share(), suspect), starved};
+  }
+
+  measure::RunOutcome finish() override {
+    for (SideRun* side : staged_.running()) {
+      if (request_.first) calls_.check_rare_faults(*side);
+    }
+    calls_.check_surroundings();
+    if (request_.first) check_after_timing(staged_);
+    const double cost_s = to_digits(elapsed_.seconds(), 2);
+    SideRun& last = staged_.sides().back();
+    const bool is_first_of_head =
+        request_.first && last.side == Side::head && last.set_up && !staged_.cannot_pair();
+    if (is_first_of_head && source_.dump_ && is_wrong(last)) dump(last);
+    if (is_first_of_head) record_own_definition(staged_, last);
+    // Some libraries are only loaded by a call.
+    for (std::size_t i = 0; i < staged_.group().size(); ++i) staged_.group().side(i).inspect_libraries();
+    staged_.tear_down();
+    if (staged_.cannot_pair()) return {.cannot_pair = true};
+
+    measure::RunOutcome outcome{.timer_lost = calls_.timer_lost()};
+    for (const SideRun& side : staged_.sides()) {
+      outcome.results[side.side] = side.finished();
+      if (request_.first) source_.usual_errors_[&request_.planned][side.side] = side.errors.without_repeats();
+    }
+    if (is_first_of_head) outcome.results.head->cost_s = cost_s;
+    return outcome;
+  }
+
+ private:
+  bool is_wrong(const SideRun& head_run) {
+    const CaseResult head = head_run.finished();
+    if (!judge::own_findings(head).empty()) return true;
+    std::optional<CaseResult> base;
+    if (const CaseResult* known = request_.planned.base ? request_.so_far.base : request_.planned.stored)
+      base = *known;
+    if (request_.sides.base) base = staged_.sides().front().finished();
+    const std::optional<Finding> drift = base ? judge::error_drift(*base, head, 0) : std::nullopt;
+    return drift && drift->fails();
+  }
+
+  void dump(SideRun& head) {
+    try {
+      staged_.dump(head, wrong_trial_, *source_.dump_ / replace_all(head.spec.id, "/", "_"));
+    } catch (const WorkerFailure& failure) {
+      source_.notes_.push_back(fmt::format("--dump could not save {}: {}.", head.spec.id, failure.what()));
+    }
+  }
+
+  ProviderSource& source_;
+  measure::RunRequest request_;
+  StagedCase staged_;
+  Elapsed elapsed_;  ///< from after the workers have started
+  RepeatedCalls calls_;
+  protocol::Trial wrong_trial_;
+};
+
+std::unique_ptr<measure::Benchmark> ProviderSource::start(const measure::RunRequest& request) {
+  const PlannedCase& planned = request.planned;
+  std::vector<SideRun> sides;
+  for (const Side side : measure::both_sides) {
+    if (!request.sides[side]) continue;
+    const bool is_head = side == Side::head;
+    SideRun& run =
+        sides.emplace_back(side, request.paired && is_head ? 1 : 0, is_head ? planned.head : *planned.base);
+    if (is_head && planned.stored != nullptr) run.hint = planned.stored->config;
+    if (const CaseResult* earlier = request.so_far[side]; earlier != nullptr && !request.first) {
+      if (!earlier->config.empty()) run.hint = earlier->config;
+      run.errors = usual_errors_[&planned][side];
+      run.errors_complete = true;
+    }
+  }
+  WorkerGroup& group = workers_.use(request.paired, sides.back().side);
+  return std::make_unique<ProviderBenchmark>(*this, request, group, std::move(sides));
+}
+
+}  // namespace opgate::sources

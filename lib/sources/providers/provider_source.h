@@ -1,0 +1,30 @@
+// The cases of a suite's providers, as the scheduler sees them.
+#pragma once
+
+#include "sources/providers/error_pool.h"
+#include "sources/providers/worker_pool.h"
+
+namespace opgate::sources {
+
+class ProviderSource : public measure::CaseSource {
+ public:
+  /// With `dump`, the tensors of a case that is wrong are saved in a folder under it.
+  ProviderSource(WorkerPool& workers, std::optional<fs::path> dump)
+      : workers_(workers), dump_(std::move(dump)) {}
+
+  std::unique_ptr<measure::Benchmark> start(const measure::RunRequest& request) override;
+  void restart() override { workers_.stop(); }
+
+  [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
+
+ private:
+  class ProviderBenchmark;
+
+  WorkerPool& workers_;
+  std::optional<fs::path> dump_;
+  std::vector<std::string> notes_;
+  /// The errors of each case's first run, which say what is usual for the calls of later ones.
+  std::map<const PlannedCase*, BySide<ErrorPool>> usual_errors_;
+};
+
+}  // namespace opgate::sources

@@ -1,0 +1,1 @@
+opgate_test(repo opgate_repo)
