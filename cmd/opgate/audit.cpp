@@ -4,10 +4,10 @@
 #include "audit/review.h"
 #include "deliver.h"
 #include "judge/judge.h"
-#include "sources/providers/catalog.h"
-#include "repo/describe_source.h"
 #include "model/documents.h"
 #include "output.h"
+#include "repo/describe_source.h"
+#include "sources/providers/catalog.h"
 #include "support/error.h"
 #include "support/installation.h"
 #include "support/lists.h"
@@ -86,7 +86,7 @@ ExitCode against_base(const Flags& flags) {
 
 template <class Report>
 ExitCode show(const Report& report, const SharedFlags& shared) {
-  if (shared.output) save_document(*shared.output, audit::render(report, "json", false));
+  if (shared.output) save_document(*shared.output, audit::render(report, OutputFormat::json, false));
   print(audit::render(report, shared.format, use_colour()));
   for (const std::string& note : report.notes) tell(note);
   return ExitCode::pass;

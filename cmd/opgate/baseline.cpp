@@ -27,7 +27,8 @@ Result measure_run(const Flags& flags) {
   sources::Options options = flags.measure.options(flags.shared);
   options.runs = static_cast<int>(flags.runs.value_or(5));
   options.most_runs = flags.runs ? options.runs : 25;
-  sources::SuiteRun suite_run(flags.measure.open_head(flags.shared, options.target.kind), std::nullopt, options);
+  sources::SuiteRun suite_run(flags.measure.open_head(flags.shared, options.target.kind), std::nullopt,
+                              options);
   return gate::measure_for_baseline(suite_run, flags.measure.selection(flags.shared), flags.allow_disturbed,
                                     tell);
 }
@@ -68,7 +69,7 @@ Result load_for_device(const Flags& flags) {
     return baseline::only_gpu_baseline(location);
   // The device alone is asked for, so the user's providers need not be built.
   const sources::SuiteRun suite_run({.location = location, .top = location.folder}, std::nullopt,
-                                 flags.measure.options(flags.shared));
+                                    flags.measure.options(flags.shared));
   return baseline::load_baseline(location, suite_run.environment().device);
 }
 
@@ -78,8 +79,9 @@ ExitCode run_show(const Flags& flags) {
   std::erase_if(baseline.cases, [&](const CaseResult& c) { return !passes_filters(shared.filters, c.id); });
   if (baseline.cases.empty() && !shared.filters.empty()) fail("the filter matches no case of the baseline.");
   const Verdict verdict = judge::judge(nullptr, baseline, {.mode = Mode::limits});
-  print(shared.format == OutputFormat::json ? result_text(baseline)
-                                : report::render(verdict, shared.format, use_colour(), terminal_width()));
+  print(shared.format == OutputFormat::json
+            ? result_text(baseline)
+            : report::render(verdict, shared.format, use_colour(), terminal_width()));
   return ExitCode::pass;
 }
 

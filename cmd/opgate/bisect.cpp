@@ -17,8 +17,8 @@ struct Flags {
 
 ExitCode run(const Flags& flags) {
   const bisect::Request request = flags.commits.request(flags.shared, "bisect");
-  const bisect::Bisection found = bisect::find_first_bad(
-      request, flags.good, flags.bad, flags.concern, flags.first_parent);
+  const bisect::Bisection found =
+      bisect::find_first_bad(request, flags.good, flags.bad, flags.concern, flags.first_parent);
   print(bisect::bisection_text(found, request.git, flags.shared.format, use_colour()));
   return found.suspects.size() == 1 ? ExitCode::pass : ExitCode::undecided;
 }

@@ -152,8 +152,9 @@ void Command::seconds(const std::string& names, std::optional<double>& value, co
   });
 }
 
-void Command::choice(const std::string& names, const std::vector<std::string>& choices, std::string_view usual,
- const std::string& help, const std::function<void(const std::string&)>& take) const {
+void Command::choice(const std::string& names, const std::vector<std::string>& choices,
+                     std::string_view usual, const std::string& help,
+                     const std::function<void(const std::string&)>& take) const {
   const std::string text = usual.empty() ? help : fmt::format("{} (default: {})", help, usual);
   const CLI::Option* option = add_text_option(
       *app_, names, join(choices, "|"), text, [take, names, choices](const std::string& given) {
@@ -161,7 +162,7 @@ void Command::choice(const std::string& names, const std::vector<std::string>& c
           fail("{} takes {} here, not '{}'.{}", names, join(choices, ", "), given,
                suggestion(given, choices));
         }
- take(lowercase(given));
+        take(lowercase(given));
       });
   shared_->choices[option] = choices;
 }

@@ -13,7 +13,9 @@ void FormatFlags::add(const Command& command) {
       "The CSV column that holds one of: " + join(formats::column_roles(), ", ") + ". May be repeated");
   command.option("--unit", unit, "UNIT",
                  "Of the times, where a file does not say: ns, us, ms, s, or a rate such as ops/s");
-  command.choice("--decimal", {"auto", "point", "comma"}, decimal, "The decimal mark, where a CSV's 1,234 could be either", [this](const std::string& word) { decimal = word; });
+  command.choice("--decimal", {"auto", "point", "comma"}, decimal,
+                 "The decimal mark, where a CSV's 1,234 could be either",
+                 [this](const std::string& word) { decimal = word; });
 }
 
 formats::ReadOptions FormatFlags::options(const SharedFlags& shared) const {

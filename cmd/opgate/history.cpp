@@ -64,7 +64,8 @@ void define_list(const Command& command, Flags& flags) {
   command.option("--commit", flags.commit, "ID", "Only runs of commits whose id starts so");
   command.option("--since", flags.since, "DATE", "Only runs from this date on");
   command.option("--until", flags.until, "DATE", "Only runs up to and on this date");
-  command.choice("--verdict", {"pass", "fail", "undecided", "none"}, "", "Only runs with this verdict", [&flags](const std::string& word) { flags.verdict = word; });
+  command.choice("--verdict", {"pass", "fail", "undecided", "none"}, "", "Only runs with this verdict",
+                 [&flags](const std::string& word) { flags.verdict = word; });
   command.option("--limit", flags.limit, 1, "Only the latest N (default: 40 in a table, else all)");
   command.example("opgate history --branch main --verdict fail", "The failed runs on main");
   command.action([&flags] { return list(flags); });

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
-#include "sources/providers/catalog.h"
 #include "measure_flags.h"
 #include "model/documents.h"
 #include "output.h"
+#include "sources/providers/catalog.h"
 #include "support/json.h"
 #include "support/text.h"
 #include "text/table.h"
@@ -48,7 +48,8 @@ ExitCode run(const Flags& flags) {
   if (shared.output) save_document(*shared.output, as_json(cases, device));
   Table table({{"case", Column::name}, {"tags"}, {"skipped"}});
   for (const Case& spec : cases) table.add({spec.id, join(spec.tags, " "), spec.skip});
-  print(shared.format == OutputFormat::json ? as_json(cases, device) : table.render(shared.format, use_colour()));
+  print(shared.format == OutputFormat::json ? as_json(cases, device)
+                                            : table.render(shared.format, use_colour()));
   return ExitCode::pass;
 }
 

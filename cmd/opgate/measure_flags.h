@@ -1,9 +1,9 @@
 // The flags of the subcommands that measure.
 #pragma once
 
-#include "sources/suite_run.h"
 #include "repo/stale_build.h"
 #include "shared_flags.h"
+#include "sources/suite_run.h"
 
 namespace opgate::cli {
 

@@ -31,8 +31,9 @@ ExitCode run(const Flags& flags) {
   const Verdict verdict =
       judge::judge(nullptr, result, {.mode = Mode::limits, .command = command_line("run", shared)});
   const bool kept = keep_run(result, verdict, shared, shared.output);
-  print(shared.format == OutputFormat::json ? result_text(result)
-                                : report::render(verdict, shared.format, use_colour(), terminal_width()));
+  print(shared.format == OutputFormat::json
+            ? result_text(result)
+            : report::render(verdict, shared.format, use_colour(), terminal_width()));
   return final_exit_code(exit_code_of(verdict.outcome), kept);
 }
 

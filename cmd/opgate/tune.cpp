@@ -1,7 +1,7 @@
-#include "sources/providers/tuned.h"
 #include "measure_flags.h"
 #include "model/documents.h"
 #include "output.h"
+#include "sources/providers/tuned.h"
 #include "tune/race.h"
 
 namespace opgate::cli::tune_command {
@@ -40,7 +40,7 @@ ExitCode run(const Flags& flags) {
   if (flags.shared.output) save_document(*flags.shared.output, tune::races_json(races));
   const OutputFormat format = flags.shared.format;
   print(format == OutputFormat::json ? tune::races_json(races)
-                         : tune::races_table(races, flags.check, format, use_colour()));
+                                     : tune::races_table(races, flags.check, format, use_colour()));
   return exit_code_of(tune::outcome_of(races, flags.check));
 }
 

@@ -24,7 +24,8 @@ LimitChanges added_cases(const Record* before, const Record& after) {
   LimitChanges changes;
   for (const CaseResult& now : after.result().cases) {
     if (ran(&now) && (before == nullptr || !ran(before->find(now.id))))
-      changes.push_back(baseline_note(Direction::added, now.id, Metric::none, "The baseline now has the case."));
+      changes.push_back(
+          baseline_note(Direction::added, now.id, Metric::none, "The baseline now has the case."));
   }
   return changes;
 }

@@ -10,11 +10,9 @@ namespace opgate::audit {
 namespace {
 
 LimitChange presence_change(Direction direction, const Case& c, Metric metric, std::string message) {
-  return {direction,
-          {.kind = FindingKind::case_removed,
-           .case_id = c.id,
-           .message = std::move(message),
-           .metric = metric}};
+  return {
+      direction,
+      {.kind = FindingKind::case_removed, .case_id = c.id, .message = std::move(message), .metric = metric}};
 }
 
 /// The key of the suite that sets what a finding is about.
@@ -22,7 +20,8 @@ std::string key_of(const Finding& finding) {
   if (finding.kind == FindingKind::tolerance_loosened) return "tolerance." + finding.metric_name();
   if (finding.metric == Metric::memory_threshold) return "memory.threshold";
   if (finding.metric == Metric::drift_factor) return "drift.factor";
-  return finding.kind == FindingKind::threshold_loosened ? "speed." + finding.metric_name() : finding.metric_name();
+  return finding.kind == FindingKind::threshold_loosened ? "speed." + finding.metric_name()
+                                                         : finding.metric_name();
 }
 
 std::string id_without_inputs(const Case& c) {
@@ -50,13 +49,16 @@ class CaseMatcher {
 
  private:
   /// A case that names no device is listed for every kind, though its implementation may have one.
-  [[nodiscard]] bool is_for_alone(const Case& c, DeviceKind other) const {
-    const Case* twin = base_.find(c.id, other);
-    if (twin == nullptr || twin->line != c.line || recorded_.is_known_to_run(c, device_) ||
-        !recorded_.is_known_to_run(c, other))
-      return false;
-    // Absence from a baseline proves nothing, nor does the catalog of the built-in provider, which is loaded
-    // for one device at a time.
+  [[nodiscard]] bool may_run_here(const Case& c) const {
+    return recorded_.is_known_to_run(c, device_) || std::ranges::none_of(device_kinds, [&](DeviceKind other) {
+             const Case* twin = base_.find(c.id, other);
+             return twin != nullptr && twin->line == c.line && recorded_.is_known_to_run(c, other);
+           });
+  }
+
+  /// Whether the catalog proves that the implementation is for the other device. It cannot for the built-in
+  /// provider, which is loaded for one device at a time, and absence from a baseline proves nothing.
+  [[nodiscard]] bool is_offered_for(const Case& c, DeviceKind other) const {
     const ImplementationInfo* info = comparison_.catalog.find_implementation(c.problem.op, c.impl, other);
     return info != nullptr && info->provider != suite::built_in_provider;
   }
@@ -97,7 +99,7 @@ class CaseMatcher {
       for (const DeviceKind other : device_kinds) {
         const Case* elsewhere = head_.find(before.id, other);
         if (elsewhere == nullptr) continue;
-        if (is_for_alone(before, other)) return;
+        if (!may_run_here(before) && is_offered_for(before, other)) return;
         successor = elsewhere;
         message = fmt::format("The case no longer runs on {}.", name_of(device_));
       }

@@ -89,7 +89,8 @@ CreepReport find_creep(baseline::SnapshotReader& snapshots, const LogRequest& re
   append(totals, watched_changes(work_tree, tree, then, now, request.watch, report.notes));
   add_limit_creep(totals, log.entries, report.creeps);
 
-  std::erase_if(log.entries, [](const LogEntry& entry) { return entry.change.finding.metric != Metric::accept; });
+  std::erase_if(log.entries,
+                [](const LogEntry& entry) { return entry.change.finding.metric != Metric::accept; });
   std::set<std::string> ids;
   for (const DeviceKind device : device_kinds) {
     if (request.only_device.value_or(device) != device) continue;

@@ -56,10 +56,11 @@ bool is_more_lenient(const Leniency& before, const Leniency& after) {
 void add_output_changes(const OutputError& before, const OutputError& after, LimitChanges& changes) {
   if (differs(before.input_scale, after.input_scale, summary_rounding)) {
     // All else follows from the inputs, so it cannot be compared.
-    changes.push_back(weakened(
-        Metric::inputs, fmt::format("The operator makes {} inputs for {}: their size was {}.",
-                              after.input_scale < before.input_scale ? "tamer" : "other", title_of(before),
-                              prose::how_it_moved(*before.input_scale, *after.input_scale))));
+    changes.push_back(
+        weakened(Metric::inputs,
+                 fmt::format("The operator makes {} inputs for {}: their size was {}.",
+                             after.input_scale < before.input_scale ? "tamer" : "other", title_of(before),
+                             prose::how_it_moved(*before.input_scale, *after.input_scale))));
     return;
   }
   if (reference_moved(before, after)) {
@@ -73,14 +74,17 @@ void add_output_changes(const OutputError& before, const OutputError& after, Lim
     changes.push_back(
         weakened(Metric::exact, fmt::format("{} no longer has to equal the reference.", title_of(before))));
   if (differs(before.bound_norm, after.bound_norm, summary_rounding))
-    changes.push_back(limit_moved(Metric::bound, "error bound", before, *before.bound_norm, *after.bound_norm));
+    changes.push_back(
+        limit_moved(Metric::bound, "error bound", before, *before.bound_norm, *after.bound_norm));
   if (before.leniency && after.leniency && is_more_lenient(*before.leniency, *after.leniency)) {
-    changes.push_back(weakened(
-        Metric::compared_by, fmt::format("The operator's own comparison of {} now lets larger errors through.",
-                                   title_of(before))));
+    changes.push_back(
+        weakened(Metric::compared_by,
+                 fmt::format("The operator's own comparison of {} now lets larger errors through.",
+                             title_of(before))));
   }
   if (before.bound_norm && !after.bound_norm)
-    changes.push_back(weakened(Metric::bound, fmt::format("{} no longer has an error bound.", title_of(before))));
+    changes.push_back(
+        weakened(Metric::bound, fmt::format("{} no longer has an error bound.", title_of(before))));
   if (before.probe.empty() && differs(before.floor, after.floor, floor_rounding))
     changes.push_back(limit_moved(Metric::floor, "drift floor", before, before.floor, after.floor));
 }

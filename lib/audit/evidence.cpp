@@ -88,7 +88,8 @@ std::optional<double> cost_of(const CaseResult* measured, bool memory) {
 }
 
 void add_cost(std::vector<std::string>& parts, const Finding& loosening, const Figures& figures) {
-  const bool memory = loosening.metric == Metric::memory_threshold || loosening.metric == Metric::checks_memory;
+  const bool memory =
+      loosening.metric == Metric::memory_threshold || loosening.metric == Metric::checks_memory;
   const std::optional<double> before = cost_of(figures.before, memory);
   const std::optional<double> after = cost_of(figures.after, memory);
   const bool remeasured = before && after && figures.after != figures.before;
@@ -99,7 +100,8 @@ void add_cost(std::vector<std::string>& parts, const Finding& loosening, const F
 }
 
 bool is_about_cost(const Finding& finding) {
-  constexpr Metric metrics[] = {Metric::checks_speed, Metric::checks_call_time, Metric::checks_memory, Metric::allow_undecided};
+  constexpr Metric metrics[] = {Metric::checks_speed, Metric::checks_call_time, Metric::checks_memory,
+                                Metric::allow_undecided};
   return finding.kind == FindingKind::threshold_loosened || contains(metrics, finding.metric);
 }
 

@@ -40,10 +40,10 @@ std::string log_as_csv(const Log& log) {
     table.add({commit->id, format_moment(commit->date), commit->author, name_of(change.direction),
                change.direction == Direction::looser ? name_of(finding.kind) : "", finding.case_id,
                finding.file, finding.line > 0 ? std::to_string(finding.line) : "", finding.metric_name(),
-               figure_cell(finding.before, "csv", prose::figure),
-               figure_cell(finding.after, "csv", prose::figure), figure_cell(error, "csv", prose::figure),
-               finding.accepted ? "true" : "false", finding.accepted ? finding.reason : commit->subject,
-               finding.message, finding.evidence});
+               figure_cell(finding.before, OutputFormat::csv, prose::figure),
+               figure_cell(finding.after, OutputFormat::csv, prose::figure),
+               figure_cell(error, OutputFormat::csv, prose::figure), finding.accepted ? "true" : "false",
+               finding.accepted ? finding.reason : commit->subject, finding.message, finding.evidence});
   }
   return table.csv();
 }

@@ -61,15 +61,18 @@ void add_drift_change(const Rules& base, const Rules& head, LimitChanges& change
 }
 
 void add_check_changes(const Rules& before, const Rules& after, LimitChanges& changes) {
-  constexpr std::pair<Metric, bool Checks::*> checks[] = {
-      {Metric::checks_speed, &Checks::speed}, {Metric::checks_call_time, &Checks::call_time},     {Metric::checks_memory, &Checks::memory},
-      {Metric::checks_drift, &Checks::drift}, {Metric::checks_determinism, &Checks::determinism}, {Metric::checks_probes, &Checks::probes}};
+  constexpr std::pair<Metric, bool Checks::*> checks[] = {{Metric::checks_speed, &Checks::speed},
+                                                          {Metric::checks_call_time, &Checks::call_time},
+                                                          {Metric::checks_memory, &Checks::memory},
+                                                          {Metric::checks_drift, &Checks::drift},
+                                                          {Metric::checks_determinism, &Checks::determinism},
+                                                          {Metric::checks_probes, &Checks::probes}};
   for (const auto& [metric, check] : checks) {
     if (before.checks.*check == after.checks.*check) continue;
     const bool off = before.checks.*check;
     const std::string_view name = name_of(metric).substr(std::size("checks"));
-    changes.push_back(check_change(off, metric,
-                                   fmt::format("The {} check was switched {}.", name, off ? "off" : "on")));
+    changes.push_back(
+        check_change(off, metric, fmt::format("The {} check was switched {}.", name, off ? "off" : "on")));
   }
   if (before.allow_undecided == after.allow_undecided) return;
   changes.push_back(check_change(
@@ -104,7 +107,8 @@ std::string tags_only_in(const Case& one, const Case& other) {
 
 void add_tag_changes(const CasePair& pair, LimitChanges& changes) {
   if (const std::string lost = tags_only_in(pair.base, pair.head); !lost.empty())
-    changes.push_back(check_change(true, Metric::tags, fmt::format("The case is no longer tagged {}.", lost)));
+    changes.push_back(
+        check_change(true, Metric::tags, fmt::format("The case is no longer tagged {}.", lost)));
   if (const std::string gained = tags_only_in(pair.head, pair.base); !gained.empty())
     changes.push_back(check_change(false, Metric::tags, fmt::format("The case is now tagged {}.", gained)));
 }

@@ -42,7 +42,8 @@ LimitChanges suite_wide_changes(const Comparison& comparison, const CaseList& he
   for (const DeviceKind device : device_kinds) cases = std::max(cases, head.on(device).size());
   const double budget_s = suite::budget_of(after, cases);
   if (budget_s < suite::budget_of(before, cases) && lets_undecided_through(head))
-    weakened(Metric::budget, fmt::format("The budget was cut to {} s, while undecided cases pass.", budget_s));
+    weakened(Metric::budget,
+             fmt::format("The budget was cut to {} s, while undecided cases pass.", budget_s));
   return changes;
 }
 

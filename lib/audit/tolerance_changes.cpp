@@ -14,7 +14,8 @@ struct LimitField {
   Metric metric;
   std::optional<double> Tolerance::* limit;
 };
-constexpr LimitField tolerance_fields[] = {{Metric::rel_l2, &Tolerance::rel_l2}, {Metric::scaled, &Tolerance::scaled}};
+constexpr LimitField tolerance_fields[] = {{Metric::rel_l2, &Tolerance::rel_l2},
+                                           {Metric::scaled, &Tolerance::scaled}};
 
 /// An operator's limits are worked out in floating point, on more than one machine.
 bool same_limit(std::optional<double> a, std::optional<double> b, bool from_code) {
@@ -55,8 +56,7 @@ std::optional<LimitChange> change_on_output(const CasePair& pair, const LimitFie
   const auto old_limit = limits_in_force(before, pair.base.rules).*field.limit;
   const auto new_limit = limits_in_force(after, pair.head.rules).*field.limit;
   if (same_limit(old_limit, new_limit, set_before == set_after)) return std::nullopt;
-  LimitChange change =
-      figure_change(FindingKind::tolerance_loosened, field.metric, old_limit, new_limit);
+  LimitChange change = figure_change(FindingKind::tolerance_loosened, field.metric, old_limit, new_limit);
   change.finding.message = limit_message(change.finding, cause_of(set_before, set_after));
   return change;
 }
@@ -72,8 +72,7 @@ std::optional<LimitChange> change_without_record(const CasePair& pair, const Lim
     usual.defaults.scaled = 1;  // the default: no error may exceed its element's bound
     return change_on_output(pair, field, usual, usual);
   }
-  LimitChange change =
-      figure_change(FindingKind::tolerance_loosened, field.metric, before, after);
+  LimitChange change = figure_change(FindingKind::tolerance_loosened, field.metric, before, after);
   const double roundoff = pair.head.problem.dtype == "f64" ? std::numeric_limits<double>::epsilon()
                                                            : std::numeric_limits<float>::epsilon();
   change.direction = after && *after <= roundoff ? Direction::tighter : Direction::looser;

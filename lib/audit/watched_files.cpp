@@ -26,9 +26,11 @@ std::vector<std::string> globs_of_flags(const repo::WorkTree& work_tree, std::ve
 }
 
 LimitChange unwatching(const std::string& path, std::string message) {
-  return {
-      Direction::looser,
-      {.kind = FindingKind::check_weakened, .message = std::move(message), .metric = Metric::watch, .file = path}};
+  return {Direction::looser,
+          {.kind = FindingKind::check_weakened,
+           .message = std::move(message),
+           .metric = Metric::watch,
+           .file = path}};
 }
 
 /// The files with tolerances that a change moved to where no glob reaches, under their old names.

@@ -16,12 +16,11 @@ namespace opgate::baseline {
 namespace {
 
 LimitChange worsened(Metric metric, std::string message) {
-  return described_change(Direction::looser, FindingKind::baseline_worsened, metric,
-                          std::move(message));
+  return described_change(Direction::looser, FindingKind::baseline_worsened, metric, std::move(message));
 }
 
-LimitChange figure_moved(Metric metric, std::string_view what, double before, double after,
-                         bool beyond_noise, std::string (*format)(double)) {
+LimitChange figure_moved(Metric metric, std::string_view what, double before, double after, bool beyond_noise,
+                         std::string (*format)(double)) {
   LimitChange change = figure_change(FindingKind::baseline_worsened, metric, before, after);
   if (!beyond_noise) change.direction = Direction::drifted;
   const std::string size = prose::by_how_much(before, after);
@@ -48,8 +47,8 @@ void add_time_change(const CaseResult& before, const CaseResult& after, const ju
   if (!old_time || !new_time || old_time == new_time) return;
   const double threshold = judge::time_threshold(before.id, rules, context).at(*old_time);
   const bool beyond = std::max(*old_time, *new_time) > std::min(*old_time, *new_time) * (1 + threshold);
-  changes.push_back(
-      figure_moved(Metric::time_ns, "time", *old_time, *new_time, beyond && rules.checks.speed, prose::duration));
+  changes.push_back(figure_moved(Metric::time_ns, "time", *old_time, *new_time, beyond && rules.checks.speed,
+                                 prose::duration));
 }
 
 /// Intervals are dropped before errors are compared, or an edited baseline could hide a doubled error in a
@@ -69,15 +68,16 @@ void add_error_change(const CaseResult& before, const CaseResult& after, const R
   }
   if (const auto drift = judge::error_drift(without_intervals(before), without_intervals(after), 0)) {
     const bool beyond = drift->kind != FindingKind::error_changed && rules.checks.drift;
-    changes.push_back(figure_moved(Metric::rel_l2, "error", *drift->before, *drift->after, beyond, prose::figure));
+    changes.push_back(
+        figure_moved(Metric::rel_l2, "error", *drift->before, *drift->after, beyond, prose::figure));
     return;
   }
   const OutputError* old_error = before.accuracy->worst();
   const OutputError* new_error = after.accuracy->worst();
   if (old_error == nullptr || new_error == nullptr || old_error->rel_l2.value == new_error->rel_l2.value)
     return;
-  changes.push_back(figure_moved(Metric::rel_l2, "error", old_error->rel_l2.value, new_error->rel_l2.value, false,
-                                 prose::figure));
+  changes.push_back(figure_moved(Metric::rel_l2, "error", old_error->rel_l2.value, new_error->rel_l2.value,
+                                 false, prose::figure));
 }
 
 void add_memory_change(const CaseResult& before, const CaseResult& after, const Rules& rules,

@@ -81,17 +81,20 @@ Result take_for_baseline(const std::string& file, const suite::Suite& suite, std
   return result;
 }
 
-BaselineUpdate plan_update(Result run, const suite::Location& location, const suite::Suite& suite, bool allow_disturbed,
-                           const std::string& command, const std::function<void(const std::string&)>& tell) {
+BaselineUpdate plan_update(Result run, const suite::Location& location, const suite::Suite& suite,
+                           bool allow_disturbed, const std::string& command,
+                           const std::function<void(const std::string&)>& tell) {
   BaselineUpdate update{.verdict = judge::judge(nullptr, run, {.mode = Mode::limits, .command = command}),
                         .file = location.baseline(run.info.environment.device)};
   if (update.verdict.outcome != Outcome::pass) return update;
   if (!allow_disturbed) refuse_disturbed(run);
   std::optional<Result> old = baseline::load_for_update(update.file, run, tell);
   if (old) old = baseline::in_line_with(suite, std::move(*old), run);
-  const Result& next = update.next.emplace(baseline::next_baseline(old ? &*old : nullptr, std::move(run), suite));
+  const Result& next =
+      update.next.emplace(baseline::next_baseline(old ? &*old : nullptr, std::move(run), suite));
   update.cases = baseline::case_updates(old ? &*old : nullptr, next);
-  if (old) update.environment_changes = judge::environment_changes(old->info.environment, next.info.environment);
+  if (old)
+    update.environment_changes = judge::environment_changes(old->info.environment, next.info.environment);
   return update;
 }
 

@@ -1,8 +1,8 @@
 // The run that a baseline is made from: measured here, or taken from another machine's result.
 #pragma once
 
-#include "sources/suite_run.h"
 #include "baseline/update.h"
+#include "sources/suite_run.h"
 
 namespace opgate::gate {
 
@@ -24,7 +24,8 @@ struct BaselineUpdate {
 };
 
 /// What the run would make of its device's baseline. An Error where a case has too few undisturbed runs.
-BaselineUpdate plan_update(Result run, const suite::Location& location, const suite::Suite& suite, bool allow_disturbed,
-                           const std::string& command, const std::function<void(const std::string&)>& tell);
+BaselineUpdate plan_update(Result run, const suite::Location& location, const suite::Suite& suite,
+                           bool allow_disturbed, const std::string& command,
+                           const std::function<void(const std::string&)>& tell);
 
 }  // namespace opgate::gate

@@ -45,7 +45,8 @@ Verdict compare_files(const FileComparison& request) {
   if (!request.reading.device)
     formats::share_device_kind(base.info.environment.device, head.info.environment.device);
   Verdict verdict = judge::judge(
-      &base, head, {.mode = request.paired ? Mode::paired : Mode::stored, .acceptances = request.acceptances});
+      &base, head,
+      {.mode = request.paired ? Mode::paired : Mode::stored, .acceptances = request.acceptances});
   for (const std::string& note : base.info.notes) {
     if (!contains(head.info.notes, note)) verdict.notes.push_back("Base: " + note);
   }

@@ -4,9 +4,9 @@
 #include "history/record.h"
 #include "judge/findings.h"
 #include "judge/judge.h"
+#include "model/documents.h"
 #include "repo/git_checkout.h"
 #include "repo/harness_overlay.h"
-#include "model/documents.h"
 #include "support/interrupt.h"
 
 namespace opgate::gate {
@@ -52,8 +52,8 @@ Gate::Gate(Request request)
 std::optional<repo::Checkout> Gate::open_base() {
   repo::Checkout& head = request_.head;
   if (base_ && base_->folder.empty()) {
-    std::optional<repo::Checkout> base = repo::check_out(
-        head, {base_->commit, request_.harness_from, request_.base_variables, request_.tell});
+    std::optional<repo::Checkout> base =
+        repo::check_out(head, {base_->commit, request_.harness_from, request_.base_variables, request_.tell});
     if (!base || !base->overlay) return base;
     repo::refuse_identical_sides(*base, head, false);
     // A part of the change goes unmeasured, so the pass must not stand for the whole gate's.

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "audit/review.h"
-#include "sources/suite_run.h"
 #include "repo/stale_build.h"
+#include "sources/suite_run.h"
 #include "support/interrupt.h"
 
 namespace opgate::gate {

@@ -19,8 +19,11 @@ constexpr double almost_zero = 1e-30;
 
 stats::ChangeOptions change_options(const TrendQuery& query) {
   // An error moves by some percent with any change in the order of a sum.
-  const double least = query.metric == TrendMetric::error ? 0.1 : query.metric == TrendMetric::call_time ? 0.05 : 0.01;
-  return {query.least_step.value_or(least), query.metric == TrendMetric::error || query.metric == TrendMetric::memory};
+  const double least = query.metric == TrendMetric::error       ? 0.1
+                       : query.metric == TrendMetric::call_time ? 0.05
+                                                                : 0.01;
+  return {query.least_step.value_or(least),
+          query.metric == TrendMetric::error || query.metric == TrendMetric::memory};
 }
 
 /// Turns calls a second into the operator's own work, where it is known.

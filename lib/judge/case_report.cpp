@@ -62,8 +62,8 @@ void add_call_time(CaseReport& report, const CaseResult& base, const CaseResult&
   if (!report.call_time) return;
   const SpeedJudgement& call = *report.call_time;
   if (call.verdict == SpeedVerdict::slower) {
-    report.findings.push_back(
-        speed_finding(call, Metric::call_ns, "The call time on the host", stats::summarise_call_time(base.runs)));
+    report.findings.push_back(speed_finding(call, Metric::call_ns, "The call time on the host",
+                                            stats::summarise_call_time(base.runs)));
   }
   // A busy host blurs call times, so doubt about them holds a case up only where they look slower.
   report.call_time_open = call.verdict == SpeedVerdict::undecided && call.ratio > 1 + call.threshold;

@@ -18,15 +18,15 @@ std::string output_name(const OutputError& error) {
   return error.probe.empty() ? error.output : fmt::format("{} on the {} probe", error.output, error.probe);
 }
 
-std::optional<Finding> breach_of_limit(const OutputError& error, Metric metric,
-                                       std::optional<double> value, std::optional<double> limit) {
+std::optional<Finding> breach_of_limit(const OutputError& error, Metric metric, std::optional<double> value,
+                                       std::optional<double> limit) {
   if (!value || !limit || *value <= *limit) return std::nullopt;  // NaN is under no limit
   Finding finding{.kind = FindingKind::over_tolerance, .metric = metric, .before = limit, .after = value};
   const double times = *value / *limit;
   if (std::isfinite(times)) finding.size = times - 1;
   finding.message =
-      fmt::format("The {} error of {} is {}, {} the limit of {}.", name_of(metric), output_name(error), figure(*value),
-                  finding.size && times >= 1.1 ? multiple(times) : "over", figure(*limit));
+      fmt::format("The {} error of {} is {}, {} the limit of {}.", name_of(metric), output_name(error),
+                  figure(*value), finding.size && times >= 1.1 ? multiple(times) : "over", figure(*limit));
   return finding;
 }
 

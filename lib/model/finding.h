@@ -116,10 +116,10 @@ constexpr bool is_acceptable(FindingKind kind) {
 /// One thing that the gate noticed.
 struct Finding {
   FindingKind kind = FindingKind::crashed;
-  std::string case_id;  ///< empty where it is about no one case
-  std::string message;  ///< one sentence, with the figures
+  std::string case_id;           ///< empty where it is about no one case
+  std::string message;           ///< one sentence, with the figures
   Metric metric = Metric::none;  ///< what `before` and `after` are
-  std::string variable;  ///< in place of a metric: the name of a tolerance in a watched file
+  std::string variable;          ///< in place of a metric: the name of a tolerance in a watched file
   std::optional<double> before;
   std::optional<double> after;
   /// How much worse, as `up_to` counts it: after / before - 1, or for over-tolerance error / limit - 1.
@@ -131,7 +131,9 @@ struct Finding {
   std::string reason;          ///< the acceptance's
   bool environmental = false;  ///< base and head share it, so it is not charged to the change
 
-  [[nodiscard]] std::string metric_name() const { return variable.empty() ? std::string(name_of(metric)) : variable; }
+  [[nodiscard]] std::string metric_name() const {
+    return variable.empty() ? std::string(name_of(metric)) : variable;
+  }
   [[nodiscard]] bool fails() const { return is_failure(kind) && !accepted && !environmental; }
   [[nodiscard]] bool leaves_undecided() const {
     return traits_of(kind).effect == Effect::undecides && !accepted;

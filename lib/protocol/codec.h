@@ -20,7 +20,8 @@ enum class Status {
   taken,        ///< the card allows one process alone, and another has it
 };
 constexpr auto names_of(Status) {
-  return std::to_array<std::string_view>({"ok", "unsupported", "failed", "broken", "invalid", "wrong-tree", "taken"});
+  return std::to_array<std::string_view>(
+      {"ok", "unsupported", "failed", "broken", "invalid", "wrong-tree", "taken"});
 }
 
 struct Frame {

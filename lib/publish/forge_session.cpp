@@ -5,8 +5,8 @@
 
 #include "publish/url.h"
 #include "support/error.h"
-#include "support/text.h"
 #include "support/json.h"
+#include "support/text.h"
 
 namespace opgate::publish {
 namespace {

@@ -4,10 +4,10 @@
 #include <filesystem>
 
 #include "publish/url.h"
+#include "repo/ci_job.h"
 #include "support/environment.h"
 #include "support/error.h"
 #include "support/text.h"
-#include "repo/ci_job.h"
 
 namespace opgate::publish {
 

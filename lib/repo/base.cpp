@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "repo/commit_log.h"
 #include "repo/ci_job.h"
+#include "repo/commit_log.h"
 #include "suite/counterpart.h"
 #include "support/error.h"
 #include "support/lists.h"

@@ -1,8 +1,8 @@
 #include "repo/describe_source.h"
 
+#include "repo/ci_job.h"
 #include "repo/tree_digest.h"
 #include "support/text.h"
-#include "repo/ci_job.h"
 
 namespace opgate::repo {
 

@@ -5,8 +5,8 @@
 #include "repo/build_command.h"
 #include "repo/build_inputs.h"
 #include "repo/built_in_sources.h"
-#include "repo/file_lock.h"
 #include "repo/describe_source.h"
+#include "repo/file_lock.h"
 #include "repo/tree_digest.h"
 #include "support/error.h"
 

@@ -1,5 +1,5 @@
-#include "sources/providers/examine.h"
 #include "scaffold/doctor.h"
+#include "sources/providers/examine.h"
 #include "support/error.h"
 #include "support/installation.h"
 #include "support/lists.h"

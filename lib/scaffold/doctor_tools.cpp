@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "sources/providers/worker_program.h"
 #include "scaffold/doctor.h"
+#include "sources/providers/worker_program.h"
 #include "support/error.h"
 #include "support/text.h"
 

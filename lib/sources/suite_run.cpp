@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "judge/comparison.h"
-#include "sources/run_info.h"
 #include "sources/providers/catalog.h"
 #include "sources/providers/provider_source.h"
 #include "sources/providers/staged_case.h"
 #include "sources/providers/tuned.h"
+#include "sources/run_info.h"
 #include "suite/shard.h"
 #include "support/text.h"
 
@@ -96,8 +96,8 @@ Result SuiteRun::begin_result(Side side, const Selection& selection) {
   return result;
 }
 
-void SuiteRun::finish_result(Side side, const std::vector<PlannedCase>& planned, std::vector<CaseResult> cases,
-                            Result& result) {
+void SuiteRun::finish_result(Side side, const std::vector<PlannedCase>& planned,
+                             std::vector<CaseResult> cases, Result& result) {
   RunInfo& info = result.info;
   result.cases = std::move(cases);
   for (CaseResult& measured : result.cases) {
@@ -173,7 +173,8 @@ Offer SuiteRun::candidates(const Case& spec) {
   // Where the case cannot be staged, measuring the implementation meets the same cause, and reports it.
   if (staged.running().empty()) return {};
   SideRun& side = staged.sides().back();
-  const auto configs = staged.ask(side, protocol::ListCandidates{staged.staging(), spec.impl}, internal_timeout);
+  const auto configs =
+      staged.ask(side, protocol::ListCandidates{staged.staging(), spec.impl}, internal_timeout);
   return {configs.value_or(std::vector<std::string>()),
           side.status == CaseStatus::skipped ? "" : side.message};
 }

@@ -4,9 +4,9 @@
 #include <functional>
 
 #include "judge/policy.h"
-#include "repo/checkout.h"
 #include "measure/elapsed.h"
 #include "measure/schedule.h"
+#include "repo/checkout.h"
 #include "sources/target.h"
 #include "support/interrupt.h"
 

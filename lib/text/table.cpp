@@ -15,8 +15,7 @@ std::string paint(std::string_view text, Tone tone, bool colour) {
   return fmt::format("\x1b[{}m{}\x1b[0m", codes.at(static_cast<std::size_t>(tone)), text);
 }
 
-std::string figure_cell(std::optional<double> value, OutputFormat format,
-                        std::string (*for_people)(double)) {
+std::string figure_cell(std::optional<double> value, OutputFormat format, std::string (*for_people)(double)) {
   if (!value) return {};
   return format == OutputFormat::csv ? fmt::format("{}", *value) : for_people(*value);
 }

@@ -24,8 +24,7 @@ struct Cell {
 };
 
 /// A figure in all its digits where `format` is "csv", and else as `for_people` writes it. Empty for none.
-std::string figure_cell(std::optional<double> value, OutputFormat format,
-                        std::string (*for_people)(double));
+std::string figure_cell(std::optional<double> value, OutputFormat format, std::string (*for_people)(double));
 
 struct Column {
   /// A figure is set to the right; a name is set as code in Markdown.
@@ -49,8 +48,7 @@ class Table {
   [[nodiscard]] std::string csv() const;
   /// `format` is "table", "markdown" or "csv". People get the sentence `if_empty`, where one is given, in
   /// place of a table without rows.
-  [[nodiscard]] std::string render(OutputFormat format, bool colour,
-                                   std::string_view if_empty = {}) const;
+  [[nodiscard]] std::string render(OutputFormat format, bool colour, std::string_view if_empty = {}) const;
 
  private:
   [[nodiscard]] std::vector<std::size_t> used_columns() const;

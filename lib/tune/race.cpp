@@ -60,7 +60,8 @@ void enter_candidates(sources::SuiteRun& suite_run, const Tuning& tuning, Race& 
     if (!offer.failure.empty())
       race.failure = fmt::format("{} cannot list its candidates: {}", info->name, offer.failure);
   }
-  const TuningChoice present = sources::present_choice(race.spec.problem, tuning, suite_run.catalog(), device);
+  const TuningChoice present =
+      sources::present_choice(race.spec.problem, tuning, suite_run.catalog(), device);
   race.present = enter(present.impl, present.config);
   if (const TuningTable* table = tuning.table_for(suite_run.catalog().libraries)) {
     const auto chosen = table->choices.find(race.spec.id);
@@ -144,8 +145,8 @@ void run_finals(sources::SuiteRun& suite_run, std::vector<Race>& races, double m
 
 }  // namespace
 
-std::vector<Race> run_races(sources::SuiteRun& suite_run, const std::vector<Case>& cases, const Tuning& tuning,
-                            double margin) {
+std::vector<Race> run_races(sources::SuiteRun& suite_run, const std::vector<Case>& cases,
+                            const Tuning& tuning, double margin) {
   std::vector<Race> races = distinct_problems(cases);
   for (Race& race : races) enter_candidates(suite_run, tuning, race);
   std::erase_if(races, [](const Race& race) {

@@ -2,9 +2,9 @@
 // choice in a paired run, since the quickest of many single runs is partly luck.
 #pragma once
 
-#include "sources/suite_run.h"
 #include "model/tuning.h"
 #include "model/verdict.h"
+#include "sources/suite_run.h"
 #include "text/output_format.h"
 
 namespace opgate::tune {
@@ -32,8 +32,8 @@ struct Race {
 
 /// One race for each distinct problem of `cases` that has a choice of candidates or a `tuned` case. The
 /// run's base must be its head. A challenger must be quicker by `margin`, a share. Throws Interrupted.
-std::vector<Race> run_races(sources::SuiteRun& suite_run, const std::vector<Case>& cases, const Tuning& tuning,
-                            double margin);
+std::vector<Race> run_races(sources::SuiteRun& suite_run, const std::vector<Case>& cases,
+                            const Tuning& tuning, double margin);
 
 /// With `check`, a choice that is no longer the best fails too. Undecided where no problem could run.
 Outcome outcome_of(const std::vector<Race>& races, bool check);

@@ -8,8 +8,9 @@
 extern "C" {
 #endif
 
-/* What a script loader may say besides what opgate.h lists. The status is for a side that would load the other
- * side's code. The key of `report` is for a digest of the files that the scripts import from their checkout. */
+/* What a script loader may say besides what opgate.h lists. The status is for a side that would load the
+ * other side's code. The key of `report` is for a digest of the files that the scripts import from their
+ * checkout. */
 enum { OPGATE_WRONG_TREE = 100 };
 #define OPGATE_IMPORTS_KEY "imports"
 

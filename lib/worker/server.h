@@ -4,8 +4,8 @@
 #include <future>
 
 #include "protocol/codec.h"
-#include "worker/referee.h"
 #include "worker/launcher.h"
+#include "worker/referee.h"
 
 namespace opgate::worker {
 

@@ -18,8 +18,8 @@ std::string loosenings(const std::vector<SourceFile>& files, const std::vector<s
   std::string found;
   for (const auto& [direction, finding, baseline] : source_changes(files, Patterns(patterns))) {
     if (direction != Direction::looser) continue;
-    found += fmt::format("{} {:g} {:g} @{}; ", finding.metric_name(), finding.before.value_or(-1), *finding.after,
-                         finding.line);
+    found += fmt::format("{} {:g} {:g} @{}; ", finding.metric_name(), finding.before.value_or(-1),
+                         *finding.after, finding.line);
   }
   return found;
 }

@@ -2,7 +2,6 @@
 
 #include "sources/target.h"
 
-
 namespace opgate::sources {
 
 /// What a checkout's providers offer. It needs no GPU, nor even CUDA's libraries: without them the catalog

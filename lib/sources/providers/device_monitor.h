@@ -1,8 +1,8 @@
 // Notices what else is going on on the device.
 #pragma once
 
-#include "sources/providers/worker_group.h"
 #include "measure/elapsed.h"
+#include "sources/providers/worker_group.h"
 
 namespace opgate::sources {
 

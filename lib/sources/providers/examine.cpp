@@ -12,14 +12,18 @@ Examination examine(Target target) {
   WorkerGroup group({&checkout}, target, refusals);
   group.start();
   group.reserve(2 << 20);
-  const protocol::Conditions conditions = group.referee_of(0).process().ask(protocol::Survey{}, internal_timeout);
+  const protocol::Conditions conditions =
+      group.referee_of(0).process().ask(protocol::Survey{}, internal_timeout);
   RunInfo info;
   info.environment = group.side(0).opened().environment;
   info.environment.clocks_mhz = conditions.clocks_mhz;
   group.side(0).describe(info);
-  return {
-      info.environment,     refusals.cupti, refusals.sharing, refusals.processes, other_processes(group, conditions),
-      conditions.throttling};
+  return {info.environment,
+          refusals.cupti,
+          refusals.sharing,
+          refusals.processes,
+          other_processes(group, conditions),
+          conditions.throttling};
 }
 
 }  // namespace opgate::sources

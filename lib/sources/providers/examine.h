@@ -1,8 +1,8 @@
 // What a device offers to a run, for `opgate doctor`.
 #pragma once
 
-#include "sources/target.h"
 #include "model/result.h"
+#include "sources/target.h"
 
 namespace opgate::sources {
 

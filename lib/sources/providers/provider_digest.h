@@ -5,7 +5,6 @@
 
 #include "sources/target.h"
 
-
 namespace opgate::sources {
 
 /// By provider's name, a digest of its file and of those among `libraries` that it loads. Only contents enter

@@ -4,8 +4,8 @@
 
 #include "judge/drift.h"
 #include "judge/own_findings.h"
-#include "sources/providers/accuracy_checks.h"
 #include "measure/cpu_load.h"
+#include "sources/providers/accuracy_checks.h"
 #include "sources/providers/repeated_calls.h"
 #include "support/text.h"
 
@@ -53,7 +53,8 @@ class ProviderSource::ProviderBenchmark : public measure::Benchmark {
       group.give_cpu_to(std::nullopt);
       starved = measure::measure_cpu_load().starves(calls_.threads());
     }
-    return {source_.workers_.monitor.disturbance(group, starved ? 1 : calls_.delayed_share(), suspect), starved};
+    return {source_.workers_.monitor.disturbance(group, starved ? 1 : calls_.delayed_share(), suspect),
+            starved};
   }
 
   measure::RunOutcome finish() override {

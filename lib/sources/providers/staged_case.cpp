@@ -16,7 +16,8 @@ double gibibytes(std::int64_t bytes) {
 
 }  // namespace
 
-StagedCase::StagedCase(WorkerGroup& group, std::vector<SideRun> sides) : group_(group), sides_(std::move(sides)) {
+StagedCase::StagedCase(WorkerGroup& group, std::vector<SideRun> sides)
+    : group_(group), sides_(std::move(sides)) {
   staging_.problem = sides_.back().spec.problem;
   if (running().empty()) return;
   group_.start();

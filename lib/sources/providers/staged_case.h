@@ -3,8 +3,8 @@
 
 #include <functional>
 
-#include "sources/providers/worker_group.h"
 #include "sources/providers/side_run.h"
+#include "sources/providers/worker_group.h"
 
 namespace opgate::sources {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <fstream>
 
-#include "sources/providers/provider_digest.h"
 #include "repo/stale_build.h"
 #include "repo/tree_files.h"
+#include "sources/providers/provider_digest.h"
 #include "sources/providers/worker_program.h"
 #include "support/digest.h"
 #include "support/installation.h"
@@ -85,7 +85,8 @@ void Worker::stop() {
   if (process_) process_->kill();
 }
 
-void Worker::note_libraries(const std::map<std::string, std::string>& versions, const std::string& imports_digest) {
+void Worker::note_libraries(const std::map<std::string, std::string>& versions,
+                            const std::string& imports_digest) {
   for (const auto& [name, version] : versions) libraries_[name] = version;
   if (!imports_digest.empty()) imports_digest_ = imports_digest;
 }
@@ -104,7 +105,8 @@ void Worker::describe(RunInfo& info) {
 }
 
 void Worker::refuse_other_sides_library(const fs::path& file) const {
-  if (!checkout_.head_top.empty() && repo::is_own_file(file, checkout_.head_top)) refuse_head_code(checkout_, file);
+  if (!checkout_.head_top.empty() && repo::is_own_file(file, checkout_.head_top))
+    refuse_head_code(checkout_, file);
   const fs::path& base = checkout_.base_top;
   const bool is_bases = !base.empty() && repo::is_own_file(file, base) &&
                         !(is_inside(checkout_.top, base) && is_inside(file, checkout_.top));

@@ -101,7 +101,8 @@ bool WorkerGroup::try_start() {
 void WorkerGroup::share_arena(std::int64_t bytes) {
   if (arena_.bytes < bytes) {
     for (Worker& worker : sides_) {
-      if (std::exchange(worker.arena_bytes, 0) > 0) worker.process().ask(protocol::MapArena{}, internal_timeout);
+      if (std::exchange(worker.arena_bytes, 0) > 0)
+        worker.process().ask(protocol::MapArena{}, internal_timeout);
     }
     arena_ = {};
     arena_ = referee_.process().ask(protocol::Allocate{bytes, true}, internal_timeout);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "measure/benchmark.h"
-#include "sources/providers/worker_group.h"
 #include "sources/providers/device_monitor.h"
+#include "sources/providers/worker_group.h"
 
 namespace opgate::sources {
 

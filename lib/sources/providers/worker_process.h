@@ -4,10 +4,10 @@
 #include <deque>
 
 #include "protocol/codec.h"
+#include "sources/target.h"
 #include "support/descriptor.h"
 #include "support/error.h"
 #include "support/process.h"
-#include "sources/target.h"
 
 namespace opgate::sources {
 

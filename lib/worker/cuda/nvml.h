@@ -1,5 +1,7 @@
-// NVML, by dlopen. The CUDA Toolkit has no header for it, so the few calls are declared here.
+// NVML, by dlopen, since a machine without the driver lacks the library.
 #pragma once
+
+#include <nvml.h>
 
 #include "protocol/messages.h"
 
@@ -12,11 +14,8 @@ class Nvml {
   [[nodiscard]] protocol::Conditions survey() const;
 
  private:
-  template <class... Arguments>
-  bool ask(const char* function, Arguments... arguments) const;
-
   void* library_ = nullptr;
-  void* device_ = nullptr;
+  nvmlDevice_t device_ = nullptr;
 };
 
 }  // namespace opgate::worker
