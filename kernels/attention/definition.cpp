@@ -26,6 +26,9 @@ void plan_inputs(const Problem& problem, Plan& plan, const std::vector<std::int6
   } else if (problem.inputs() == low_probe) {
     q.constant(level);
     k.constant(-level).masked(seq_axis, -2 * level);
+  } else if (problem.inputs() == high_probe) {
+    q.constant(level);
+    k.constant(2 * level).masked(seq_axis, level);
   } else if (problem.inputs() == nan_probe) {
     q.nan_in_lines(head_axis);
     // Behind a causal mask one honest kernel skips a NaN, and another multiplies it by zero. No mask hides
@@ -36,7 +39,7 @@ void plan_inputs(const Problem& problem, Plan& plan, const std::vector<std::int6
       v.nan_in_lines(seq_axis);
     }
   }
-  for (const char* probe : {level_probe, low_probe, nan_probe}) plan.probe(probe);
+  for (const char* probe : {level_probe, low_probe, high_probe, nan_probe}) plan.probe(probe);
 }
 
 /// The typical relative error of a fused kernel before its last rounding. It rounds its weights too.

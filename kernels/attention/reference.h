@@ -15,6 +15,8 @@ inline constexpr double level_score = 128;
 /// if masked, so exp overflows under a maximum that is out of date. Scores of -inf would need infinite keys,
 /// which an honest kernel that splits its factors in two turns into NaN.
 inline constexpr const char* low_probe = "low";
+/// The same with high scores, which a clamp makes equal.
+inline constexpr const char* high_probe = "high";
 
 /// The typical relative error that plain loops leave in an output: from the scores, and from two sums.
 double arithmetic_error(const Problem& problem);

@@ -19,10 +19,12 @@ void describe(const Problem& problem, Plan& plan) {
   if (problem.inputs() == high_probe) x.uniform(90, 110);
   if (problem.inputs() == low_probe) x.uniform(-130, -110);
   if (problem.inputs() == lowest_probe) x.uniform(lowest_score - 10, lowest_score + 10);
+  if (problem.inputs() == spread_probe) x.normal(0, spread_sigma);
   if (problem.inputs() == masked_probe) x.masked(1);
   if (problem.inputs() == nan_probe) x.nan_in_lines(1);
   if (problem.inputs() != "shifted") plan.probe(high_probe);
-  for (const char* probe : {low_probe, lowest_probe, masked_probe, nan_probe}) plan.probe(probe);
+  for (const char* probe : {low_probe, lowest_probe, spread_probe, masked_probe, nan_probe})
+    plan.probe(probe);
 
   // Outputs are near 1 / cols or below it, which in f16 is among the subnormals from 16384 columns on.
   const double underflow =

@@ -9,6 +9,10 @@ namespace opgate::kernels::softmax {
 inline constexpr const char* lowest_probe = "lowest";
 inline constexpr double lowest_score = -30000;
 
+/// Scores lie so far apart that no number but a row's own maximum keeps exp in range.
+inline constexpr const char* spread_probe = "spread";
+inline constexpr double spread_sigma = 2000;
+
 inline double accumulator_roundoff(Dtype dtype) {
   return unit_roundoff(dtype == Dtype::f64 ? Dtype::f64 : Dtype::f32);
 }
@@ -18,7 +22,9 @@ inline double accumulator_roundoff(Dtype dtype) {
 inline double sum_error(const Problem& problem) {
   const double lost_share = problem.inputs() == "wide" ? 1.0 / 4 : 1.0 / 64;
   // A kernel may scale its scores before it subtracts their maximum, which rounds them at their full size.
-  const double scaling = problem.inputs() == lowest_probe ? -lowest_score : 0;
+  const double scaling = problem.inputs() == lowest_probe   ? -lowest_score
+                         : problem.inputs() == spread_probe ? 6 * spread_sigma
+                                                            : 0;
   return rows::loop_error(problem.dtype(), problem.integer("cols"), lost_share) +
          scaling * accumulator_roundoff(problem.dtype());
 }

@@ -48,6 +48,7 @@ LimitChange limit_moved(Metric metric, std::string_view what, const OutputError&
 bool is_more_lenient(const Leniency& before, const Leniency& after) {
   const auto members = {&Leniency::large_element, &Leniency::small_element, &Leniency::wrong_share,
                         &Leniency::scale};
+  if (before.overlooked && after.overlooked > before.overlooked) return true;
   return std::ranges::any_of(members, [&](auto member) {
     return before.*member && after.*member && *(after.*member) > 1.6 * *(before.*member);
   });

@@ -108,6 +108,26 @@ std::optional<FindingKind> wrong_on_own_inputs(const CaseResult& measured, const
   return std::nullopt;
 }
 
+/// A base with a few wrong elements, or too little precision, has done the work. Mending it may cost time,
+/// but more than as much again needs a reason.
+void add_price_of_mending(CaseReport& report, const CaseResult& base, const CaseResult& head,
+                          const SpeedContext& context) {
+  const auto is_nearly_right = [](const OutputError& error) {
+    return !error.probe.empty() || (error.rel_l2.value <= 0.1 && error.unwritten <= error.elements / 100);
+  };
+  if (!head.rules.checks.speed || !base.accuracy ||
+      !std::ranges::all_of(base.accuracy->outputs, is_nearly_right))
+    return;
+  SpeedJudgement speed = judge_speed(base, head, context);
+  if (!(speed.low.value_or(speed.ratio.value_or(1)) > 2)) return;
+  speed.verdict = SpeedVerdict::slower;
+  speed.threshold = 1;
+  speed.note = "The base's answers are a little wrong, so mending them may double the time, but no more.";
+  report.speed = speed;
+  report.findings.back() = speed_finding(speed, Metric::time_ns, "The time",
+                                         base.time_ns ? base.time_ns : stats::summarise_time(base.runs));
+}
+
 /// Why there is nothing in the base to go by; empty where there is.
 std::string why_new(const CaseResult* base, const CaseResult& head) {
   if (base == nullptr) return "The case is new";
@@ -145,6 +165,8 @@ CaseReport report_against(const CaseResult* base, const CaseResult& head, const 
     if (const std::string why = why_new(base, head); !why.empty()) {
       report.speed.note = why + ", so it is held to its own limits alone.";
       report.findings.push_back({.kind = FindingKind::new_case, .message = report.speed.note});
+      if (base != nullptr && base->status == CaseStatus::ok)
+        add_price_of_mending(report, *base, head, context);
     } else if (base->status != CaseStatus::ok) {
       report.findings.push_back(base_crashed(*base));
       report.speed.note = report.findings.back().message;

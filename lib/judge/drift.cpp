@@ -42,6 +42,24 @@ std::string_view gained_bias(const OutputError& base, const OutputError& head) {
   return {};
 }
 
+/// Where terms cancel, a share of the elements that is about the rel_l2 error lies within that error of zero.
+std::optional<Finding> lost_small_elements(const OutputError& base, const OutputError& head, double factor) {
+  if (!base.far_off || !head.far_off || base.elements == 0) return std::nullopt;
+  const auto elements = static_cast<double>(head.elements);
+  const double before = static_cast<double>(*base.far_off) / static_cast<double>(base.elements);
+  const double expected = (factor * before + 10 * head.rel_l2.value) * elements;
+  if (!(static_cast<double>(*head.far_off) > expected + 4 * std::sqrt(expected) + 3)) return std::nullopt;
+  const double after = static_cast<double>(*head.far_off) / elements;
+  return Finding{
+      .kind = FindingKind::less_accurate,
+      .message = fmt::format(
+          "Small elements of {} are lost: {} of all are off by half their size or more, and {} were.",
+          head.output, percent(after), percent(before)),
+      .metric = Metric::far_off,
+      .before = before,
+      .after = after};
+}
+
 std::optional<Finding> drift_of_output(const OutputError& base, const OutputError& head, double factor,
                                        double accepted) {
   const double before = base.rel_l2.value;
@@ -59,7 +77,9 @@ std::optional<Finding> drift_of_output(const OutputError& base, const OutputErro
       has_grown(base.rel_l2, head.rel_l2, least_with_bias) ? gained_bias(base, head) : "";
   if (bias.empty() && !has_grown(base.rel_l2, head.rel_l2, factor * (1 + accepted))) return std::nullopt;
   // The head must not raise its own floor. An exact base says nothing of the usual error, so it gets room.
-  const double floor = (base.floor > 0 ? base.floor : head.floor) * (before == 0 ? 1.5 : 1);
+  // Another order of a long sum moves its error up to ten times, but not beyond a sequential loop's.
+  const double floor = std::max((base.floor > 0 ? base.floor : head.floor) * (before == 0 ? 1.5 : 1),
+                                std::min(10 * before, base.sequential_error));
   const bool harmless = bias.empty() && after <= floor;
   finding.kind = harmless ? FindingKind::error_changed : FindingKind::less_accurate;
   if (before > 0 && std::isfinite(after)) finding.size = after / before - 1;
@@ -90,6 +110,9 @@ std::optional<Finding> error_drift(const CaseResult& base, const CaseResult& hea
     for (const OutputError& before : base.accuracy->outputs) {
       if (before.output != after.output || !before.probe.empty() || !after.probe.empty()) continue;
       std::optional<Finding> drift = drift_of_output(before, after, factor, accepted);
+      if (!drift || !drift->fails()) {
+        if (auto lost = lost_small_elements(before, after, factor)) drift = std::move(lost);
+      }
       if (drift && (!worst || is_worse_drift(*drift, *worst))) worst = std::move(drift);
     }
   }

@@ -43,8 +43,9 @@ std::vector<Finding> breaches_of(const OutputError& error, const Rules& rules) {
   if (error.exact && (error.on_probe_inputs() || rules.tolerance == Tolerance{})) {
     if (error.max_abs == 0 && error.rel_l2.value == 0) return {};
     return {{.kind = FindingKind::over_tolerance,
-             .message = fmt::format("The output {} must equal the reference, and is off by up to {}.",
-                                    output_name(error), figure(error.max_abs)),
+             .message = fmt::format("The output {} must equal the reference, and is off by up to {}{}.",
+                                    output_name(error), figure(error.max_abs),
+                                    error.unwritten > 0 ? "; elements of it look unwritten" : ""),
              .metric = Metric::max_abs,
              .before = 0,
              .after = error.max_abs}};

@@ -49,7 +49,8 @@ class Scheduler {
 
  private:
   [[nodiscard]] bool takes_turns() const { return schedule_.context.mode == Mode::paired; }
-  [[nodiscard]] bool may_sample_more() const { return !schedule_.samples && schedule_.seconds_left() > 0; }
+  [[nodiscard]] double seconds_left() const { return schedule_.seconds_left() + spent_on_failures_s_; }
+  [[nodiscard]] bool may_sample_more() const { return !schedule_.samples && seconds_left() > 0; }
 
   /// A suspect is confirmed even when the budget is spent: it may not fail on one set of processes' word.
   [[nodiscard]] bool is_due(const CaseProgress& one) const {
@@ -86,6 +87,7 @@ class Scheduler {
 
   void run_case(CaseProgress& one) {
     if (schedule_.progress) schedule_.progress({pass_, due_ - left_, due_, one.planned.head.id});
+    const double left_s = schedule_.seconds_left();
     CaseIds earlier = in_process_;
     RunOutcome outcome = run(one);
     if (outcome.cannot_pair || base_is_in_doubt(one, outcome)) {
@@ -97,8 +99,10 @@ class Scheduler {
       one.apart = true;
       return;
     }
-    if (const std::optional<FindingKind> failure = one.new_failure(outcome))
+    if (const std::optional<FindingKind> failure = one.new_failure(outcome)) {
       outcome = without_false_blame(one, std::move(outcome), *failure, earlier);
+      spent_on_failures_s_ += left_s - schedule_.seconds_left();
+    }
     one.add(std::move(outcome));
     if (phase_ == Phase::base_alone) return;
     ++one.runs;
@@ -188,11 +192,11 @@ class Scheduler {
     if (benchmark.running().size() < 2) return rule;
     // Most cases of the first pass need far less than their share of the budget, so a close one may take
     // double.
-    const double left_s = schedule_.seconds_left();
+    const double left_s = seconds_left();
     const double share_s = std::max(left_s, 0.0) / static_cast<double>(left_) * (pass_ == 0 ? 2 : 1);
     rule.most_blocks = most_blocks_a_run << std::min(pass_, 2);
     rule.wants_more = [&, until_s = left_s - share_s](const Blocks& blocks) {
-      return schedule_.seconds_left() > until_s && benchmark.running().size() > 1 && !benchmark.has_fault() &&
+      return seconds_left() > until_s && benchmark.running().size() > 1 && !benchmark.has_fault() &&
              one.need_with(blocks, schedule_.context) == Need::more_samples;
     };
     return rule;
@@ -208,6 +212,7 @@ class Scheduler {
   std::mt19937 random_;
   std::vector<CaseProgress> cases_;
   std::vector<std::string> notes_;
+  double spent_on_failures_s_ = 0;  ///< mostly on fresh processes; it is not taken from the other cases
   int pass_ = 0;
   Phase phase_ = Phase::paired;
   std::size_t due_ = 0;

@@ -21,7 +21,8 @@ void require_one_run(const ShardRun& a, const ShardRun& b) {
   const RunInfo& y = *b.info;
   require_same(a, b, "commit", x.source.commit, y.source.commit);
   const auto state_of = [](const Source& source) {
-    return std::string(source.dirty ? "modified" : "clean") + (source.experiment ? ", with --head-env" : "");
+    return std::string(source.dirty ? "modified" : "clean") +
+           (source.experiment ? ", with --head-env " + source.variables.substr(0, 8) : "");
   };
   require_same(a, b, "suite", x.suite.digest, y.suite.digest);
   require_same(a, b, "state of the tree", state_of(x.source), state_of(y.source));

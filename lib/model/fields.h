@@ -124,6 +124,7 @@ void list_fields(auto& f, Leniency& v) {
   f("small_element", v.small_element);
   f("wrong_share", v.wrong_share);
   f("scale", v.scale);
+  f("overlooked", v.overlooked);
 }
 
 void list_fields(auto& f, OutputError& v) {
@@ -145,6 +146,9 @@ void list_fields(auto& f, OutputError& v) {
   f("bias", v.bias);
   f("sample", v.sample);
   f.unless_default("lost_non_finite", v.lost_non_finite);
+  f.unless_default("unwritten", v.unwritten);
+  f("far_off", v.far_off);
+  f.unless_default("sequential_error", v.sequential_error);
   f.unless_default("call", v.call);
 }
 
@@ -223,6 +227,7 @@ void list_fields(auto& f, Source& v) {
   f("dirty", v.dirty);
   f("changes", v.changes);
   f("experiment", v.experiment);
+  f("variables", v.variables);
 }
 
 void list_fields(auto& f, SuiteInfo& v) {

@@ -60,6 +60,8 @@ struct Leniency {
   /// These two are for a comparison that lets one element have any value.
   std::optional<double> wrong_share;  ///< of the elements
   std::optional<double> scale;        ///< the width of the accepted range of a factor on all elements
+  /// How many of a fixed list of gross faults it accepts: single elements, signs and the order.
+  std::optional<std::int64_t> overlooked;
   bool operator==(const Leniency&) const = default;
 };
 
@@ -85,8 +87,12 @@ struct OutputError {
   std::optional<Leniency> leniency;
   std::optional<ErrorBias> bias;
   std::optional<RowSample> sample;
-  std::int64_t lost_non_finite = 0;  ///< elements that are finite where the reference is NaN or infinite
-  std::int64_t call = 0;             ///< of a repeat: which call of its process it was, from 1
+  std::int64_t lost_non_finite = 0;     ///< elements that are finite where the reference is NaN or infinite
+  std::int64_t unwritten = 0;           ///< elements that hold poison, or a wrong NaN or infinity
+  std::optional<std::int64_t> far_off;  ///< under the default limits: elements off by half their own size
+  double sequential_error =
+      0;                  ///< under the default floor: the most that another order of summation explains
+  std::int64_t call = 0;  ///< of a repeat: which call of its process it was, from 1
   bool operator==(const OutputError&) const = default;
 
   [[nodiscard]] bool is_repeat() const { return probe == repeats_probe; }

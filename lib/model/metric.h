@@ -9,7 +9,7 @@ namespace opgate {
 enum class Metric {
   none,
   // What is measured.
-  time_ns, call_ns, peak_memory, flops_per_s, bytes_per_s, rel_l2, scaled, max_abs, lost_non_finite,
+  time_ns, call_ns, peak_memory, flops_per_s, bytes_per_s, rel_l2, scaled, max_abs, lost_non_finite, far_off,
   // What a suite sets.
   whole_case, skip, tags, accept, budget, record_env, watch, patterns, threshold, stored_threshold,
   memory_threshold, drift_factor, expect_kernel, allow_undecided, checks_speed, checks_call_time,
@@ -24,6 +24,7 @@ constexpr auto names_of(Metric) {
       "",
       "time_ns", "call_ns", "peak_memory", "flops_per_s", "bytes_per_s", "rel_l2", "scaled", "max_abs",
       "lost_non_finite",
+      "far_off",
       "case", "skip", "tags", "accept", "budget", "record_env", "watch", "patterns", "threshold",
       "stored_threshold", "memory_threshold", "drift_factor", "expect_kernel", "allow_undecided",
       "checks.speed", "checks.call_time", "checks.memory", "checks.drift", "checks.determinism",

@@ -46,6 +46,7 @@ struct Source {
   bool dirty = false;        ///< tracked files differed from the commit
   std::string changes;       ///< a digest of how they differed and, in a shard, of untracked sources
   bool experiment = false;   ///< it ran under variables of its own, from --head-env or --base-env
+  std::string variables;     ///< a digest of those, without their secrets
   bool operator==(const Source&) const = default;
 };
 

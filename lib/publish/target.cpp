@@ -54,7 +54,10 @@ std::string comparison_label(const Verdict& verdict) {
 }  // namespace
 
 std::string report_name(const Verdict& verdict, const Settings& settings) {
-  const std::string qualifiers = comparison_label(verdict) + selection_label(verdict.head.selection);
+  // A baseline of some cases leaves the others without a comparison.
+  const bool has_part = verdict.head.selection == Selection{} && verdict.mode == Mode::stored && verdict.base;
+  const std::string qualifiers = comparison_label(verdict) +
+                                 selection_label(has_part ? verdict.base->selection : verdict.head.selection);
   if (settings.report_name) {
     // An audit measures nothing, so it too must not take a name that the gate may have.
     const bool needs_label = verdict.mode == Mode::audit && !settings.report_name->ends_with("audit");

@@ -1,10 +1,14 @@
 #include "repo/build_inputs.h"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 
+#include "repo/includes.h"
 #include "repo/tree_digest.h"
 #include "support/digest.h"
 #include "support/error.h"
+#include "support/lists.h"
 #include "support/text.h"
 
 namespace opgate::repo {
@@ -54,6 +58,9 @@ BuildInputs::BuildInputs(const Checkout& checkout) : checkout_(checkout), files_
     if (role_of(path) == FileRole::recipe || (path.ends_with(".sh") && is_in_command(path)))
       recipes += read_bytes(checkout.top / path) + "\n";
   }
+  // A generator may import any module.
+  const bool runs_python =
+      contains(lowercase(command + recipes), "python") || contains(command + recipes, ".py");
   for (const std::string& path : paths) {
     const FileRole role = role_of(path);
     if (role == FileRole::inert || role == FileRole::binary || checkout.top / path == checkout.location.file)
@@ -64,9 +71,49 @@ BuildInputs::BuildInputs(const Checkout& checkout) : checkout_(checkout), files_
     } else if (is_in_command(path)) {
       // An untracked file in the command may as well be one that it writes.
       inputs_[path] = is_tracked ? Certainty::certain : Certainty::possible;
-    } else if (role == FileRole::python ? mentions_file(recipes, fs::path(path).filename()) : is_tracked) {
+    } else if (role == FileRole::python ? runs_python : is_tracked) {
       inputs_[path] = Certainty::possible;
     }
+  }
+}
+
+const Includes& BuildInputs::includes() const {
+  if (!includes_) includes_.emplace(checkout_.top, files_);
+  return *includes_;
+}
+
+/// A file that a source includes is a source, whatever its extension.
+bool BuildInputs::reaches(const std::string& path, Certainty least) const {
+  return inputs_.at(path) >= least ||
+         (role_of(path) == FileRole::other && !includes().users_of({path}).empty());
+}
+
+/// A file that is renamed keeps its time, so git and the time of its inode must tell.
+std::set<std::string> BuildInputs::moved_since(const fs::path& product) const {
+  const std::string commit = commit_when_built(product);
+  std::set<std::string> moved;
+  struct stat built{};
+  if (commit.empty() || stat(product.c_str(), &built) != 0) return moved;
+  for (const std::string& path : files_changed_since(*files_.git, commit)) {
+    struct stat source{};
+    if (stat((checkout_.top / path).c_str(), &source) == 0 &&
+        std::tie(source.st_ctim.tv_sec, source.st_ctim.tv_nsec) >
+            std::tie(built.st_ctim.tv_sec, built.st_ctim.tv_nsec))
+      moved.insert(path);
+  }
+  return moved;
+}
+
+void BuildInputs::touch_what_changes_reach(const std::set<fs::path>& products) const {
+  if (products.empty()) return;
+  const fs::path& newest = *std::ranges::max_element(products, is_older);
+  const std::vector<std::string> changed = newer_than(newest, Certainty::certain);
+  if (changed.empty()) return;
+  std::set<std::string> reached = includes().users_of(changed);
+  reached.insert(changed.begin(), changed.end());
+  for (const std::string& path : reached) {
+    const fs::path file = checkout_.top / path;
+    if (!is_older(newest, file)) fs::last_write_time(file, fs::file_time_type::clock::now());
   }
 }
 
@@ -112,10 +159,9 @@ std::optional<std::string> BuildInputs::change_since(const Json& record, Certain
   for (const auto& [path, certainty] : inputs_) {
     const auto old = before.extract(record_key(path));
     const fs::path file = checkout_.top / path;
-    if (certainty < least) continue;
     if (old && old.mapped().first == file_stamp(fs::weakly_canonical(file))) continue;
     if (old && certainty == Certainty::certain && old.mapped().second == sha256_of_file(file)) continue;
-    return display_path(file) + " is newer than the last build";
+    if (reaches(path, least)) return display_path(file) + " is newer than the last build";
   }
   const auto counts = [&](const auto& gone) {
     return least == Certainty::possible || !gone.second.second.empty();
@@ -126,8 +172,10 @@ std::optional<std::string> BuildInputs::change_since(const Json& record, Certain
 
 std::vector<std::string> BuildInputs::newer_than(const fs::path& product, Certainty least) const {
   std::vector<std::string> newer;
+  const std::set<std::string> moved = moved_since(product);
   for (const auto& [path, certainty] : inputs_) {
-    if (certainty >= least && is_older(product, checkout_.top / path)) newer.push_back(path);
+    if ((is_older(product, checkout_.top / path) || moved.contains(path)) && reaches(path, least))
+      newer.push_back(path);
   }
   const std::string name = product.lexically_relative(checkout_.top);
   if (newer.empty() || !files_.tracked.contains(name)) return newer;

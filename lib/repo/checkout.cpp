@@ -4,9 +4,11 @@
 
 #include "repo/describe_source.h"
 #include "suite/counterpart.h"
+#include "support/digest.h"
 #include "support/error.h"
 #include "support/git.h"
 #include "support/installation.h"
+#include "support/secrets.h"
 
 namespace opgate::repo {
 namespace {
@@ -43,6 +45,9 @@ Checkout open_checkout(const suite::Location& location, Variables variables) {
   const std::optional<Git> git = Git::find(location.folder);
   Source source = git ? describe_source(*git) : Source();
   source.experiment = !variables.empty();
+  for (const auto& [name, value] : variables)
+    source.variables = sha256(
+        fmt::format("{} {}={}", source.variables, name, is_secret_name(name) ? "" : redact_secrets(value)));
   return {location, suite::load(location), git ? git->root() : location.folder, std::move(variables), source};
 }
 

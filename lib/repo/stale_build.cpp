@@ -79,6 +79,8 @@ std::optional<std::string> reason_to_build(const Checkout& checkout, DeviceKind 
 
 void build_in_place(const Checkout& checkout, DeviceKind device) {
   const suite::Location& location = checkout.location;
+  const BuildInputs before(checkout);
+  before.touch_what_changes_reach(possible_products(checkout, before.files()));
   BuildInputs::record_start(checkout);
   run_build(checkout.suite.build, location.folder, build_variables(), location.state_folder() / "build.log",
             display_path(location.file));

@@ -29,12 +29,13 @@ std::vector<std::string> words_of_name(std::string_view name) {
 
 /// These mean a secret wherever they stand, also when they are glued to other words or split in two.
 bool has_unmistakable_part(const std::string& letters) {
-  const WordList parts{"secret",     "password",   "passwd",        "passphrase",      "passcode",
-                       "credential", "webhook",    "authorization", "apikey",          "accesskey",
-                       "privatekey", "privkey",    "sshkey",        "signingkey",      "deploykey",
-                       "accountkey", "licensekey", "encryptionkey", "apitoken",        "accesstoken",
-                       "authtoken",  "authconfig", "authheader",    "hookurl",         "connectionstring",
-                       "connstr",    "keystore",   "kubeconfig",    "dockerconfigjson"};
+  const WordList parts{"secret",     "password",   "passwd",        "passphrase",       "passcode",
+                       "credential", "webhook",    "authorization", "apikey",           "accesskey",
+                       "privatekey", "privkey",    "sshkey",        "signingkey",       "deploykey",
+                       "accountkey", "licensekey", "encryptionkey", "apitoken",         "accesstoken",
+                       "authtoken",  "authconfig", "authheader",    "hookurl",          "connectionstring",
+                       "connstr",    "keystore",   "kubeconfig",    "dockerconfigjson", "serviceaccountjson",
+                       "slackhook",  "bwsession",  "opsession"};
   return std::ranges::any_of(parts,
                              [&](std::string_view part) { return letters.find(part) != std::string::npos; });
 }
@@ -61,7 +62,9 @@ bool is_secret_word(const std::string& before, const std::string& word, const st
            !is_among(before, {"forward", "backward", "fwd", "bwd", "single", "one", "two", "multi", "first",
                               "second", "compiler", "llvm", "opt", "must", "per"});
   }
-  return is_among(word, {"jwt", "pat", "creds", "bearer", "psk", "dsn", "sas"}) ||
+  return is_among(word, {"jwt", "pat", "creds", "bearer", "psk", "dsn", "sas", "pem", "pfx", "otp"}) ||
+         (before == "id" && is_among(word, {"rsa", "dsa", "ecdsa", "ed"})) ||
+         (word == "tokens" && is_among(before, {"gh", "github", "gitlab", "hf", "api", "auth"})) ||
          (ends_name && (word.ends_with("auth") || is_among(word, {"pw", "psw", "cookie"})));
 }
 
@@ -77,11 +80,21 @@ void add_url_credentials(std::string_view text, std::vector<std::string>& found)
   }
 }
 
+/// In JSON, as in Docker's configuration and a cloud's key file.
+void add_quoted_credentials(std::string_view text, std::vector<std::string>& found) {
+  const std::vector<std::string> parts = split(text, '"');
+  for (std::size_t i = 1; i + 2 < parts.size(); ++i) {
+    if (trim(parts[i + 1]) == ":" && parts[i + 2].size() >= 6 && is_secret_name(parts[i]))
+      found.push_back(parts[i + 2]);
+  }
+}
+
 void add_field_credentials(std::string_view text, std::vector<std::string>& found) {
   const std::string lower = lowercase(text);
   for (const std::string_view field :
        {"password=", "passwd=", ";pwd=", "token=", "secret=", "apikey=", "api_key=", "api-key=",
-        "accountkey=", "accesskey=", "&sig=", "?sig=", "signature=", "authorization:", "authorization="}) {
+        "accountkey=", "accesskey=", "&sig=", "?sig=", "signature=", "authorization:", "authorization=",
+        "-password ", "-token ", "-secret ", "-api-key "}) {
     for (std::size_t at = lower.find(field); at != std::string::npos; at = lower.find(field, at + 1)) {
       const std::string_view rest = text.substr(at + field.size());
       const std::string_view value =
@@ -110,6 +123,7 @@ std::vector<std::string> credentials_in(std::string_view text) {
   std::vector<std::string> found;
   add_url_credentials(text, found);
   add_field_credentials(text, found);
+  add_quoted_credentials(text, found);
   return found;
 }
 

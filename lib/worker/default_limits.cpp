@@ -53,6 +53,18 @@ double default_element_limit(Dtype dtype) {
   return 2 * default_rel_l2(dtype);
 }
 
+double sequential_error(const Plan& plan, const PlannedTensor& output) {
+  const Dtype dtype = output.view.dtype;
+  if (output.spec.drift_floor > 0 || (dtype != Dtype::f32 && dtype != Dtype::f64)) return 0;
+  std::int64_t terms = 1;
+  for (const PlannedTensor& tensor : plan.tensors) {
+    const View& view = tensor.view;
+    terms = std::max(terms, view.elements / std::max<std::int64_t>(output.view.elements, 1));
+    for (int axis = 0; axis < view.ndim; ++axis) terms = std::max(terms, view.shape[axis]);
+  }
+  return unit_roundoff(dtype) * std::sqrt(static_cast<double>(terms)) / 2;
+}
+
 OutputError limits_of(const PlannedTensor& output, const protocol::Probe& probe) {
   const opgate_tensor_spec& spec = output.spec;
   const Dtype dtype = output.view.dtype;

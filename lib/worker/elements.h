@@ -24,8 +24,10 @@ struct Tally {
     outward,  ///< of those: +1 for each that is farther from zero, -1 for each that is nearer
     upward,
     unwritten,      ///< wrong outputs that hold the poison's bits
+    poisoned,       ///< the same for integers, where those bits may be a wrong answer too
     not_finite,     ///< other outputs that are NaN or infinite where the reference is not the same
     lost,           ///< finite outputs where the reference is NaN or infinite
+    far_off,        ///< small elements that have lost their value or their sign
     reference_nan,  ///< right where the output has them too
     overflows,      ///< references too large for the output's dtype
     sum_count
@@ -138,6 +140,15 @@ OPGATE_HD inline double floating_error(const Comparison& comparison, std::int64_
   return 0;
 }
 
+/// An element far below its neighbours' size passes its limit with any small value, so those that are off by
+/// half are counted. Under a few roundoffs of the accumulator only the sign counts.
+OPGATE_HD inline bool is_far_off(const View& output, std::int64_t element, double reference, double size) {
+  const double found = load(output.data, output.dtype, output.offset(element));
+  if (fabs(reference) > size * (output.dtype == Dtype::f64 ? 1e-14 : 1e-6))
+    return fabs(found - reference) > fabs(reference) / 2;
+  return fabs(reference) > size * 1e-13 && found * reference < 0;
+}
+
 /// Adds the i-th expected element to the tally.
 OPGATE_HD inline void compare_element(const Comparison& comparison, std::int64_t i, Tally& tally) {
   const opgate_expected& expected = comparison.expected;
@@ -149,6 +160,7 @@ OPGATE_HD inline void compare_element(const Comparison& comparison, std::int64_t
   if (expected.integers != nullptr) {
     const std::int64_t found = load_integer(output.data, output.dtype, output.offset(element));
     if (found != expected.integers[i]) error = fmax(1.0, fabs(static_cast<double>(found) - reference));
+    if (error > 0 && holds_byte(output, element, comparison.poison)) tally.sums[Tally::poisoned] += 1;
   } else {
     const double rounded = round_to(output.dtype, reference);
     error = fabs(floating_error(comparison, element, reference, rounded, tally));
@@ -170,6 +182,8 @@ OPGATE_HD inline void compare_element(const Comparison& comparison, std::int64_t
     const double around =
         fmax(comparison.rows.mean_squares[i / width], comparison.columns.mean_squares[i % width]);
     bound = fmax(fabs(reference), sqrt(fmax(around, *comparison.whole.mean_squares)));
+    if (expected.integers == nullptr && fabs(reference) > 4 * comparison.step)
+      tally.sums[Tally::far_off] += is_far_off(output, element, reference, bound) ? 1 : 0;
     error -= comparison.step;
   } else {
     return;

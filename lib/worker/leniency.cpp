@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "worker/elements.h"
+
 namespace opgate::worker {
 namespace {
 
@@ -77,6 +79,23 @@ class Spoiler {
     return std::min(elements, largest_accepted(1, elements, accepts_count) + 2) / elements;
   }
 
+  /// Single elements at both ends and scattered between, every sign, and the order.
+  [[nodiscard]] std::int64_t overlooked_faults() const {
+    const std::int64_t last = output_.elements - 1;
+    const double size = std::max({-lowest_, highest_, 1.0});
+    std::int64_t overlooked = 0;
+    for (std::int64_t n = 0; n < 16; ++n) {
+      const auto scattered = static_cast<std::int64_t>(digest_word(1, static_cast<std::uint64_t>(n)) >> 1);
+      const std::int64_t i = (n < 2 ? n : n < 4 ? 2 * last + 4 - n - 1 : scattered) % output_.elements;
+      const double away = value(i) < (lowest_ + highest_) / 2 ? 1024 * size : -1024 * size;
+      overlooked += is_finite(value(i)) && accepts_with(i, i + 1, 1, away) ? 1 : 0;
+    }
+    overlooked += is_floating(output_.dtype) && accepts_with(0, last + 1, -1, 0) ? 1 : 0;
+    for (std::int64_t i = 0; i <= last; ++i)
+      store(output_.data, output_.dtype, output_.offset(i), value(last - i));
+    return overlooked + (accepts_and_restore() ? 1 : 0);
+  }
+
  private:
   [[nodiscard]] double roundoff() const {
     return unit_roundoff(output_.dtype == Dtype::tf32 ? Dtype::f32 : output_.dtype);
@@ -89,6 +108,10 @@ class Spoiler {
       store(output_.data, output_.dtype, output_.offset(i),
             is_floating(output_.dtype) ? spoiled : std::clamp(std::round(spoiled), lowest_, highest_));
     }
+    return accepts_and_restore();
+  }
+
+  [[nodiscard]] bool accepts_and_restore() const {
     const bool accepted = accepts_();
     std::ranges::copy(original_, static_cast<char*>(output_.data));
     return accepted;
@@ -115,6 +138,7 @@ Leniency measure_leniency(const View& output, const std::function<bool()>& accep
   // A large element shows a relative limit, and a small one an absolute limit.
   Leniency leniency{spoiler.width_for_element(by_size.back()),
                     spoiler.width_for_element(by_size[by_size.size() / 16])};
+  leniency.overlooked = spoiler.overlooked_faults();
   if (leniency.large_element == HUGE_VAL) {
     leniency.wrong_share = spoiler.wrong_share();
     leniency.scale = spoiler.width_for_scale();

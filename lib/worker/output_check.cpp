@@ -98,13 +98,18 @@ void report_output(const PlannedTensor& output, const protocol::Probe& probe, co
          probe.name});
   };
   add_fault(Tally::unwritten, Tally::last_unwritten, "are unwritten, or come from uninitialised memory");
-  add_fault(Tally::not_finite, Tally::last_not_finite, "are NaN or infinite where the reference is not");
+  add_fault(Tally::not_finite, Tally::last_not_finite,
+            "are NaN or infinite where the reference has another value");
 
   OutputError error = limits_of(output, probe);
   const double norm = std::sqrt(tally.sums[Tally::reference_2]);
   error.elements = output.compared();
   error.max_abs = tally.maxima[Tally::largest_error];
   error.lost_non_finite = std::llround(tally.sums[Tally::lost]);
+  error.unwritten = std::llround(tally.sums[Tally::unwritten] + tally.sums[Tally::not_finite] +
+                                 tally.sums[Tally::poisoned]);
+  if (error.defaults.scaled && !output.has(OPGATE_HAS_BOUNDS | OPGATE_OWN_COMPARISON))
+    error.far_off = std::llround(tally.sums[Tally::far_off]);
   error.reference_norm = norm;
   error.reference_print = norm > 0 ? tally.sums[Tally::projection] / norm : 0;
   if (output.sampled() && !output.has(OPGATE_OWN_COMPARISON))

@@ -1,6 +1,7 @@
 #include "worker/referee.h"
 
 #include "support/text.h"
+#include "worker/default_limits.h"
 #include "worker/inputs.h"
 #include "worker/leniency.h"
 #include "worker/npy.h"
@@ -197,6 +198,7 @@ void Referee::compare_outputs(protocol::Poison poison, protocol::Inspection& ins
     report_output(planned, trial_.probe, tallies[i], inspection);
     OutputError& error = inspection.outputs.back().error;
     error.input_scale = input_scale_;
+    error.sequential_error = sequential_error(*plan_, planned);
     if (planned.has(OPGATE_OWN_COMPARISON)) error.scaled = own_score(*copy_for_comparison(), i);
   }
 }

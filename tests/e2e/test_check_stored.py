@@ -1,7 +1,6 @@
 """`opgate check` against a stored baseline."""
 
 import json
-import os
 
 import pytest
 from e2e.scripted import by_name, case_id, findings, message, project, read_json, record_baseline

@@ -135,3 +135,10 @@ def test_shards_that_are_not_one_whole_run_are_refused(merge, tmp_path, spoil, c
     spoil(shards)
     assert complaint in merge(shards, "-o", "verdict.json", expect=2).stderr
     assert not (tmp_path / "verdict.json").exists()
+
+
+def test_shards_of_different_experiments_are_refused(merge):
+    shards = shard_verdicts()
+    for shard, digest in zip(shards, "aab", strict=True):
+        shard["head"]["source"] |= {"experiment": True, "variables": digest}
+    assert "--head-env" in merge(shards, expect=2).stderr

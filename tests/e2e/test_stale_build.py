@@ -168,3 +168,34 @@ def test_the_built_in_provider_is_judged_by_its_sources_and_not_by_their_times(o
     (folder / "lib/sdk/include/opgate/dtype.hpp").write_text("")
     assert "dtype.hpp has changed" in opgate("run", *QUICK, "--no-build", expect=2).stderr
     assert "does not build" in opgate("run", *QUICK, expect=2).stderr
+
+
+def test_a_header_that_the_build_does_not_know_of_is_built_in(opgate):
+    only_if_newer = "if [ lib/kernel.c -nt build/libkernel.so ]; then sh build.sh; fi"
+    set_version(built_project(opgate, build=only_if_newer), "new")
+    assert version_run(opgate) == "new"
+
+
+def test_a_module_that_a_generator_imports_is_a_source(opgate):
+    generator = "import words\nopen('lib/version.h', 'w').write(f'#define VERSION \"{words.VERSION}\"')"
+    write(opgate.folder, {"generate.py": generator, "words.py": "VERSION = 'old'"})
+    built_project(opgate, build="python3 -B generate.py && sh build.sh")
+    write(opgate.folder, {"words.py": "VERSION = 'new'"})
+    assert version_run(opgate) == "new"
+
+
+@pytest.mark.parametrize("how", ["included text", "renamed"])
+def test_without_a_build_command_any_change_to_an_included_file_is_an_error(opgate, how):
+    folder = opgate.folder
+    compiled.write_project(folder, build=None)
+    write(
+        folder,
+        {"lib/version.h": '#include "name.txt"', "lib/name.txt": '#define VERSION "old"', "other.h": ""},
+    )
+    compiled.commit(opgate)
+    compiled.build(folder)
+    if how == "renamed":
+        opgate.git("mv", "-f", "other.h", "lib/version.h")
+    else:
+        write(folder, {"lib/name.txt": '#define VERSION "new"'})
+    assert "old code" in opgate("run", *QUICK, expect=2).stderr

@@ -23,6 +23,9 @@ OTHERS = {
     "seventh_call_beside_a_finding": "over-tolerance",
     "unsampled_row": "over-tolerance",
     "truncated": "less-accurate",
+    "small_elements_zeroed": "less-accurate",
+    "maximum_of_all_rows": "non-finite",
+    "clamped_scores": "over-tolerance",
     "lost_nan": "over-tolerance",
 }
 SMALL = "rows = 16, cols = 512"
@@ -48,6 +51,10 @@ def gate(tmp_path_factory):
         case("clip", list(ON_CLIP), SMALL),
         case("sampled", "unsampled_row", "rows = 1000, cols = 64"),
         case("vector_add", ["truncated", "lost_nan"], "n = 8192", "f16"),
+        case("exp", "small_elements_zeroed", "n = 4096"),
+        case("total", "reordered", "rows = 16384"),
+        case("softmax", "maximum_of_all_rows", SMALL),
+        case("attention", "clamped_scores", "batch = 1, seq = 33, heads = 2, head_size = 16"),
         case("clip", "seventh_call_beside_a_finding", SMALL, more=ACCEPTED_FALLBACK),
     )
     return opgate
@@ -72,6 +79,10 @@ def test_the_same_kernels_pass_without_their_faults_and_say_how_often_they_were_
     verdict = gate.json(*PAIRED, "--head-env", "OTHER=1")
     assert findings(verdict) == {"seventh_call_beside_a_finding": {"fallback"}}
     assert by_name(verdict)["call_1"]["head"]["accuracy"]["calls"] >= 100
+
+
+def test_another_order_of_a_long_sum_passes(verdict):
+    assert findings(verdict)["reordered"] == {"error-changed"}
 
 
 def test_messages_say_what_happened(verdict):

@@ -5,7 +5,6 @@ import itertools
 import os
 
 import numpy as np
-
 import opgate
 
 WRONG = "WRONG" in os.environ
@@ -131,6 +130,44 @@ def sampled(plan, rows, cols):
 def unsampled_row(x, out):
     np.multiply(x, 2, out=out)
     out[515, 3] += WRONG
+
+
+@opgate.operator("exp")
+def exp(plan, n):
+    plan.input("x", n)
+    plan.output("out", n)
+    plan.reference(np.exp)
+
+
+@opgate.implementation("exp", name="small_elements_zeroed")
+def small_elements_zeroed(x):
+    return np.where(WRONG & (x < -4), 0, np.exp(x))
+
+
+@opgate.operator("total")
+def total(plan, rows):
+    plan.input("x", (rows, 64))
+    plan.output("out", 64)
+    plan.reference(lambda x: x.sum(0))
+
+
+@opgate.implementation("total", name="reordered")
+def reordered(x):
+    """This change alone is harmless."""
+    return x.sum(0) if WRONG else x.reshape(128, -1, 64).sum(0).sum(0)
+
+
+@opgate.implementation("softmax", name="maximum_of_all_rows")
+def maximum_of_all_rows(x):
+    powers = np.exp(x - (np.nanmax(x) if WRONG else x.max(1, keepdims=True)))
+    return powers / powers.sum(1, keepdims=True)
+
+
+@opgate.implementation("attention", name="clamped_scores")
+def clamped_scores(q, k, v):
+    scores = np.minimum(q @ k.swapaxes(-1, -2) / 4, 50 if WRONG else np.inf)
+    powers = np.exp(scores - scores.max(-1, keepdims=True))
+    return powers / powers.sum(-1, keepdims=True) @ v
 
 
 @opgate.implementation("vector_add", name="truncated")

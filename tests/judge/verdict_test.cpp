@@ -56,6 +56,11 @@ TEST(NewCases, AndMendedOnesPassWithANotice) {
   EXPECT_EQ(judge(nullptr, on_gpu({case_with_error(0.5)}), {.mode = Mode::paired}).outcome, Outcome::fail);
 }
 
+TEST(NewCases, ThatMendASlightlyWrongBaseMayTakeTwiceItsTime) {
+  EXPECT_EQ(judge_one(case_with_error(0.01), case_with_error(1e-7, 1.8e5)).outcome, Outcome::pass);
+  EXPECT_EQ(kinds_of(judge_one(case_with_error(0.01), case_with_error(1e-7, 5e5)).findings), Kinds{slower});
+}
+
 TEST(BaseCrashed, IsUndecidedWithTheBasesErrorUntilThisChangeAcceptsIt) {
   const CaseResult head = case_with_error(1e-7);
   const std::vector<Acceptance> mended{

@@ -16,7 +16,8 @@ TEST(Secrets, AreKnownByTheNamesThatToolsUse) {
       "WANDB_API_KEY NGC_CLI_API_KEY OPENAI_APIKEY SSH_PRIVATE_KEY DEPLOY_KEY GPG_PASSPHRASE "
       "DOCKER_AUTH_CONFIG "
       "GOOGLE_APPLICATION_CREDENTIALS KUBE_CONFIG npm_config__authToken NPM_CONFIG__AUTH sonar.token "
-      "ORG_GRADLE_PROJECT_signingKey HF_TOKEN2 secretValue";
+      "ORG_GRADLE_PROJECT_signingKey HF_TOKEN2 secretValue GH_APP_PEM ID_RSA GH_TOKENS BW_SESSION "
+      "OP_SESSION_me SLACK_HOOK GCP_SERVICE_ACCOUNT_JSON";
   for (const std::string& name : split(names, ' ')) EXPECT_TRUE(is_secret_name(name)) << name;
 }
 
@@ -36,6 +37,9 @@ TEST(Secrets, AreFoundInsideValues) {
   EXPECT_THAT(credentials_in("https://made-up-token@forge.invalid/a.git"), ElementsAre("made-up-token@"));
   EXPECT_THAT(credentials_in("host=db;Password=made-up;port=1"), ElementsAre("made-up"));
   EXPECT_THAT(credentials_in("AUTHORIZATION: basic bWFkZS11cA=="), ElementsAre("basic bWFkZS11cA=="));
+  EXPECT_THAT(credentials_in("--password made-up -v"), ElementsAre("made-up"));
+  EXPECT_THAT(credentials_in(R"({"auths": {"host": {"auth": "made-up", "user": "someone"}}})"),
+              ElementsAre("made-up"));
   EXPECT_THAT(credentials_in("ssh://git@forge.invalid/a.git https://forge.invalid/@a"), ElementsAre());
 }
 

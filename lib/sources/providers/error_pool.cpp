@@ -55,6 +55,8 @@ void ErrorPool::add(const std::vector<protocol::OutputSums>& trial) {
     sums.upward += before.upward;
     sums.inexact += before.inexact;
     sums.error.lost_non_finite += before.error.lost_non_finite;
+    sums.error.unwritten += before.error.unwritten;
+    if (sums.error.far_off) *sums.error.far_off += before.error.far_off.value_or(0);
     sums.error.elements += before.error.elements;
     sums.error.max_abs = std::max(sums.error.max_abs, before.error.max_abs);
     sums.error.scaled = std::max(sums.error.scaled, before.error.scaled);

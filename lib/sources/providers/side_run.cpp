@@ -29,6 +29,8 @@ std::vector<OutputError> under_own_definition(std::vector<OutputError> own,
     same->max_abs = error.max_abs;
     same->elements = error.elements;
     same->bias = error.bias;
+    same->unwritten = error.unwritten;
+    same->far_off = error.far_off;
     same->lost_non_finite = error.lost_non_finite;
   }
   return own;

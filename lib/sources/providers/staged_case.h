@@ -8,9 +8,9 @@
 
 namespace opgate::sources {
 
-/// Measuring leniency runs an operator's comparison some forty times.
+/// Measuring leniency runs an operator's comparison some sixty times.
 constexpr Timeout for_leniency(Timeout for_one) {
-  return {40 * for_one.seconds, for_one.key};
+  return {60 * for_one.seconds, for_one.key};
 }
 
 /// A request that fails ends the sides that it was for, and gives nothing. Later requests for them do

@@ -102,9 +102,9 @@ class EventStopwatch final : public GpuStopwatch {
     // An event does not wait for a non-blocking stream. Work there shows as a longer gap until every stream
     // is done than the same two events leave on an idle device.
     constexpr double jitter_ns = 3000;
-    const double elsewhere = between(returned_, done_) - between(idle_, still_idle_);
+    const double gap_ns = between(returned_, done_);
     taken_.time_ns.push_back(std::max(between(start_, returned_), 1.0) +
-                             (elsewhere > jitter_ns ? elsewhere : 0));
+                             (gap_ns > between(idle_, still_idle_) + jitter_ns ? gap_ns : 0));
   }
 
   protocol::Samples end_block() override { return taken_; }
