@@ -55,7 +55,7 @@ double arithmetic_error(const Problem& problem) {
   const Shape shape(problem);
   double score = 2;
   if (problem.inputs() == level_probe) score = level_score;
-  if (problem.inputs() == low_probe) score = 2 * level_score;
+  if (problem.inputs() == low_probe || problem.inputs() == high_probe) score = 2 * level_score;
   return score * rows::loop_error(problem.dtype(), shape.head_size) +
          rows::loop_error(problem.dtype(), shape.seq);
 }

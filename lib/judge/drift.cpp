@@ -111,7 +111,7 @@ std::optional<Finding> error_drift(const CaseResult& base, const CaseResult& hea
       if (before.output != after.output || !before.probe.empty() || !after.probe.empty()) continue;
       std::optional<Finding> drift = drift_of_output(before, after, factor, accepted);
       if (!drift || !drift->fails()) {
-        if (auto lost = lost_small_elements(before, after, factor)) drift = std::move(lost);
+        if (auto lost = lost_small_elements(before, after, factor * (1 + accepted))) drift = std::move(lost);
       }
       if (drift && (!worst || is_worse_drift(*drift, *worst))) worst = std::move(drift);
     }

@@ -8,7 +8,6 @@
 #include "repo/tree_digest.h"
 #include "support/digest.h"
 #include "support/error.h"
-#include "support/lists.h"
 #include "support/text.h"
 
 namespace opgate::repo {
@@ -60,7 +59,7 @@ BuildInputs::BuildInputs(const Checkout& checkout) : checkout_(checkout), files_
   }
   // A generator may import any module.
   const bool runs_python =
-      contains(lowercase(command + recipes), "python") || contains(command + recipes, ".py");
+      glob_match("*python*", lowercase(command + recipes)) || glob_match("*.py*", command + recipes);
   for (const std::string& path : paths) {
     const FileRole role = role_of(path);
     if (role == FileRole::inert || role == FileRole::binary || checkout.top / path == checkout.location.file)

@@ -1,4 +1,4 @@
-"""A project in C whose kernel lies in a library that the provider links, and reports its version as its name."""
+"""A project in C whose kernel lies in a library that the provider links, and is named by its version."""
 
 import os
 import subprocess

@@ -2,7 +2,7 @@
 
 Near-equal configurations win by chance, so two sides with one kernel would otherwise run different code.
 A choice reads `kernel#digest: settings`. The digest covers the kernel's source, the configurations on offer
-and the tuning key, so a kernel that has changed is tuned afresh. So is one that prunes the base's choice away.
+and the tuning key, so a kernel that has changed is tuned afresh, as is one that prunes that choice away.
 """
 
 import ast
