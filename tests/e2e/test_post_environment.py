@@ -3,7 +3,7 @@
 import pytest
 from services import verdicts
 from services.forges import HEAD, MERGE, OLDER, TOKEN, GitHub, GitLab
-from services.verdicts import failing, passing, save
+from services.verdicts import failing, passing, run_info, save
 
 QUEUE = "f" * 40
 QUEUE_BRANCH = f"gh-readonly-queue/release/1.x/pr-7-{OLDER}"
@@ -99,6 +99,7 @@ def test_a_filtered_comparison_has_a_status_of_its_own(github, opgate, tmp_path)
         ({}, {"selection": {"tags": ["quick"]}}, "gate/tag-quick"),
         ({}, {"selection": {"filters": ["a"]}}, "gate/filter-ca9781"),
         ({}, {"source": {"experiment": True}}, "gate/experiment"),
+        ({"mode": "stored", "base": run_info() | {"selection": {"tags": ["quick"]}}}, {}, "gate/tag-quick"),
         ({"mode": "limits"}, {}, "gate/limits"),
         ({"mode": "audit"}, {}, "gate/audit"),
     ],

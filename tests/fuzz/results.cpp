@@ -12,7 +12,9 @@ namespace {
 
 void show_and_reread(const Verdict& verdict) {
   without_refusal([&] {
-    for (const char* format : {"table", "markdown", "csv", "junit"}) report::render(verdict, format, false);
+    for (const OutputFormat format :
+         {OutputFormat::table, OutputFormat::markdown, OutputFormat::csv, OutputFormat::junit})
+      report::render(verdict, format, false);
     const Verdict reread = parse_verdict(verdict_text(verdict), "verdict");
     require(reread.outcome == verdict.outcome, "a saved verdict keeps its outcome");
   });

@@ -96,6 +96,16 @@ TEST_F(Scheduling, ANoisyCaseGetsMoreSamplesWithinTheBudget) {
   EXPECT_GT(source.turns.size(), 12);
 }
 
+TEST_F(Scheduling, FreshProcessesForAFailureAreNotTakenFromTheBudget) {
+  budget_s = 0.9;
+  source.behave = [&](const Situation& now) {
+    if (now.side == Side::base || now.id == small) return Behaviour();
+    return now.id == large ? wrong : Behaviour{.noise = 0.03};
+  };
+  EXPECT_EQ(measure({small, large, other}).cases[2].outcome, Outcome::pass);
+  EXPECT_GT(source.now_s, budget_s);
+}
+
 TEST_F(Scheduling, ACrashOrATimeOutEndsItsOwnCaseAlone) {
   for (const CaseStatus status : {CaseStatus::crashed, CaseStatus::timed_out}) {
     plant(Side::head, {.status = status, .blocks_until_status = 2},
