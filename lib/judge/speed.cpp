@@ -161,7 +161,7 @@ SpeedJudgement judge_timings(const Timings& timings, const Threshold& threshold,
   const Limits limits = limits_of(threshold, timings);
   const Slowdown slowdown(timings.base, timings.head, paired, context.cases);
   SpeedJudgement judgement =
-      slowdown.all().within.freedom == 0
+      slowdown.all().within.dof == 0
           ? by_threshold_alone(slowdown.all(), limits, disturbed)
           : by_intervals(slowdown, Slowdown(timings.head, timings.base, paired, context.cases), limits,
                          threshold.share, disturbed);

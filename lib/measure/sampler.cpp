@@ -10,14 +10,17 @@ constexpr int usual_block_size = 5;
 
 /// Long calls vary little, and are dear.
 int block_size_for(double call_ns) {
-  if (call_ns > 5e7) return 1;
-  return call_ns > 1e6 ? 3 : usual_block_size;
+  constexpr double long_call_ns = 1e6;
+  constexpr double very_long_call_ns = 5e7;
+  if (call_ns > very_long_call_ns) return 1;
+  return call_ns > long_call_ns ? 3 : usual_block_size;
 }
 
-/// For a run with nothing to decide: about 15 ms of calls, and more blocks on a CPU, which is noisier.
+/// For a run with nothing to decide: a CPU gets more time and blocks, since it is noisier.
 std::int64_t blocks_for(double call_ns, int block_size, bool on_gpu) {
   constexpr double overhead_ns = 1e5;
-  const double wanted = (on_gpu ? 1.5e7 : 4e7) / ((call_ns + overhead_ns) * block_size);
+  const double sampling_ns = on_gpu ? 15e6 : 40e6;
+  const double wanted = sampling_ns / ((call_ns + overhead_ns) * block_size);
   return std::clamp<std::int64_t>(std::llround(wanted), 4, on_gpu ? 8 : 16);
 }
 

@@ -28,21 +28,21 @@ std::vector<double> differences_of(const Process& base, const Process& head) {
 
 /// A side with one number is taken to be as noisy as the other.
 Uncertainty uncertainty_within(const Location& base, const Location& head) {
-  if (base.freedom > 0 && head.freedom > 0) return combine(base.uncertainty(), head.uncertainty());
-  const Location& known = base.freedom > 0 ? base : head;
+  if (base.dof > 0 && head.dof > 0) return combine(base.uncertainty(), head.uncertainty());
+  const Location& known = base.dof > 0 ? base : head;
   const double inverse_counts = 1.0 / static_cast<double>(base.count) + 1.0 / static_cast<double>(head.count);
-  return {std::sqrt(known.variance * inverse_counts), known.freedom};
+  return {std::sqrt(known.variance * inverse_counts), known.dof};
 }
 
 /// Both sides' processes are taken to scatter alike, so a lone process gets the other side's scatter.
 Uncertainty uncertainty_between(const Pooled& base, const Pooled& head) {
-  const double freedom = base.between_freedom + head.between_freedom;
-  if (freedom == 0) return {0, 1};
+  const double dof = base.between_dof + head.between_dof;
+  if (dof == 0) return {0, 1};
   const double variance =
-      (base.between_variance * base.between_freedom + head.between_variance * head.between_freedom) / freedom;
+      (base.between_variance * base.between_dof + head.between_variance * head.between_dof) / dof;
   const double inverse_counts =
       1.0 / static_cast<double>(base.processes) + 1.0 / static_cast<double>(head.processes);
-  return {std::sqrt(variance * inverse_counts), freedom};
+  return {std::sqrt(variance * inverse_counts), dof};
 }
 
 }  // namespace
@@ -52,7 +52,7 @@ double Contrast::margin(double tail) const {
   // their scatter widens the interval by a bounded multiple: at most 4.6 standard errors.
   constexpr double farthest_tail = 0.005;
   constexpr double least_freedom = 4;
-  const Uncertainty bounded{between.error, std::max(between.freedom, least_freedom)};
+  const Uncertainty bounded{between.error, std::max(between.dof, least_freedom)};
   return std::hypot(within.margin(tail), bounded.margin(std::max(tail, farthest_tail)));
 }
 
@@ -70,7 +70,7 @@ std::vector<Pair> pairs_of(const std::vector<Process>& base, const std::vector<P
     pair.location = trimmed_mean(pair.differences);
     pair.location.variance =
         std::max(pair.location.variance, partner->second->tick_variance + process.tick_variance);
-    scatter_known = scatter_known || pair.location.freedom > 0;
+    scatter_known = scatter_known || pair.location.dof > 0;
     pairs.push_back(std::move(pair));
   }
   if (!scatter_known) pairs.clear();

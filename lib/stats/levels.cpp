@@ -95,7 +95,7 @@ Pooled pool_processes(const std::vector<Process>& processes) {
   return {.centre = across.centre,
           .within = within,
           .between_variance = std::max(0.0, across.variance - within.variance * mean_inverse_count),
-          .between_freedom = across.freedom,
+          .between_dof = across.dof,
           .processes = processes.size()};
 }
 

@@ -29,7 +29,7 @@ struct Pooled {
   Location within;    ///< the noise from block to block
   /// The variance from process to process that `within` does not explain, and its degrees of freedom.
   double between_variance = 0;
-  double between_freedom = 0;
+  double between_dof = 0;
   std::size_t processes = 0;
 };
 

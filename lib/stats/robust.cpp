@@ -9,23 +9,23 @@
 namespace opgate::stats {
 
 double Uncertainty::margin(double tail) const {
-  if (freedom < 1) return std::numeric_limits<double>::infinity();
+  if (dof < 1) return std::numeric_limits<double>::infinity();
   if (error == 0) return 0;
   using InDoubles = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
-  const boost::math::students_t_distribution<double, InDoubles> student(freedom);
+  const boost::math::students_t_distribution<double, InDoubles> student(dof);
   return error * quantile(complement(student, tail));
 }
 
 Uncertainty combine(const Uncertainty& a, const Uncertainty& b) {
   const double error = std::hypot(a.error, b.error);
-  const double fewest = std::min(a.freedom, b.freedom);
+  const double fewest = std::min(a.dof, b.dof);
   if (fewest < 1 || error == 0) return {error, fewest};
-  const auto weight = [&](const Uncertainty& part) { return std::pow(part.error / error, 4) / part.freedom; };
+  const auto weight = [&](const Uncertainty& part) { return std::pow(part.error / error, 4) / part.dof; };
   return {error, std::max(fewest, 1 / (weight(a) + weight(b)))};
 }
 
 Uncertainty Location::uncertainty() const {
-  return {std::sqrt(variance / static_cast<double>(count)), freedom};
+  return {std::sqrt(variance / static_cast<double>(count)), dof};
 }
 
 Location plain_mean(const std::vector<double>& values) {
@@ -61,12 +61,12 @@ Location pool(const std::vector<Location>& groups) {
   Location all;
   for (const Location& group : groups) {
     all.centre += group.centre * static_cast<double>(group.count);
-    all.variance += group.variance * group.freedom;
-    all.freedom += group.freedom;
+    all.variance += group.variance * group.dof;
+    all.dof += group.dof;
     all.count += group.count;
   }
   all.centre /= static_cast<double>(all.count);
-  if (all.freedom > 0) all.variance /= all.freedom;
+  if (all.dof > 0) all.variance /= all.dof;
   return all;
 }
 

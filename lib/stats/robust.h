@@ -9,7 +9,7 @@ namespace opgate::stats {
 /// A standard error, with the degrees of freedom of its estimate. With none, nothing is known of the error.
 struct Uncertainty {
   double error = 0;
-  double freedom = 0;
+  double dof = 0;
 
   /// The one-sided margin of Student's t at the probability `tail`; infinite where nothing is known.
   [[nodiscard]] double margin(double tail) const;
@@ -22,7 +22,7 @@ Uncertainty combine(const Uncertainty& a, const Uncertainty& b);
 struct Location {
   double centre = 0;
   double variance = 0;  ///< of one value, as it bears on the centre
-  double freedom = 0;   ///< the degrees of freedom of `variance`
+  double dof = 0;       ///< the degrees of freedom of `variance`
   std::size_t count = 0;
 
   [[nodiscard]] Uncertainty uncertainty() const;

@@ -13,7 +13,7 @@ std::optional<Estimate> summarise_clock(const std::vector<Run>& runs, Clock cloc
   constexpr double tail = 0.025;
   const Pooled side = pool_processes(processes);
   const Uncertainty between{std::sqrt(side.between_variance / static_cast<double>(side.processes)),
-                            side.between_freedom};
+                            side.between_dof};
   const double between_margin = side.processes > 1 ? between.margin(tail) : 0;
   return estimate_from_logs(side.centre, std::hypot(side.within.uncertainty().margin(tail), between_margin));
 }

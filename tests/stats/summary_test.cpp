@@ -18,7 +18,7 @@ opgate::Run run_with(std::int64_t index, const std::vector<double>& block_times)
 TEST(TrimmedMean, DropsAFifthAtEachEnd) {
   const Location location = trimmed_mean({1000, 2, 3, 4, 5, 6, 7, 8, 9, -1000});
   EXPECT_DOUBLE_EQ(location.centre, 5.5);
-  EXPECT_EQ(location.freedom, 5);
+  EXPECT_EQ(location.dof, 5);
   // Winsorised: 3 3 3 4 5 6 7 8 8 8, whose squares about 5.5 sum to 42.5; six values are kept.
   EXPECT_NEAR(location.uncertainty().error, std::sqrt(42.5 / (6 * 5)), 1e-12);
 }
@@ -26,7 +26,7 @@ TEST(TrimmedMean, DropsAFifthAtEachEnd) {
 TEST(Uncertainty, FollowsStudent) {
   EXPECT_NEAR((Uncertainty{2, 10}.margin(0.025)), 2 * 2.228139, 1e-5);
   EXPECT_TRUE(std::isinf(Uncertainty{0, 0}.margin(0.025)));
-  EXPECT_NEAR(combine({3, 9}, {3, 9}).freedom, 18, 1e-9);
+  EXPECT_NEAR(combine({3, 9}, {3, 9}).dof, 18, 1e-9);
 }
 
 TEST(Summary, OneNumberIsItselfWithoutAnInterval) {
