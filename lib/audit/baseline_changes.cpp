@@ -43,16 +43,23 @@ LimitChanges changes_of_one_baseline(const Comparison& comparison, const Record&
   }
   for (const CaseResult& old : before.result().cases) {
     if (!ran(&old)) continue;
+    // A baseline keeps a renamed case's old id until it is refreshed.
+    const std::string id = suite::current_id(comparison.head.suite.renamed, old.id);
+    const auto listed_in = [&](const auto& cases) {
+      const Case* listed = cases.find(old.id, before.kind());
+      return listed != nullptr ? listed : cases.find(id, before.kind());
+    };
     const CaseResult* now = after.find(old.id);
-    if (now == nullptr) now = after.find(suite::current_id(comparison.head.suite.renamed, old.id));
+    if (now == nullptr) now = after.find(id);
     if (ran(now)) {
-      const Case* listed = base.find(old.id, before.kind());
+      const Case* listed = listed_in(base);
       const Rules& rules = listed != nullptr ? listed->rules : old.rules;
       append(changes, baseline::figure_changes(old, before.result().info, *now, after.result().info, rules));
       continue;
     }
     // Where the suite dropped the case too, case_changes reports that, and one finding is enough.
-    const Case* listed = head.find(old.id, before.kind());
+    const Case* listed =
+        base.find(old.id, before.kind()) != nullptr ? head.find(old.id, before.kind()) : listed_in(head);
     const bool wanted = listed != nullptr ? listed->skip.empty() : !comparison.head.has_suite();
     changes.push_back(baseline_note(wanted ? Direction::looser : Direction::drifted, old.id, Metric::none,
                                     "The baseline no longer has the case."));

@@ -20,7 +20,7 @@ constexpr double room = 4;
 /// A limit is loose from this multiple of the suggestion.
 constexpr double far_looser = 10;
 
-/// One limit of one table of the suite, over all that the baselines record under it.
+/// One metric's limit for one case, over all devices, outputs and probes.
 struct Use {
   Headroom fullest;  ///< where the error is the largest share of its limit
   double largest_limit = 0;

@@ -31,8 +31,8 @@ void accept_up_to_level(Finding& finding, std::vector<Acceptance> merged) {
   judge::accept_if_covered(finding, merged);
 }
 
-/// The ids that the run answers for. Each shard answers for all, since a merge takes an acceptance for used
-/// where any shard has no complaint.
+/// The ids against which unused acceptances are found. A shard takes all selected ids, since `merge` counts
+/// an acceptance as used unless every shard reports it.
 std::vector<std::string> ids_asked_for(const Result& run, const std::vector<Case>& listed) {
   std::vector<std::string> ids = transformed(run.cases, &CaseResult::id);
   const Selection& selection = run.info.selection;

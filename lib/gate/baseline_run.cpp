@@ -88,13 +88,13 @@ BaselineUpdate plan_update(Result run, const suite::Location& location, const su
                         .file = location.baseline(run.info.environment.device)};
   if (update.verdict.outcome != Outcome::pass) return update;
   if (!allow_disturbed) refuse_disturbed(run);
-  std::optional<Result> old = baseline::load_for_update(update.file, run, tell);
-  if (old) old = baseline::in_line_with(suite, std::move(*old), run);
-  const Result& next =
-      update.next.emplace(baseline::next_baseline(old ? &*old : nullptr, std::move(run), suite));
-  update.cases = baseline::case_updates(old ? &*old : nullptr, next);
-  if (old)
-    update.environment_changes = judge::environment_changes(old->info.environment, next.info.environment);
+  if (std::optional<Result> old = baseline::load_for_update(update.file, run, tell))
+    update.old = std::make_unique<Result>(baseline::in_line_with(suite, std::move(*old), run));
+  update.next = std::make_unique<Result>(baseline::next_baseline(update.old.get(), std::move(run), suite));
+  update.cases = baseline::case_updates(update.old.get(), *update.next);
+  if (update.old)
+    update.environment_changes =
+        judge::environment_changes(update.old->info.environment, update.next->info.environment);
   return update;
 }
 

@@ -16,8 +16,9 @@ Result take_for_baseline(const std::string& file, const suite::Suite& suite, std
                          const Selection& wanted);
 
 struct BaselineUpdate {
-  Verdict verdict;             ///< on the run, against its own limits
-  std::optional<Result> next;  ///< nothing where that is no pass
+  Verdict verdict;                     ///< on the run, against its own limits
+  std::unique_ptr<const Result> old;   ///< on the heap, since `cases` points into both
+  std::unique_ptr<const Result> next;  ///< null where the verdict is no pass
   fs::path file;
   std::vector<baseline::CaseUpdate> cases;
   std::vector<std::string> environment_changes;

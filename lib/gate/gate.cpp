@@ -56,7 +56,7 @@ std::optional<repo::Checkout> Gate::open_base() {
         repo::check_out(head, {base_->commit, request_.harness_from, request_.base_variables, request_.tell});
     if (!base || !base->overlay) return base;
     repo::refuse_identical_sides(*base, head, false);
-    // A part of the change goes unmeasured, so the pass must not stand for the whole gate's.
+    // The replaced files are not compared, so the run counts as an experiment.
     if (!base->overlay->replaced.empty()) base->source.experiment = true;
     return base;
   }
@@ -102,7 +102,7 @@ bool Gate::machine_differs(const Environment& environment) const {
   return other_timer || !judge::environment_changes(stored, environment).empty();
 }
 
-/// Only the base's code on this machine can tell what the machine did. False where it cannot be run.
+/// Running the base here too tells the environment's effect from the change's. False where it cannot be run.
 bool Gate::pair_with_base() {
   request_.tell("the environment is not the baseline's, so the base is measured here too");
   std::string obstacle = "it has no suite";

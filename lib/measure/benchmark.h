@@ -27,9 +27,9 @@ struct PlannedCase {
 /// One run: a case, in one set of processes.
 struct RunRequest {
   const PlannedCase& planned;
-  BySide<bool> sides;   ///< which take part
-  bool paired = false;  ///< in the processes where the sides take turns, though one may sit this case out
-  bool first = true;    ///< a case's first run makes every check; later ones add samples
+  BySide<bool> sides;                ///< which take part
+  bool paired = false;               ///< use the paired workers, even if only one side runs this case
+  bool first = true;                 ///< a case's first run makes every check; later ones add samples
   BySide<const CaseResult*> so_far;  ///< null before a side's first run
 };
 
@@ -43,7 +43,7 @@ struct RunOutcome {
 /// What else the machine was doing while samples were taken.
 struct Interference {
   std::string disturbance;
-  bool starved = false;
+  bool starved = false;  ///< too few cores were free for a threaded kernel
 };
 
 /// A case that is set up, and ready to be timed. Any call may throw Interrupted.

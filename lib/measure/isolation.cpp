@@ -24,7 +24,7 @@ Isolated isolate(const std::string& id, const CaseIds& earlier,
   if (!siblings.empty() && fails_after(siblings)) return {.after = siblings};
   if (siblings.size() == earlier.size()) return {};
   // A failure that comes at random follows this pattern in under one case in a hundred, whatever its rate.
-  for (int round = 0; round < 2; ++round) {
+  for (int round = 0; round < 3; ++round) {
     if (!fails_after(earlier) || fails_after({})) return {};
   }
   return {.is_own = false, .after = earlier};

@@ -58,9 +58,11 @@ Need need_for_speed(const CaseResult& base, const CaseResult& head, const judge:
   return call ? std::max(need, need_of_call_time(*call, head)) : need;
 }
 
-bool is_vague(const CaseResult& measured) {
+bool is_too_noisy_for_baseline(const CaseResult& measured) {
   const std::optional<Estimate> time_ns = stats::summarise_time(measured.runs);
-  return time_ns && time_ns->high > time_ns->value * 1.04 + 100;
+  constexpr double widest_share = 0.04;
+  constexpr double widest_ns = 100;
+  return time_ns && time_ns->high > time_ns->value * (1 + widest_share) + widest_ns;
 }
 
 }  // namespace opgate::measure

@@ -19,6 +19,6 @@ Need need_between(const CaseResult& base, const CaseResult& head, const judge::S
 Need need_for_speed(const CaseResult& base, const CaseResult& head, const judge::SpeedContext& context);
 
 /// Whether its processes differ too much for a later run to be judged against it.
-bool is_vague(const CaseResult& measured);
+bool is_too_noisy_for_baseline(const CaseResult& measured);
 
 }  // namespace opgate::measure

@@ -8,7 +8,7 @@ namespace {
 
 constexpr int usual_block_size = 5;
 
-/// Long calls vary little, and are dear.
+/// A slow kernel gets fewer calls a block, since they vary less and cost more time.
 int block_size_for(double call_ns) {
   constexpr double long_call_ns = 1e6;
   constexpr double very_long_call_ns = 5e7;

@@ -14,7 +14,7 @@ namespace opgate::measure {
 namespace {
 
 /// Processes that take turns can have a steady bias, which more blocks never outweigh and fresh processes do.
-constexpr std::int64_t most_blocks_a_run = 40;
+constexpr std::int64_t first_pass_block_limit = 40;
 
 /// Which processes a run is in.
 enum class Phase { paired, base_alone, head_alone };
@@ -52,13 +52,15 @@ class Scheduler {
   [[nodiscard]] double seconds_left() const { return schedule_.seconds_left() + spent_on_failures_s_; }
   [[nodiscard]] bool may_sample_more() const { return !schedule_.samples && seconds_left() > 0; }
 
-  /// A suspect is confirmed even when the budget is spent: it may not fail on one set of processes' word.
+  /// An apparent slowdown is measured again in fresh processes even after the budget is spent.
   [[nodiscard]] bool is_due(const CaseProgress& one) const {
     if (pass_ == 0) return true;
     if (!one.can_run(Side::head)) return false;
     const int runs = one.apart && one.planned.base ? std::max(schedule_.runs, 3) : schedule_.runs;
     if (one.runs < runs) return true;
-    if (one.runs < schedule_.most_runs && may_sample_more() && is_vague(*one.result(Side::head))) return true;
+    if (one.runs < schedule_.most_runs && may_sample_more() &&
+        is_too_noisy_for_baseline(*one.result(Side::head)))
+      return true;
     if (pass_ >= runs + most_passes(schedule_.context.mode)) return false;
     const Need need = one.need(schedule_.context);
     return need == Need::confirmation || (need == Need::more_samples && may_sample_more());
@@ -109,8 +111,8 @@ class Scheduler {
     --left_;
   }
 
-  /// A base that is broken leaves the head with nothing to be compared with, so it must break twice. Fresh
-  /// processes are dear, so after one wrong answer an implementation's others are believed.
+  /// A base that fails leaves the head with nothing to be compared with, so it is tried again. Fresh
+  /// processes take time, so for wrong outputs that holds for the first case of each implementation alone.
   bool base_is_in_doubt(const CaseProgress& one, const RunOutcome& outcome) {
     const auto is_wrong = [](const std::optional<CaseResult>& result) {
       return result && judge::has_wrong_output(*result);
@@ -194,7 +196,7 @@ class Scheduler {
     // double.
     const double left_s = seconds_left();
     const double share_s = std::max(left_s, 0.0) / static_cast<double>(left_) * (pass_ == 0 ? 2 : 1);
-    rule.most_blocks = most_blocks_a_run << std::min(pass_, 2);
+    rule.most_blocks = first_pass_block_limit << std::min(pass_, 2);
     rule.wants_more = [&, until_s = left_s - share_s](const Blocks& blocks) {
       return seconds_left() > until_s && benchmark.running().size() > 1 && !benchmark.has_fault() &&
              one.need_with(blocks, schedule_.context) == Need::more_samples;

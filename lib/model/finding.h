@@ -52,7 +52,8 @@ struct FindingTraits {
   static constexpr unsigned growth = 16;       ///< a figure grew, so accepting it sets a new level
 };
 
-/// A switch, so that a kind without a row does not compile.
+/// A switch, so that a kind without a row does not compile. A new kind also needs its words in
+/// report/wording.cpp, and its name in schemas/.
 constexpr FindingTraits traits_of(FindingKind kind) {
   using enum FindingKind;
   using enum Effect;

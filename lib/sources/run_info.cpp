@@ -20,24 +20,25 @@ void note_peak_flops(const CaseResult& measured, Device& device) {
   peak = std::max(peak, to_digits(*measured.flops / measured.time_ns->value * 1e9, 4));
 }
 
-std::vector<std::string> fallback_notes(const Refusals& refusals, Timer timer, bool has_base) {
+std::vector<std::string> fallback_notes(const Unavailable& unavailable, Timer timer, bool has_base) {
   std::vector<std::string> notes;
   if (timer == Timer::events) {
     notes.push_back(fmt::format(
         "CUPTI cannot be used ({}), so CUDA events give the times: they read 2 to 3 µs high, "
         "take in the launch, name no kernels, see no allocations, and are never compared with CUPTI's.",
-        refusals.cupti.value_or("")));
+        unavailable.cupti.value_or("")));
   }
-  if (refusals.processes) {
+  if (unavailable.processes) {
     notes.push_back(fmt::format(
         "Only one process can use the device ({}), so the code under test checks its own outputs{}.",
-        *refusals.processes,
+        *unavailable.processes,
         has_base ? ", and the sides run one after the other, held to the wider threshold of a stored baseline"
                  : ""));
-  } else if (refusals.sharing) {
+  } else if (unavailable.sharing) {
     notes.push_back(fmt::format(
         "Buffers cannot be shared between processes ({}), so the code under test checks its own outputs{}.",
-        *refusals.sharing, has_base ? ", and the threshold is wider, since the sides' buffers differ" : ""));
+        *unavailable.sharing,
+        has_base ? ", and the threshold is wider, since the sides' buffers differ" : ""));
   }
   return notes;
 }

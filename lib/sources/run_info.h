@@ -9,7 +9,7 @@ namespace opgate::sources {
 RunInfo begin_info(Worker& worker, const Selection& selection);
 
 /// What the machine refused, and what that costs.
-std::vector<std::string> fallback_notes(const Refusals& refusals, Timer timer, bool has_base);
+std::vector<std::string> fallback_notes(const Unavailable& unavailable, Timer timer, bool has_base);
 void note_checkout(const Checkout& checkout, RunInfo& info);
 
 /// Raises the device's peak to this case's rate, where it is a product that is large enough to show it.

@@ -92,7 +92,7 @@ std::vector<PlannedCase> SuiteRun::plan(const Work& work) {
 
 Result SuiteRun::begin_result(Side side, const Selection& selection) {
   Result result{begin_info(workers_->first_worker(side), selection)};
-  result.info.shared_buffers = !workers_->refusals.sharing;
+  result.info.shared_buffers = !workers_->unavailable.sharing;
   return result;
 }
 
@@ -110,9 +110,9 @@ void SuiteRun::finish_result(Side side, const std::vector<PlannedCase>& planned,
   }
   workers_->first_worker(side).describe(info);
   workers_->monitor.describe(info.environment);
-  info.shared_buffers = !workers_->refusals.sharing;
+  info.shared_buffers = !workers_->unavailable.sharing;
   info.notes = notes_;
-  std::ranges::move(fallback_notes(workers_->refusals, info.environment.timer, base_.has_value()),
+  std::ranges::move(fallback_notes(workers_->unavailable, info.environment.timer, base_.has_value()),
                     std::back_inserter(info.notes));
   if (side == Side::head && borrows_built_in(head_, info.environment.device.kind)) {
     info.notes.emplace_back(
@@ -127,7 +127,7 @@ void SuiteRun::finish_result(Side side, const std::vector<PlannedCase>& planned,
 Measured SuiteRun::measure(const Work& work) {
   const std::vector<PlannedCase> planned = plan(work);
   const std::optional<double> bandwidth = time_copy(workers_->first_group(Side::head));
-  workers_->refusals.timer_is_settled = true;
+  workers_->unavailable.timer_is_settled = true;
   Measured measured{begin_result(Side::head, work.selection)};
   RunInfo& head = measured.head.info;
   head.environment.device.peak_bytes_per_s = bandwidth;

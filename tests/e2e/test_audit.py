@@ -158,6 +158,14 @@ def test_an_operators_limits_are_followed_past_a_merged_rename(opgate):
     assert failing(project.audit()) == ["tolerance-loosened"]
 
 
+def test_a_baseline_that_drops_a_case_after_its_rename_is_worse(project):
+    project.edit('"mine"', '"ours"')
+    project.append('[renamed]\n"sum/mine" = "sum/ours"\n')
+    project.commit()
+    project.baseline(measured("gemm/other/f32/m=1"))
+    assert failing(project.audit()) == ["baseline-worsened"]
+
+
 @pytest.mark.parametrize("places", [("k/a", "k/b"), ("y", "x")])
 def test_two_suites_that_move_keep_their_own_bases(opgate, places):
     project = Project(opgate)

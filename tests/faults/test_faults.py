@@ -108,7 +108,7 @@ def test_a_fallback_on_a_gpu_says_what_it_costs_and_still_catches_faults(tmp_pat
     verdict = gate(tmp_path, "cuda", rows, env={"OPGATE_WITHOUT": without})
     assert verdict["head"]["environment"]["timer"] == timer
     assert cost in " ".join(verdict["head"]["notes"])
-    if timer == "events":  # they count a side stream until the host sees it idle, which is later than its end
+    if timer == "events":  # they see a side stream to within some microseconds
         (moved,) = [row for row in rows if row.change.name == "side_stream"]
         assert set(moved.kinds) <= {"slower"} and 0.97 < moved.speed["ratio"] < 1.5
         rows.remove(moved)

@@ -80,8 +80,8 @@ TEST(ProcessBias, HidesNoLargeSlowdown) {
 }
 
 TEST(Baselines, TakeMoreProcessesWhileTheirTimesDiffer) {
-  EXPECT_TRUE(is_vague(judge::timed_case({1e5, 1.3e5, 0.9e5, 1.1e5, 1.2e5})));
-  EXPECT_FALSE(is_vague(judge::timed_case({1e5, 1.01e5, 0.99e5, 1e5, 1e5})));
+  EXPECT_TRUE(is_too_noisy_for_baseline(judge::timed_case({1e5, 1.3e5, 0.9e5, 1.1e5, 1.2e5})));
+  EXPECT_FALSE(is_too_noisy_for_baseline(judge::timed_case({1e5, 1.01e5, 0.99e5, 1e5, 1e5})));
 }
 
 }  // namespace

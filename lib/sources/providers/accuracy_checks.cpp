@@ -5,7 +5,7 @@
 namespace opgate::sources {
 namespace {
 
-/// The pooled error of 64 values is known to about 30%. Two seeds are the least that shows a cached result.
+/// Enough to compare about a thousand elements: at least two, which shows a cached result, and at most 64.
 std::int64_t seeds_for(const protocol::Description& description) {
   constexpr std::int64_t elements_wanted = 1024;
   return std::clamp<std::int64_t>(elements_wanted / std::max<std::int64_t>(description.fewest_compared, 1), 2,

@@ -8,8 +8,8 @@ namespace opgate::sources {
 Examination examine(Target target) {
   const fs::path here = fs::current_path();
   const Checkout checkout{{runtime_folder() / suite::file_name, here, true}, {}, here};
-  Refusals refusals = Refusals::from_environment();
-  WorkerGroup group({&checkout}, target, refusals);
+  Unavailable unavailable = Unavailable::from_environment();
+  WorkerGroup group({&checkout}, target, unavailable);
   group.start();
   group.reserve(2 << 20);
   const protocol::Conditions conditions =
@@ -19,9 +19,9 @@ Examination examine(Target target) {
   info.environment.clocks_mhz = conditions.clocks_mhz;
   group.side(0).describe(info);
   return {info.environment,
-          refusals.cupti,
-          refusals.sharing,
-          refusals.processes,
+          unavailable.cupti,
+          unavailable.sharing,
+          unavailable.processes,
           other_processes(group, conditions),
           conditions.throttling};
 }

@@ -61,7 +61,7 @@ class ProviderSource::ProviderBenchmark : public measure::Benchmark {
     for (SideRun* side : staged_.running()) {
       if (request_.first) calls_.check_rare_faults(*side);
     }
-    calls_.check_surroundings();
+    calls_.check_inputs_and_guards();
     if (request_.first) check_after_timing(staged_);
     const double cost_s = to_digits(elapsed_.seconds(), 2);
     SideRun& last = staged_.sides().back();

@@ -14,7 +14,8 @@ bool must_repeat_its_bits(const SideRun& side) {
 }  // namespace
 
 RepeatedCalls::RepeatedCalls(StagedCase& staged) : staged_(staged) {
-  // Where bits may differ, each call is checked before the next overwrites it. Both sides keep one rhythm.
+  // Where bits may differ, each call is checked before the next overwrites it. The other side does
+  // the same, so that their times compare.
   for (const SideRun* side : staged.running()) one_at_a_time_ |= !must_repeat_its_bits(*side);
 }
 
@@ -107,7 +108,7 @@ std::optional<protocol::Samples> RepeatedCalls::call_and_check(SideRun& side,
   return side.running() ? samples : std::nullopt;
 }
 
-void RepeatedCalls::check_surroundings() {
+void RepeatedCalls::check_inputs_and_guards() {
   std::vector<SideRun*> sides = staged_.running();
   if (staged_.group().shares_buffers() && sides.size() > 1) sides = {sides.back()};
   for (SideRun* side : sides) {

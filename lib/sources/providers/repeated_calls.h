@@ -16,7 +16,7 @@ class RepeatedCalls {
   /// otherwise slip past a case whose speed is decided at once. Longer calls get as many as fit that time.
   void check_rare_faults(SideRun& side);
   /// The calls may have changed their inputs, or written outside their tensors.
-  void check_surroundings();
+  void check_inputs_and_guards();
 
   /// The share of the samples that had to wait for another program.
   [[nodiscard]] double delayed_share() const { return static_cast<double>(delayed_) / std::max(timed_, 1.0); }

@@ -6,21 +6,21 @@
 
 namespace opgate::sources {
 
-Refusals Refusals::from_environment() {
+Unavailable Unavailable::from_environment() {
   const std::string cause = "OPGATE_WITHOUT switches it off";
-  Refusals refusals;
+  Unavailable unavailable;
   for (const std::string& word : split(variable("OPGATE_WITHOUT").value_or(""), ',')) {
     if (word == "cupti") {
-      refusals.cupti = cause;
+      unavailable.cupti = cause;
     } else if (word == "ipc") {
-      refusals.sharing = cause;
+      unavailable.sharing = cause;
     } else if (word == "processes") {
-      refusals.sharing = refusals.processes = cause;
+      unavailable.sharing = unavailable.processes = cause;
     } else {
       fail("OPGATE_WITHOUT takes cupti, ipc and processes, not '{}'.", word);
     }
   }
-  return refusals;
+  return unavailable;
 }
 
 std::int64_t arena_step(const Device& device) {
@@ -28,8 +28,8 @@ std::int64_t arena_step(const Device& device) {
   return std::clamp<std::int64_t>(device.memory_bytes.value_or(0) / 32 / page, 1, 1024) * page;
 }
 
-WorkerGroup::WorkerGroup(const std::vector<const Checkout*>& sides, Target target, Refusals& refusals)
-    : refusals_(refusals), referee_(*sides.front(), target, Worker::Job::referee, "referee") {
+WorkerGroup::WorkerGroup(const std::vector<const Checkout*>& sides, Target target, Unavailable& unavailable)
+    : unavailable_(unavailable), referee_(*sides.front(), target, Worker::Job::referee, "referee") {
   for (const Checkout* checkout : sides) {
     sides_.emplace_back(*checkout, target, Worker::Job::side,
                         sides.size() > 1 && sides_.empty() ? "base" : "head");
@@ -66,7 +66,7 @@ void WorkerGroup::start_missing() {
     if (!worker.alive()) starting.push_back(&worker);
   }
   if (new_referee) starting.push_back(&referee_);
-  for (Worker* worker : starting) worker->launch(!refusals_.cupti);
+  for (Worker* worker : starting) worker->launch(!unavailable_.cupti);
   for (Worker* worker : starting) worker->await_ready();
 }
 
@@ -75,24 +75,24 @@ void WorkerGroup::start() {
 }
 
 bool WorkerGroup::try_start() {
-  if (refusals_.processes && sides_.size() > 1) return false;
+  if (unavailable_.processes && sides_.size() > 1) return false;
   try {
     start_missing();
   } catch (const WorkerFailure& taken) {
-    if (refusals_.processes) throw Error(taken.what());
-    refusals_.sharing = refusals_.processes = "the card's compute mode is exclusive";
+    if (unavailable_.processes) throw Error(taken.what());
+    unavailable_.sharing = unavailable_.processes = "the card's compute mode is exclusive";
     stop();
     return try_start();
   }
   // One timer's figures are never compared with another's, so where one side lacks CUPTI all go without.
   for (const Worker& worker : sides_) {
     const std::string& refusal = worker.opened().timer_note;
-    if (refusals_.cupti || refusal.empty()) continue;
-    if (refusals_.timer_is_settled) fail("CUPTI stopped working during the run: {}. Run again.", refusal);
-    refusals_.cupti = refusal;
+    if (unavailable_.cupti || refusal.empty()) continue;
+    if (unavailable_.timer_is_settled) fail("CUPTI stopped working during the run: {}. Run again.", refusal);
+    unavailable_.cupti = refusal;
   }
   for (Worker& worker : sides_) {
-    if (refusals_.cupti && worker.opened().environment.timer == Timer::cupti) worker.stop();
+    if (unavailable_.cupti && worker.opened().environment.timer == Timer::cupti) worker.stop();
   }
   start_missing();
   return true;
@@ -106,7 +106,7 @@ void WorkerGroup::share_arena(std::int64_t bytes) {
     }
     arena_ = {};
     arena_ = referee_.process().ask(protocol::Allocate{bytes, true}, internal_timeout);
-    if (arena_.token.empty()) refusals_.sharing = "the system gives no handle for shared memory";
+    if (arena_.token.empty()) unavailable_.sharing = "the system gives no handle for shared memory";
   }
   for (Worker& worker : sides_) {
     if (!shares_buffers() || worker.arena_bytes == arena_.bytes) continue;
@@ -115,7 +115,7 @@ void WorkerGroup::share_arena(std::int64_t bytes) {
       worker.arena_bytes = arena_.bytes;
     } catch (const WorkerFailure& failure) {
       if (!worker.alive()) throw;
-      refusals_.sharing = failure.what();
+      unavailable_.sharing = failure.what();
     }
   }
   if (shares_buffers()) return;

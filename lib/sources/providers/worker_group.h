@@ -6,13 +6,13 @@
 namespace opgate::sources {
 
 /// What this machine has refused so far, each with its cause. OPGATE_WITHOUT sets them, to try a fallback.
-struct Refusals {
+struct Unavailable {
   std::optional<std::string> cupti;
   std::optional<std::string> sharing;    ///< then each side has buffers of its own, and is its own referee
   std::optional<std::string> processes;  ///< then, besides, one side runs at a time
   bool timer_is_settled = false;         ///< once cases are measured, no other timer may take over
 
-  static Refusals from_environment();
+  static Unavailable from_environment();
 };
 
 /// Each growth of the arena costs every side a new mapping, so it grows in steps of this size.
@@ -21,7 +21,7 @@ std::int64_t arena_step(const Device& device);
 class WorkerGroup {
  public:
   /// The first side's checkout is the referee's too.
-  WorkerGroup(const std::vector<const Checkout*>& sides, Target target, Refusals& refusals);
+  WorkerGroup(const std::vector<const Checkout*>& sides, Target target, Unavailable& unavailable);
   WorkerGroup(const WorkerGroup&) = delete;
   WorkerGroup& operator=(const WorkerGroup&) = delete;
   ~WorkerGroup() { stop(); }
@@ -45,13 +45,13 @@ class WorkerGroup {
   [[nodiscard]] std::size_t size() const { return sides_.size(); }
   Worker& side(std::size_t index) { return sides_[index]; }
   Worker& referee_of(std::size_t index) { return shares_buffers() ? referee_ : sides_[index]; }
-  [[nodiscard]] bool shares_buffers() const { return !refusals_.sharing; }
+  [[nodiscard]] bool shares_buffers() const { return !unavailable_.sharing; }
 
  private:
   void start_missing();
   void share_arena(std::int64_t bytes);
 
-  Refusals& refusals_;
+  Unavailable& unavailable_;
   Worker referee_;
   std::deque<Worker> sides_;
   protocol::ArenaHandle arena_;

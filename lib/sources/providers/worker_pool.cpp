@@ -11,10 +11,10 @@ WorkerPool::WorkerPool(const Checkout& head, const Checkout* base, Target target
         "--device cuda: no NVIDIA GPU is visible here. Check nvidia-smi and CUDA_VISIBLE_DEVICES, or use "
         "--device cpu.");
   }
-  alone_.head.emplace(std::vector{&head}, target, refusals);
+  alone_.head.emplace(std::vector{&head}, target, unavailable);
   if (base != nullptr) {
-    alone_.base.emplace(std::vector{base}, target, refusals);
-    if (pair_.emplace(std::vector{base, &head}, target, refusals).try_start()) return;
+    alone_.base.emplace(std::vector{base}, target, unavailable);
+    if (pair_.emplace(std::vector{base, &head}, target, unavailable).try_start()) return;
     pair_.reset();
     alone_.base->start();
     stop();

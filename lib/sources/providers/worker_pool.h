@@ -24,7 +24,7 @@ class WorkerPool {
   void stop() { stop_all_but(nullptr); }
   void kill();
 
-  Refusals refusals = Refusals::from_environment();
+  Unavailable unavailable = Unavailable::from_environment();
   DeviceMonitor monitor;
 
  private:
