@@ -7,6 +7,8 @@
 #include "support/json.h"
 #include "support/text.h"
 #include "text/table.h"
+#include "sources/tests/test_source.h"
+#include "support/lists.h"
 
 namespace opgate::cli::list_command {
 namespace {
@@ -42,7 +44,8 @@ ExitCode run(const Flags& flags) {
     device = DeviceKind::cpu;
     catalog = sources::catalog_of(checkout, device);
   }
-  const std::vector<Case> all = suite::expand(checkout.suite, catalog, device);
+  std::vector<Case> all = suite::expand(checkout.suite, catalog, device);
+  append(all, sources::list_tests(checkout, {device, target.index}));
   const std::vector<Case> cases = suite::select(all, flags.measure.selection(shared));
   if (all.empty()) tell(fmt::format("the suite has no [[case]] for the device {}", name_of(device)));
   if (shared.output) save_document(*shared.output, as_json(cases, device));
@@ -56,6 +59,7 @@ ExitCode run(const Flags& flags) {
 void define(const Command& command) {
   auto& flags = command.state<Flags>();
   flags.measure.add_selection(command, flags.shared);
+  flags.shared.add_tests(command);
   flags.shared.add_output(command, "Write the list as JSON");
   flags.shared.add_format(command, OutputFormat::csv);
   command.example("opgate list --device cuda --tag splitk", "Works on a machine without a GPU too");

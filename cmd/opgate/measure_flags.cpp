@@ -76,6 +76,8 @@ Variables parse_variables(const std::vector<std::string>& assignments, std::stri
 std::string command_line(std::string_view subcommand, const SharedFlags& shared) {
   std::string line = fmt::format("opgate {}", subcommand);
   if (shared.suite) line += " --suite " + shell_quote(*shared.suite);
+  for (const std::string& arguments : shared.pytest) line += " --pytest " + shell_quote(arguments);
+  for (const std::string& name : shared.compare) line += " --compare " + shell_quote(name);
   if (shared.device) line += " --device " + shell_quote(*shared.device);
   return line;
 }

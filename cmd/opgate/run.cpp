@@ -26,7 +26,7 @@ ExitCode run(const Flags& flags) {
   const fs::path baseline = suite_run.head().location.baseline(suite_run.environment().device);
   if (selection.shard && fs::exists(baseline)) costs = load_result(baseline);
   const Result result =
-      suite_run.measure(sources::choose_work(suite_run.cases(), selection, costs ? &*costs : nullptr)).head;
+      suite_run.measure(sources::choose_work(suite_run.cases_for(selection), selection, costs ? &*costs : nullptr)).head;
 
   const Verdict verdict =
       judge::judge(nullptr, result, {.mode = Mode::limits, .command = command_line("run", shared)});
@@ -40,6 +40,7 @@ ExitCode run(const Flags& flags) {
 void define(const Command& command) {
   auto& flags = command.state<Flags>();
   flags.measure.add_selection(command, flags.shared);
+  flags.shared.add_tests(command);
   flags.measure.add_shard(command);
   flags.measure.add_sampling(command);
   flags.measure.add_no_build(command);

@@ -32,6 +32,19 @@ void SharedFlags::add_format(const Command& command, OutputFormat last) {
   command.choice("--format", format, "What to print", static_cast<std::size_t>(last) + 1);
 }
 
+void SharedFlags::add_tests(const Command& command) {
+  command.option("--pytest", pytest, "ARGS", "Take the project's own tests as cases, given pytest's arguments. May be repeated");
+  command.option("--compare", compare, "NAME", "A comparison helper of those tests, such as mylib.testing.check. May be repeated");
+}
+
+suite::Location SharedFlags::location() const {
+  if (pytest.empty() && !compare.empty()) fail("--compare names a helper of tests, so it needs --pytest.");
+  std::vector<suite::TestTable> tests;
+  tests.reserve(pytest.size());
+  for (const std::string& arguments : pytest) tests.push_back({arguments, compare});
+  return suite::locate(suite, std::move(tests));
+}
+
 DeviceChoice SharedFlags::device_choice() const {
   const std::string text = lowercase(device.value_or("auto"));
   if (text == "auto") return {};

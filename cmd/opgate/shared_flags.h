@@ -20,11 +20,15 @@ struct SharedFlags {
   std::vector<std::string> filters;
   std::optional<std::string> db;
   std::optional<std::string> output;
+  std::vector<std::string> pytest;
+  std::vector<std::string> compare;
   OutputFormat format = OutputFormat::table;
 
   void add_suite(const Command& command);
   void add_device(const Command& command,
                   const std::string& help = "Where to run (default: auto, a GPU if there is one)");
+  /// --pytest and --compare.
+  void add_tests(const Command& command);
   void add_filter(const Command& command);
   /// Adds --suite too, beside which the default database lies.
   void add_suite_and_db(const Command& command);
@@ -32,7 +36,7 @@ struct SharedFlags {
   /// Offers the formats up to `last`.
   void add_format(const Command& command, OutputFormat last = OutputFormat::junit);
 
-  [[nodiscard]] suite::Location location() const { return suite::locate(suite); }
+  [[nodiscard]] suite::Location location() const ;
   [[nodiscard]] fs::path database() const { return db ? fs::path(*db) : location().default_database(); }
   [[nodiscard]] DeviceChoice device_choice() const;
 };

@@ -20,13 +20,15 @@ struct Comparison {
   [[nodiscard]] bool covers(DeviceKind device) const { return only_device.value_or(device) == device; }
 };
 
-/// Every change between the two sides, which is what the three functions below give, in their order.
+/// Every change between the two sides, which is what the four functions below give, in their order.
 LimitChanges compare(const Comparison& comparison);
 
 /// Cases that came and went, and the changes in the limits of those that stayed.
 LimitChanges case_changes(const Comparison& comparison, const CaseList& base, const CaseList& head);
 /// Changes in what the suite sets for the run as a whole.
 LimitChanges suite_wide_changes(const Comparison& comparison, const CaseList& head);
+/// The tolerances of the project's own tests, the comparisons that they reach, and the suite's rules for them.
+LimitChanges test_changes(const Comparison& comparison);
 /// Baselines and their cases that came and went, and their figures that moved.
 LimitChanges baseline_changes(const Comparison& comparison, const CaseList& base, const CaseList& head);
 

@@ -8,6 +8,7 @@
 #include "support/error.h"
 #include "support/text.h"
 #include "text/units.h"
+#include "support/lists.h"
 
 namespace opgate::audit {
 namespace {
@@ -35,6 +36,28 @@ double round_up_to_1_2_5(double value) {
     if (round >= value) return round;
   }
   return parse_number(fmt::format("1e{}", exponent + 1)).value_or(value);
+}
+
+/// A comparison of a test that an output of zeros would pass, or that uses under a tenth of its tolerance.
+std::optional<Headroom> slack_of_test(const std::string& id, const OutputError& output) {
+  if (!output.comparison || !output.scaled) return std::nullopt;
+  const TestComparison& comparison = *output.comparison;
+  // An error of zero is luck, so the tolerance keeps room for the drift floor.
+  const double needed = room * *output.scaled;
+  std::vector<std::string> arguments;
+  bool has_room = false;
+  for (const char* name : {"rtol", "atol"}) {
+    const auto found = comparison.tolerance.find(name);
+    if (found == comparison.tolerance.end() || !(found->second > 0)) continue;
+    const double size = name[0] == 'r' ? 1 : comparison.norms.at(1) / std::sqrt(static_cast<double>(output.elements));
+    const double least = std::max(needed * found->second, output.floor * size);
+    const double value = least > 0 ? std::min(found->second, round_up_to_1_2_5(least)) : 0;
+    has_room = has_room || value < found->second;
+    arguments.push_back(fmt::format("{}={}", name, prose::figure(value)));
+  }
+  if (!comparison.zeros_pass && !(has_room && *output.scaled * far_looser < 1)) return std::nullopt;
+  return Headroom{comparison.zeros_pass ? Fit::passes_zeros : Fit::loose, id, output.output, 1, *output.scaled, std::nullopt,
+                  comparison.file, comparison.line, has_room ? join(arguments, ", ") : ""};
 }
 
 class UseOfLimits {
@@ -111,7 +134,7 @@ std::size_t count_unrecorded(const CaseList& cases, const std::set<std::string>&
 }  // namespace
 
 std::string Headroom::paste() const {
-  return suggested ? fmt::format("tolerance = {{ {} = {} }}", metric, prose::figure(*suggested)) : "";
+  return suggested ? fmt::format("tolerance = {{ {} = {} }}", metric, prose::figure(*suggested)) : arguments;
 }
 
 HeadroomReport find_misfit_limits(const Snapshot& snapshot, const Catalog& catalog,
@@ -120,9 +143,17 @@ HeadroomReport find_misfit_limits(const Snapshot& snapshot, const Catalog& catal
   const CaseList cases(snapshot.suite, baseline::learn_catalog(catalog, {&snapshot}));
   UseOfLimits uses(snapshot);
   std::set<std::string> recorded;
+  std::vector<Headroom> of_tests;
   for (const auto& [name, baseline] : snapshot.baselines) {
     if (only_device.value_or(baseline.kind()) != baseline.kind()) continue;
     for (const CaseResult& measured : baseline.result().cases) {
+      if (measured.is_test && measured.accuracy && passes_filters(filters, measured.id)) {
+        recorded.insert(measured.id);
+        for (const OutputError& output : measured.accuracy->outputs) {
+          if (auto slack = slack_of_test(measured.id, output)) of_tests.push_back(std::move(*slack));
+        }
+        continue;
+      }
       const Case as_recorded{.id = measured.id, .rules = measured.rules};
       const Case* listed = snapshot.has_suite() ? cases.find(measured.id, baseline.kind()) : &as_recorded;
       if (listed == nullptr || !measured.accuracy || !passes_filters(filters, measured.id)) continue;
@@ -135,6 +166,7 @@ HeadroomReport find_misfit_limits(const Snapshot& snapshot, const Catalog& catal
          filters.empty() ? "the suite's cases" : "a case that matches the filter");
   }
   HeadroomReport report{uses.misfits()};
+  append(report.limits, of_tests);
   sort_by_urgency(report.limits);
   if (const std::size_t missing = count_unrecorded(cases, recorded, filters); missing > 0 && !only_device)
     report.notes.push_back(fmt::format("No error is on record for {}.", format_count(missing, "case")));

@@ -5,21 +5,22 @@
 
 namespace opgate::audit {
 
-enum class Fit { loose, nearly_used_up };
+enum class Fit { loose, passes_zeros, nearly_used_up };
 constexpr auto names_of(Fit) {
-  return std::to_array<std::string_view>({"loose", "nearly-used-up"});
+  return std::to_array<std::string_view>({"loose", "passes-zeros", "nearly-used-up"});
 }
 
 /// One limit, beside the error that it has to allow.
 struct Headroom {
   Fit fit = Fit::loose;
   std::string case_id;
-  std::string metric;  ///< rel_l2 or scaled
+  std::string metric;  ///< rel_l2 or scaled, or a test's comparison
   double limit = 0;
   double error = 0;  ///< the largest on record, over all devices, outputs and probes
   std::optional<double> suggested;
   std::string file;
   int line = 0;
+  std::string arguments;  ///< for a test's comparison: the tolerance to paste
 
   /// The line for the case's table; empty where there is nothing to tighten.
   [[nodiscard]] std::string paste() const;

@@ -32,7 +32,7 @@ void refuse_foreign(const Result& run, const suite::Suite& suite, const std::str
     own.emplace(c.problem.op, c.impl);
   const auto is_own = [&](const CaseResult& measured) {
     const CaseIdParts parts = split_case_id(suite::current_id(suite.renamed, measured.id));
-    return own.contains({parts.op, parts.impl});
+    return measured.is_test || own.contains({parts.op, parts.impl});
   };
   if (run.info.suite.digest != suite.digest && !run.cases.empty() && std::ranges::none_of(run.cases, is_own))
     fail("{} has no case of {}, so it is another suite's result. Check the file, or --suite.", file,
@@ -53,7 +53,7 @@ void refuse_disturbed(const Result& run) {
 Result measure_for_baseline(sources::SuiteRun& suite_run, const Selection& selection, bool allow_disturbed,
                             const std::function<void(const std::string&)>& tell) {
   refuse_to_replace_newer(suite_run.head().location.baseline(suite_run.environment().device));
-  sources::Work work = sources::choose_work(suite_run.cases(), selection);
+  sources::Work work = sources::choose_work(suite_run.cases_for(selection), selection);
   Result result = suite_run.measure(work).head;
   constexpr int most_retries = 2;
   for (int retry = 0; retry < most_retries && !allow_disturbed && !interrupt_requested(); ++retry) {
@@ -62,6 +62,7 @@ Result measure_for_baseline(sources::SuiteRun& suite_run, const Selection& selec
     tell(fmt::format("measuring {} again: {}", format_count(disturbed.size(), "case"),
                      disturbed.begin()->second));
     std::erase_if(work.cases, [&](const Case& c) { return !disturbed.contains(c.id); });
+    work.with_tests = false;
     baseline::add_runs(result, suite_run.measure(work).head);
   }
   throw_if_interrupted();

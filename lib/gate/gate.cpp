@@ -8,6 +8,8 @@
 #include "repo/git_checkout.h"
 #include "repo/harness_overlay.h"
 #include "support/interrupt.h"
+#include "judge/tests.h"
+#include "support/lists.h"
 
 namespace opgate::gate {
 namespace {
@@ -29,6 +31,10 @@ void follow_renames(Cases& cases, const suite::Suite& suite, const std::vector<C
     std::string id = suite::current_id(suite.renamed, c.id);
     if (!in_head.contains(c.id) && in_head.contains(id) && taken.insert(id).second) c.id = std::move(id);
   }
+}
+
+std::vector<Case> cases_in(const Result& result) {
+  return transformed(result.cases, [](const CaseResult& measured) { return Case{.id = measured.id}; });
 }
 
 }  // namespace
@@ -122,7 +128,7 @@ bool Gate::pair_with_base() {
 }
 
 sources::Measured Gate::measure() {
-  const std::vector<Case>& cases = listed_ = suite_run_->cases();
+  const std::vector<Case>& cases = listed_ = suite_run_->cases_for(request_.selection);
   sources::Work work = sources::choose_work(cases, request_.selection, baseline_ ? &*baseline_ : nullptr);
   if (work.selection.shard) {
     std::set<std::string>& ids = thresholds_.cases_of_all_shards.emplace();
@@ -139,6 +145,11 @@ sources::Measured Gate::measure() {
   if (measured.base && measured.head.info.complete && !work.selection.shard &&
       measured.base->info.suite.providers == measured.head.info.suite.providers)
     repo::refuse_identical_sides(suite_run_->base().value(), request_.head, true);
+  if (measured.base) follow_renames(measured.base->cases, request_.head.suite, cases_in(measured.head));
+  if (baseline_) {
+    follow_renames(baseline_->cases, request_.head.suite, cases_in(measured.head));
+    judge::follow_tests(*baseline_, measured.head);
+  }
   if (request_.pull_request) measured.head.info.source.pull_request = *request_.pull_request;
   return measured;
 }

@@ -9,6 +9,8 @@
 #include "judge/own_findings.h"
 #include "judge/wording.h"
 #include "stats/summary.h"
+#include "judge/tests.h"
+#include "judge/environment.h"
 
 namespace opgate::judge {
 namespace {
@@ -137,6 +139,24 @@ std::string why_new(const CaseResult* base, const CaseResult& head) {
   return fmt::format("The case is broken in the base ({})", name_of(*wrong));
 }
 
+void note_other_inputs(CaseReport& report, const CaseResult& base, const CaseResult& head) {
+  if (!base.accuracy || !head.accuracy) return;
+  for (const OutputError& after : head.accuracy->outputs) {
+    const auto before = std::ranges::find(base.accuracy->outputs, after.output, &OutputError::output);
+    if (before == base.accuracy->outputs.end() || !has_other_inputs(*before, after)) continue;
+    report.findings.push_back({.kind = FindingKind::new_case,
+                               .message = fmt::format("The inputs of {} have changed, so it is held to its tolerance alone.", after.output)});
+    return;
+  }
+}
+
+/// A test that fails alike on both sides is not the change's doing.
+void excuse_shared_failures(CaseReport& report, const CaseResult& base) {
+  for (const Finding& old : own_findings(base)) {
+    for (Finding& finding : report.findings) finding.environmental = finding.environmental || is_shared(old, finding);
+  }
+}
+
 }  // namespace
 
 Finding base_crashed(const CaseResult& base) {
@@ -157,6 +177,7 @@ CaseReport report_alone(const CaseResult& head) {
 
 CaseReport report_against(const CaseResult* base, const CaseResult& head, const SpeedContext& context) {
   CaseReport report = report_alone(head);
+  if (head.is_test && base != nullptr) excuse_shared_failures(report, *base);
   if (head.status == CaseStatus::skipped && base != nullptr && base->status != CaseStatus::skipped) {
     report.findings.push_back(
         {.kind = FindingKind::missing,
@@ -165,11 +186,15 @@ CaseReport report_against(const CaseResult* base, const CaseResult& head, const 
     if (const std::string why = why_new(base, head); !why.empty()) {
       report.speed.note = why + ", so it is held to its own limits alone.";
       report.findings.push_back({.kind = FindingKind::new_case, .message = report.speed.note});
-      if (base != nullptr && base->status == CaseStatus::ok)
+      if (base != nullptr && base->status == CaseStatus::ok && !head.is_test)
         add_price_of_mending(report, *base, head, context);
     } else if (base->status != CaseStatus::ok) {
       report.findings.push_back(base_crashed(*base));
       report.speed.note = report.findings.back().message;
+    } else if (head.is_test) {
+      add_changes(report, *base, head, context);
+      note_other_inputs(report, *base, head);
+      report.speed.note = "A test is not timed.";
     } else {
       add_changes(report, *base, head, context);
       add_speed(report, *base, head, context);

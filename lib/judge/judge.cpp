@@ -203,7 +203,9 @@ void note_method(Verdict& verdict, const Policy& policy) {
                     verdict.cases.size()));
   }
   if (std::string note = sampled_rows_note(verdict); !note.empty()) verdict.notes.push_back(std::move(note));
-  const auto is_environmental = [](const Finding& finding) { return finding.environmental; };
+  const auto is_environmental = [](const Finding& finding) {
+    return finding.environmental && !finding.case_id.starts_with(test_id_prefix);
+  };
   if (std::any_of(verdict.findings.begin(), verdict.findings.end(), is_environmental)) {
     verdict.notes.emplace_back(
         "What the base's code shows on this machine too is put down to the environment, and not charged to "

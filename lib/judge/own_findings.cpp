@@ -111,7 +111,10 @@ std::vector<Finding> own_findings(const CaseResult& measured) {
     findings.push_back({.kind = fault.kind, .message = as_sentence(fault.message)});
   }
   const auto any = [](const OutputError&, const Finding&) { return true; };
-  if (auto finding = largest_breach(measured, measured.rules, any)) findings.push_back(std::move(*finding));
+  if (auto finding = largest_breach(measured, measured.rules, any)) {
+    if (measured.is_test) append_sentence(finding->message, measured.message);  // pytest's own words
+    findings.push_back(std::move(*finding));
+  }
   if (measured.status == CaseStatus::ok) {
     if (auto finding = fallback(measured)) findings.push_back(std::move(*finding));
   }

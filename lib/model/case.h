@@ -50,6 +50,9 @@ struct CaseIdParts {
 };
 CaseIdParts split_case_id(std::string_view id);
 
+/// The id of a project's own test is this, and pytest's node id.
+inline constexpr std::string_view test_id_prefix = "pytest/";
+
 /// Limits on error. An empty one is not checked or, in Rules, left to the operator.
 struct Tolerance {
   std::optional<double> rel_l2;

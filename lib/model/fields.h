@@ -127,6 +127,16 @@ void list_fields(auto& f, Leniency& v) {
   f("overlooked", v.overlooked);
 }
 
+void list_fields(auto& f, TestComparison& v) {
+  f("file", v.file);
+  f("line", v.line);
+  f("dtypes", v.dtypes);
+  f("tolerance", v.tolerance);
+  f("norms", v.norms);
+  f("prints", v.prints);
+  f.unless_default("zeros_pass", v.zeros_pass);
+}
+
 void list_fields(auto& f, OutputError& v) {
   f.required("output", v.output);
   f("probe", v.probe);
@@ -145,6 +155,7 @@ void list_fields(auto& f, OutputError& v) {
   f("leniency", v.leniency);
   f("bias", v.bias);
   f("sample", v.sample);
+  f("comparison", v.comparison);
   f.unless_default("lost_non_finite", v.lost_non_finite);
   f.unless_default("unwritten", v.unwritten);
   f("far_off", v.far_off);
@@ -174,6 +185,7 @@ void list_fields(auto& f, CaseResult& v) {
   f.required("status", v.status);
   f("message", v.message);
   f("tags", v.tags);
+  f.unless_default("is_test", v.is_test);
   f.unless_default("rules", v.rules);
   if (const OutputError* worst = v.worst_error()) {
     f.derived("limits", limits_in_force(*worst, v.rules));

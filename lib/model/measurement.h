@@ -65,6 +65,18 @@ struct Leniency {
   bool operator==(const Leniency&) const = default;
 };
 
+/// Where an output is one comparison in a project's own test. Either of its two values may be the reference.
+struct TestComparison {
+  std::string file;  ///< from the top of the checkout
+  int line = 0;
+  std::vector<std::string> dtypes;
+  std::map<std::string, double> tolerance;  ///< in force, by name; larger is looser
+  std::vector<double> norms;
+  std::vector<double> prints;  ///< a fixed projection of each value, over its norm
+  bool zeros_pass = false;
+  bool operator==(const TestComparison&) const = default;
+};
+
 /// The error of one output on one kind of inputs, pooled over seeds.
 struct OutputError {
   std::string output;
@@ -87,6 +99,7 @@ struct OutputError {
   std::optional<Leniency> leniency;
   std::optional<ErrorBias> bias;
   std::optional<RowSample> sample;
+  std::optional<TestComparison> comparison;
   std::int64_t lost_non_finite = 0;     ///< elements that are finite where the reference is NaN or infinite
   std::int64_t unwritten = 0;           ///< elements that hold poison, or a wrong NaN or infinity
   std::optional<std::int64_t> far_off;  ///< under the default limits: elements off by half their own size
@@ -135,6 +148,7 @@ struct CaseResult {
   std::vector<std::string> tags;
   Rules rules;
   int line = 0;  ///< in the suite
+  bool is_test = false;  ///< one of the project's own tests, which has errors and no times
 
   std::optional<Estimate> time_ns;  ///< follows from `runs`
   std::optional<Estimate> call_ns;

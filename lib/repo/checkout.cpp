@@ -54,9 +54,15 @@ Checkout open_checkout(const suite::Location& location, Variables variables) {
 std::optional<Checkout> open_base(const fs::path& folder, const Checkout& head, Variables variables) {
   if (!fs::is_directory(folder)) fail("the base {} is not a folder.", display_path(folder));
   const fs::path root = fs::canonical(folder);
-  const std::optional<suite::Location> location =
+  std::optional<suite::Location> location =
       root == head.location.folder ? head.location : suite::counterpart_in(folder, head.location);
+  if (!location && !head.location.tests.empty()) {
+    const fs::path inside = root / head.location.folder.lexically_relative(head.top);
+    const fs::path own = fs::is_directory(inside) ? fs::canonical(inside) : root;
+    location = {own / suite::file_name, own};
+  }
   if (!location) return std::nullopt;
+  location->tests = head.location.tests;
 
   Checkout base = open_checkout(*location, std::move(variables));
   base.source.pull_request.clear();

@@ -27,12 +27,13 @@ std::optional<Checkout> check_out(const Checkout& project, const CommitRequest& 
   const std::string commit = git.commit(request.ref);
   const std::string harness = request.harness_from ? git.commit(*request.harness_from) : "";
   const std::string own_path = git.relative(project.location.file);
-  const std::optional<std::string> found = suite::path_at(git, harness.empty() ? commit : harness, own_path);
+  std::optional<std::string> found = suite::path_at(git, harness.empty() ? commit : harness, own_path);
+  if (!found && harness.empty() && !project.location.tests.empty()) found = own_path;
   if (!found && harness.empty()) return std::nullopt;
   if (!found) fail("--harness-from: the commit {} has no {}.", harness.substr(0, 12), own_path);
   const std::string& suite_path = *found;
   const auto location_in = [&](const fs::path& tree) {
-    return suite::Location{tree / suite_path, (tree / suite_path).parent_path()};
+    return suite::Location{tree / suite_path, (tree / suite_path).parent_path(), false, project.location.tests};
   };
   std::optional<HarnessOverlay> overlay;
   if (!harness.empty()) overlay = plan_overlay(git, commit, harness, suite_path);

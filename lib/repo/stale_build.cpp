@@ -62,7 +62,7 @@ std::optional<std::string> change_to_built_in(const Checkout& checkout, DeviceKi
 std::optional<std::string> reason_to_build(const Checkout& checkout, DeviceKind device) {
   if (std::optional<std::string> change = change_to_built_in(checkout, device)) return change;
   const std::vector<fs::path> providers = own_provider_paths(checkout);
-  if (providers.empty()) return std::nullopt;
+  if (providers.empty() && checkout.suite.tests.empty()) return std::nullopt;
   for (const fs::path& file : providers) {
     if (!fs::exists(file)) return display_path(file) + " is missing";
   }

@@ -10,6 +10,8 @@
 #include "sources/run_info.h"
 #include "suite/shard.h"
 #include "support/text.h"
+#include "sources/tests/test_source.h"
+#include "support/lists.h"
 
 namespace opgate::sources {
 namespace {
@@ -63,6 +65,30 @@ std::vector<Case> SuiteRun::cases() const {
   return suite::expand(head_.suite, catalog(), options_.target.kind);
 }
 
+std::vector<Case> SuiteRun::cases_for(const Selection& selection) {
+  std::vector<Case> all = cases();
+  if (selection == Selection{}) return all;
+  const std::vector<Case> tests = list_tests(head_, options_.target);
+  tests_ = transformed(tests, &Case::id);
+  append(all, tests);
+  return all;
+}
+
+void SuiteRun::add_tests(const Work& work, Measured& measured) {
+  if (head_.suite.tests.empty() && (!base_ || base_->suite.tests.empty())) return;
+  TestWork tests{head_, base_ ? &*base_ : nullptr, options_.target, work.selection, {}, tests_};
+  for (const Case& spec : work.cases) {
+    if (spec.impl.empty()) tests.chosen.push_back(spec.id);
+  }
+  workers_->stop();
+  try {
+    run_tests(tests, measured.head, measured.base ? &*measured.base : nullptr);
+  } catch (const Interrupted&) {
+    measured.head.info.complete = false;
+  }
+  measured.head.info.duration_s = to_digits(elapsed_.seconds(), 3);
+}
+
 std::vector<Case> SuiteRun::base_cases() const {
   if (!base_) return {};
   return suite::expand_leniently(base_->suite, workers_->first_worker(Side::base).catalog(),
@@ -78,6 +104,7 @@ std::vector<PlannedCase> SuiteRun::plan(const Work& work) {
   TunedChoices of_base(workers_->first_worker(base_ ? Side::base : Side::head));
   std::vector<PlannedCase> planned;
   for (const Case& spec : work.cases) {
+    if (spec.impl.empty()) continue;  // a test
     PlannedCase& one =
         planned.emplace_back(PlannedCase{.head = of_head.resolve(spec), .stored = stored[spec.id]});
     if (const Case* in_base = base_cases[spec.id]; base_ && in_base != nullptr)
@@ -163,6 +190,7 @@ Measured SuiteRun::measure(const Work& work) {
   }
   std::ranges::move(done.notes, std::back_inserter(head.notes));
   std::ranges::copy(source.notes(), std::back_inserter(head.notes));
+  if (work.with_tests && done.complete) add_tests(work, measured);
   elapsed_ = {};
   return measured;
 }
@@ -189,7 +217,7 @@ Measured measure_suite(Checkout head, std::optional<Checkout> base, const Select
                        Options options) {
   SuiteRun session(std::move(head), std::move(base), std::move(options));
   Measured measured =
-      session.measure({suite::select(session.cases(), selection), session.base_cases(), selection});
+      session.measure({suite::select(session.cases_for(selection), selection), session.base_cases(), selection});
   throw_if_interrupted();
   return measured;
 }

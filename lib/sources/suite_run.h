@@ -28,6 +28,7 @@ struct Work {
   /// The base's. Each is measured with the head's case of the same id.
   std::vector<Case> base_cases;
   Selection selection;
+  bool with_tests = true;
   /// Without a base: close cases and suspects against this are measured again.
   const Result* baseline = nullptr;
   judge::Policy policy;  ///< for its thresholds
@@ -61,9 +62,11 @@ class SuiteRun {
   [[nodiscard]] const std::optional<Checkout>& base() const { return base_; }
   [[nodiscard]] const Catalog& catalog() const;
   [[nodiscard]] const Environment& environment() const;
-  /// Every case of the head's suite for this device, and of the base's.
+  /// Every case of the head's providers for this device, and of the base's.
   [[nodiscard]] std::vector<Case> cases() const;
   [[nodiscard]] std::vector<Case> base_cases() const;
+  /// The head's, with its tests where the selection has to choose among them. Otherwise all tests run.
+  [[nodiscard]] std::vector<Case> cases_for(const Selection& selection);
 
   /// After Ctrl-C this returns the finished cases in results marked incomplete. Keep a DeferInterrupts alive
   /// until they are saved. The workers are killed at the end; another call starts fresh ones.
@@ -72,6 +75,7 @@ class SuiteRun {
   Offer candidates(const Case& spec);
 
  private:
+  void add_tests(const Work& work, Measured& measured);
   std::vector<PlannedCase> plan(const Work& work);
   Result begin_result(Side side, const Selection& selection);
   void finish_result(Side side, const std::vector<PlannedCase>& planned, std::vector<CaseResult> cases,
@@ -82,6 +86,7 @@ class SuiteRun {
   std::optional<Checkout> base_;
   Options options_;
   Elapsed elapsed_;
+  std::vector<std::string> tests_;  ///< the head's, once they are listed
   std::vector<std::string> notes_;  ///< for every result
   std::unique_ptr<WorkerPool> workers_;
 };

@@ -114,6 +114,14 @@ std::vector<Case> expand(const Suite& suite, const Catalog& catalog, DeviceKind 
   return expand_leniently(suite, catalog, device);
 }
 
+Case test_case(const Suite& suite, const std::string& id, const TestTable& table) {
+  Case c{.id = id, .tags = table.tags, .line = table.line};
+  if (!suite.tables) return c;
+  const CaseTable no_settings;
+  for (const Setting* setting : suite.tables->settings_for(no_settings, id)) setting->apply(c, setting->value);
+  return c;
+}
+
 int line_of(const Suite& suite, const Case& c, std::string_view key) {
   const std::vector<CaseTable>& tables = suite.tables->cases;
   const auto table = std::partition_point(tables.begin(), tables.end(),

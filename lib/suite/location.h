@@ -5,6 +5,7 @@
 
 #include "model/result.h"
 #include "support/files.h"
+#include "suite/test_table.h"
 
 namespace opgate::suite {
 
@@ -14,6 +15,7 @@ struct Location {
   fs::path file;
   fs::path folder;  ///< the file's, or the current one for the built-in suite
   bool built_in = false;
+  std::vector<TestTable> tests;  ///< from flags. With any, the file need not exist
 
   [[nodiscard]] fs::path baselines_folder() const { return folder / "baselines"; }
   [[nodiscard]] fs::path baseline(const Device& device) const {
@@ -26,7 +28,7 @@ struct Location {
 };
 
 /// The named file or folder, else the nearest opgate.toml from the current folder up, else the built-in
-/// suite.
-Location locate(const std::optional<std::string>& named);
+/// suite, which `tests` replace.
+Location locate(const std::optional<std::string>& named, std::vector<TestTable> tests = {});
 
 }  // namespace opgate::suite

@@ -7,6 +7,7 @@
 #include "support/installation.h"
 #include "support/secrets.h"
 #include "support/text.h"
+#include "support/lists.h"
 
 namespace opgate::suite {
 namespace {
@@ -64,6 +65,18 @@ void read_audit(const Node& table, Suite& suite) {
   if (const Node* patterns = find_key(table, "patterns")) suite.watch_patterns = texts_of(*patterns);
 }
 
+TestTable read_tests(const Node& table) {
+  allow_keys(table, {"pytest", "compare", "env", "tags", "timeout"});
+  TestTable tests{.arguments = words_of(require_key(table, "pytest")), .line = table.line};
+  if (const Node* helpers = find_key(table, "compare")) tests.compare = texts_of(*helpers);
+  if (const Node* tags = find_key(table, "tags")) tests.tags = texts_of(*tags);
+  if (const Node* timeout = find_key(table, "timeout")) tests.timeout_s = seconds_of(*timeout);
+  if (const Node* variables = find_key(table, "env")) {
+    for (const Node& entry : entries_of(*variables)) tests.variables[entry.key] = text_of(entry);
+  }
+  return tests;
+}
+
 void read_top_level(const Node& node, Suite& suite) {
   if (node.key == "name") suite.name = words_of(node);
   if (node.key == "build") suite.build = words_of(node);
@@ -72,6 +85,7 @@ void read_top_level(const Node& node, Suite& suite) {
   if (node.key == "harness") suite.harness = texts_of(node);
   if (node.key == "record_env") suite.record_env = read_variable_names(node);
   if (node.key == "budget") suite.budget_s = seconds_of(node);
+  if (node.key == "tests") suite.tests = transformed(tables_of(node), read_tests);
   if (node.key == "audit") read_audit(node, suite);
   if (node.key == "providers") {
     for (const Node& entry : entries_of(node))
@@ -92,7 +106,7 @@ Suite parse(std::string_view text, std::string_view display_name) {
   // The version comes first: a newer suite's new keys are no mistakes.
   if (const Node* version = find_key(root, "version")) check_version(*version);
   allow_keys(root, {"version", "name", "build", "python", "python_path", "harness", "record_env", "budget",
-                    "providers", "defaults", "rule", "audit", "renamed", "accept", "case"});
+                    "providers", "defaults", "rule", "audit", "renamed", "accept", "case", "tests"});
   Suite suite{.display_name = std::string(display_name), .digest = sha256(text)};
   for (const Node& node : root.children) read_top_level(node, suite);
   suite.tables = std::make_shared<const CaseTables>(read_case_tables(root));
@@ -100,7 +114,13 @@ Suite parse(std::string_view text, std::string_view display_name) {
 }
 
 Suite load(const Location& location) {
-  return parse(read_text(location.file, limits::suite_bytes), display_path(location.file));
+  const bool has_file = location.tests.empty() || fs::exists(location.file);
+  Suite suite = parse(has_file ? read_text(location.file, limits::suite_bytes) : "", display_path(location.file));
+  for (const TestTable& tests : location.tests) {
+    suite.tests.push_back(tests);
+    suite.digest = sha256(suite.digest + tests.arguments + join(tests.compare, " "));
+  }
+  return suite;
 }
 
 }  // namespace opgate::suite

@@ -26,6 +26,7 @@ struct Suite {
   std::string display_name;  ///< of the file, for errors
   std::string digest;
   std::vector<Provider> providers;
+  std::vector<TestTable> tests;
   std::string build;   ///< a shell command that builds a fresh checkout, run beside the suite
   std::string python;  ///< the interpreter; empty: python3 on the PATH
   std::vector<std::string> python_path;  ///< folders, relative to the suite, that hold the library under test
@@ -50,6 +51,9 @@ std::vector<Case> expand(const Suite& suite, const Catalog& catalog, DeviceKind 
 /// Like expand, but an unknown operator or implementation is no error: its shape keeps the order in which it
 /// is written. For a base that is older than its suite, and for audits, which build nothing.
 std::vector<Case> expand_leniently(const Suite& suite, const Catalog& catalog, DeviceKind device);
+
+/// One of the project's own tests, with the suite's defaults and rules.
+Case test_case(const Suite& suite, const std::string& id, const TestTable& table = {});
 
 /// The cases that pass the selection's filters and tags. A filter or tag that matches nothing is an Error.
 std::vector<Case> select(std::vector<Case> cases, const Selection& selection);

@@ -10,6 +10,17 @@ void host_in_python(const Checkout& checkout, Program& program) {
   const fs::path runtime = runtime_folder();
   program.arguments = {python_of(checkout), runtime / "python/opgate/_worker.py",
                        runtime / "libopgate-worker.so"};
+  set_import_path(checkout, program);
+#ifdef OPGATE_ASAN_RUNTIME
+  // A sanitized worker library needs the run time, and what that intercepts, in Python from the start.
+  program.variables["LD_PRELOAD"] = OPGATE_ASAN_RUNTIME " libstdc++.so.6";
+  program.variables["ASAN_OPTIONS"] += ":detect_leaks=0";
+#endif
+}
+
+}  // namespace
+
+void set_import_path(const Checkout& checkout, Program& program) {
   std::vector<std::string> folders;
   folders.reserve(checkout.suite.python_path.size() + 3);
   for (const std::string& folder : checkout.suite.python_path) {
@@ -20,14 +31,7 @@ void host_in_python(const Checkout& checkout, Program& program) {
   program.variables["OPGATE_IMPORT_PATH"] = join(folders, ":");
   program.variables["OPGATE_CHECKOUT"] = checkout.top;
   if (!checkout.head_top.empty()) program.variables["OPGATE_OTHER_CHECKOUT"] = checkout.head_top;
-#ifdef OPGATE_ASAN_RUNTIME
-  // A sanitized worker library needs the run time, and what that intercepts, in Python from the start.
-  program.variables["LD_PRELOAD"] = OPGATE_ASAN_RUNTIME " libstdc++.so.6";
-  program.variables["ASAN_OPTIONS"] += ":detect_leaks=0";
-#endif
 }
-
-}  // namespace
 
 std::string python_of(const Checkout& checkout) {
   constexpr const char* override_name = "OPGATE_PYTHON";

@@ -10,6 +10,9 @@ namespace opgate::sources {
 Program worker_program(const Checkout& checkout, const std::vector<ProviderFile>& providers,
                        const Target& target, bool uses_device);
 
+/// Tells opgate's Python package where the checkout's own modules lie, and which tree it must keep out of.
+void set_import_path(const Checkout& checkout, Program& program);
+
 /// The interpreter for a checkout: OPGATE_PYTHON, else the suite's `python`, else python3 on the PATH.
 std::string python_of(const Checkout& checkout);
 

@@ -1,0 +1,87 @@
+// A project's own tests carry their limits in code, so those are compared through what the runs recorded.
+#include <fmt/format.h>
+
+#include "audit/case_pair.h"
+#include "judge/tests.h"
+#include "support/lists.h"
+#include "text/units.h"
+
+namespace opgate::audit {
+namespace {
+
+/// A tolerance may be worked out from the outputs, which then move it a little.
+constexpr double tolerance_rounding = 1e-3;
+
+void add_tolerance_changes(const OutputError& before, const OutputError& after, LimitChanges& changes) {
+  const TestComparison& now = after.comparison.value();
+  const std::map<std::string, double>& old = before.comparison.value().tolerance;
+  const auto add = [&](const std::string& name, double was, std::optional<double> is) {
+    LimitChange& change = changes.emplace_back(figure_change(FindingKind::tolerance_loosened, Metric::none, was, is));
+    change.finding.variable = name;
+    change.finding.file = now.file;
+    change.finding.line = now.line;
+    change.finding.message = fmt::format("The {} of {} was {}.", name, after.output, is ? prose::how_it_moved(was, *is) : "dropped");
+    change.finding.evidence = fmt::format("The rel_l2 error was {}, and is {}.", prose::figure(before.rel_l2.value), prose::figure(after.rel_l2.value));
+  };
+  for (const auto& [name, was] : old) {
+    const auto is = now.tolerance.find(name);
+    if (is == now.tolerance.end()) {
+      add(name, was, std::nullopt);
+    } else if (std::abs(is->second - was) > tolerance_rounding * std::abs(was)) {
+      add(name, was, is->second);
+    }
+  }
+}
+
+LimitChanges comparison_changes(const CaseResult& before, const CaseResult& after) {
+  LimitChanges changes;
+  if (!before.accuracy || !after.accuracy) return changes;
+  for (const OutputError& output : before.accuracy->outputs) {
+    const OutputError* now = same_output(after, output);
+    if (now != nullptr && output.comparison && now->comparison) add_tolerance_changes(output, *now, changes);
+    // A test that fails stops early, and fails for that.
+    if (now == nullptr && after.message.empty())
+      changes.push_back(check_change(true, Metric::output, fmt::format("The test no longer reaches {}.", output.output)));
+  }
+  return changes;
+}
+
+void add_test_changes(const Comparison& comparison, const Record& base, const Record& head, const std::string& baseline,
+                      LimitChanges& changes) {
+  if (base.is(head) || std::ranges::none_of(head.result().cases, &CaseResult::is_test)) return;
+  Result followed = base.result();
+  for (CaseResult& measured : followed.cases) {
+    if (head.find(measured.id) == nullptr) measured.id = suite::current_id(comparison.head.suite.renamed, measured.id);
+  }
+  judge::follow_tests(followed, head.result());
+  for (const CaseResult& before : followed.cases) {
+    const CaseResult* after = head.find(before.id);
+    if (!before.is_test || after == nullptr) continue;
+    const Case in_base = suite::test_case(comparison.base.suite, before.id);
+    const Case in_head = suite::test_case(comparison.head.suite, before.id);
+    LimitChanges of_test = comparison_changes(before, *after);
+    for (LimitChange& change : of_test) change.baseline = baseline;
+    append(of_test, rule_changes({in_base, in_head, head.kind()}));
+    for (LimitChange& change : of_test) change.finding.case_id = before.id;
+    append(changes, of_test);
+  }
+}
+
+}  // namespace
+
+LimitChanges test_changes(const Comparison& comparison) {
+  LimitChanges changes;
+  const std::string here = comparison.head_run ? device_slug(comparison.head_run->result().info.environment.device) : "";
+  if (comparison.base_run && comparison.head_run) add_test_changes(comparison, *comparison.base_run, *comparison.head_run, "", changes);
+  for (const auto& [name, before] : comparison.base.baselines) {
+    const auto after = comparison.head.baselines.find(name);
+    if (comparison.head_run && name == here) {
+      if (!comparison.base_run) add_test_changes(comparison, before, *comparison.head_run, name, changes);
+    } else if (after != comparison.head.baselines.end() && comparison.covers(before.kind())) {
+      add_test_changes(comparison, before, after->second, name, changes);
+    }
+  }
+  return changes;
+}
+
+}  // namespace opgate::audit

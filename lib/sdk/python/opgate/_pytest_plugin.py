@@ -1,0 +1,225 @@
+"""Runs inside pytest, and in each xdist worker. It writes one line of JSON for each thing that happens.
+
+_pytest_main.py starts it, and reads the lines.
+"""
+
+import faulthandler
+import json
+import math
+import os
+import re
+import sys
+import time
+from collections.abc import Generator
+from typing import Any
+
+import pytest
+from _pytest.runner import runtestprotocol
+
+from . import _checkout, _provenance, _test_seeds
+from ._errors import ProviderError
+from ._test_comparisons import Comparison, Recorder
+from ._test_errors import FLOORS
+from ._test_tolerances import read_approx
+
+with open(os.environ["OPGATE_TESTS_REQUEST"], encoding="utf-8") as _file:
+    _request = json.load(_file)
+_tree, _base_finder = _checkout.enter()
+_recorder = Recorder(_tree)
+_folder = os.getcwd()
+_outcome: dict[str, Any] = {}
+_stderr = os.dup(2)
+
+
+def _write(event: str, **fields: Any) -> None:
+    with open(os.path.join(_request["records"], f"{os.getpid()}.jsonl"), "a", encoding="utf-8") as file:
+        file.write(json.dumps({"event": event} | fields) + "\n")
+
+
+def _id_of(node: Any) -> str:
+    """By the path from the suite, since pytest's own root may differ between the sides."""
+    _, separator, names = node.nodeid.partition("::")
+    return f"pytest/{os.path.relpath(node.path, _folder)}{separator}{names}"
+
+
+def _name_of(test_id: str) -> str:
+    """What a test keeps when it moves to another file or class."""
+    path, bracket, parameters = test_id.partition("[")
+    return path.rpartition("::")[2] + bracket + parameters
+
+
+def _is_wanted(test_id: str, chosen: set[str], others: set[str], names: tuple[set[str], set[str]]) -> bool:
+    if test_id in chosen or test_id in others:
+        return test_id in chosen
+    if not _request["take_unlisted"] or _name_of(test_id) in names[0] | names[1]:
+        return _request["is_base"] and _name_of(test_id) in names[0]
+    globs = (
+        re.escape(glob).replace(r"\*", ".*").replace(r"\?", ".") for glob in _request["filters"] or ["*"]
+    )
+    return any(re.fullmatch(glob, test_id, re.DOTALL) for glob in globs)
+
+
+def _as_output(name: str, comparison: Comparison) -> dict[str, Any]:
+    sums, tolerance = comparison.sums, comparison.tolerance
+    has_limit = bool({"rtol", "atol"} & tolerance.keys())
+    norms = [math.sqrt(squares) for squares in sums.squares]
+    output = {
+        "output": name,
+        "dtype": sums.narrower_dtype,
+        "rel_l2": sums.rel_l2(),
+        "max_abs": sums.max_abs,
+        "elements": sums.elements,
+        "floor": FLOORS.get(sums.narrower_dtype, 0),
+        "default_limits": {"scaled": 1},
+        "comparison": {
+            "file": comparison.file,
+            "line": comparison.line,
+            "dtypes": sums.dtypes,
+            "tolerance": tolerance,
+            "norms": norms,
+            "prints": [p / norm if norm else 0 for p, norm in zip(sums.projections, norms, strict=True)],
+            "zeros_pass": has_limit and sums.zeros_pass,
+        },
+    }
+    # A helper may mean something else by its rtol and atol, so its own answer stands.
+    if has_limit and (sums.scaled <= 1) == comparison.held:
+        output["scaled"] = sums.scaled
+    elif not comparison.held:
+        output["scaled"] = math.inf
+    return output
+
+
+_test_seeds.install()
+_test_seeds.seed_all("")
+_recorder.watch_libraries()
+_approx_types = [type(pytest.approx(0)).__mro__[1]]
+for _approx in _approx_types:
+    _approx_types += _approx.__subclasses__()
+    if "__eq__" in vars(_approx):
+        _recorder.watch(_approx, "__eq__", read_approx)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector: pytest.Collector) -> Generator[None, Any, Any]:
+    _test_seeds.seed_all("")  # for inputs that are drawn when a file is imported
+    _write("start", id=_id_of(collector), time=time.time(), collecting=True)
+    report = yield
+    _write("collected", id=_id_of(collector), failure=report.longreprtext if report.failed else "")
+    return report
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    for helper in _request["compare"]:
+        try:
+            _recorder.watch_named(helper)
+        except ProviderError as error:
+            if not _request["is_base"]:  # the change may be what adds it
+                _write("error", message=str(error))
+                pytest.exit(str(error))
+    _write("listed", ids=[_id_of(item) for item in items])
+    chosen, others, done = (set(_request[key]) for key in ("chosen", "others", "done"))
+    names = (set(map(_name_of, chosen)), set(map(_name_of, others)))
+    items[:] = [i for i in items if _id_of(i) not in done and _is_wanted(_id_of(i), chosen, others, names)]
+    _write("wanted", ids=[] if _request["list_only"] else [_id_of(item) for item in items])
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_fixture_setup(fixturedef: Any) -> None:
+    _test_seeds.seed_all(
+        f"{fixturedef.argname} {_outcome.get('seed', 0) if fixturedef.scope == 'function' else 0}"
+    )
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup() -> None:
+    _recorder.watch_helpers()
+    _recorder.start_test()
+    _outcome.update(status="ok", message="")  # a rerun starts afresh
+
+
+@pytest.hookimpl(wrapper=True, trylast=True)
+def pytest_runtest_call(item: pytest.Item) -> Generator[None, Any, Any]:
+    _test_seeds.seed_all(f"{_name_of(_id_of(item))} {_outcome.get('seed', 0)}")
+    return (yield)
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport(call: Any) -> Generator[None, Any, Any]:
+    report = yield
+    if hasattr(report, "wasxfail"):
+        _outcome.update(
+            status="skipped", message=f"it is expected to fail: {report.wasxfail}".removesuffix(": ")
+        )
+    elif report.skipped:
+        _outcome.update(status="skipped", message=str(report.longrepr[2]).removeprefix("Skipped: "))
+    elif report.failed and not _outcome["message"]:
+        error = call.excinfo.value if call.excinfo else None
+        by_comparison = isinstance(error, AssertionError | None) and _recorder.keep_failed()
+        crash = getattr(report.longrepr, "reprcrash", None)
+        message = (
+            f"{crash.message} ({os.path.basename(crash.path)}:{crash.lineno})"
+            if crash
+            else report.longreprtext
+        )
+        _outcome.update(status="ok" if by_comparison else "crashed", message=message[:2000])
+        _outcome["out_of_memory"] = "MemoryError" in type(error).__name__
+    return report
+
+
+def _add_seeds(item: pytest.Item) -> None:
+    """Pools the errors of more seeds. A test that seeds itself repeats them, which is no further evidence."""
+    pooled, first = _recorder.comparisons, dict(_outcome)
+    seen = {(name, one.sums.error_2, *one.sums.squares) for name, one in pooled.items()}
+    for seed in range(1, _request["seeds"] if not first["message"] else 0):
+        _outcome["seed"] = seed
+        runtestprotocol(item, log=False, nextitem=None)
+        for name, one in _recorder.comparisons.items():
+            if name in pooled and (key := (name, one.sums.error_2, *one.sums.squares)) not in seen:
+                seen.add(key)
+                one.sums.scaled = 0  # the test is held to its tolerance on its own seed alone
+                pooled[name].sums.add(one.sums)
+    _recorder.comparisons = pooled
+    _outcome.update(first)
+
+
+def _device_is_lost() -> bool:
+    torch = sys.modules.get("torch")
+    try:
+        if torch and torch.cuda.is_initialized():
+            torch.cuda.synchronize()
+    except RuntimeError as error:
+        if _outcome["status"] != "crashed":
+            _outcome.update(status="crashed", message=str(error))
+        return True
+    return False
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, Any, Any]:
+    start = time.time()
+    _write("start", id=_id_of(item), time=start)
+    _outcome.clear()
+    _outcome.update(status="ok", message="", seed=0)
+    _recorder.start_test()
+    faulthandler.dump_traceback_later(_request["timeout_s"], exit=True, file=_stderr)
+    result = yield
+    _add_seeds(item)
+    lost = _device_is_lost()
+    faulthandler.cancel_dump_traceback_later()
+    outputs = [_as_output(name, comparison) for name, comparison in _recorder.comparisons.items()]
+    _write("end", id=_id_of(item), outputs=outputs, cost_s=round(time.time() - start, 3), **_outcome)
+    if lost:
+        os._exit(1)  # every later test would fail in this process
+    return result
+
+
+def pytest_sessionfinish() -> None:
+    files = [file for file in _provenance.module_files() if os.path.isfile(file)]
+    try:
+        if _base_finder:
+            _base_finder.check(files)
+        _checkout.OwnCodeCheck(_tree).check(files)
+    except ProviderError as error:
+        _write("error", message=str(error))
+    _write("finished", versions=_provenance.versions(set()), digest=_provenance.sources_digest(_tree, files))

@@ -1,0 +1,42 @@
+"""Gives both sides the same random inputs, whatever the order of the tests."""
+
+import functools
+import hashlib
+import random
+import sys
+from types import ModuleType
+from typing import Any
+
+from ._imports import when_imported
+
+_seed = 0
+_unseeded = random.Random()
+
+
+def seed_all(name: str) -> None:
+    global _seed
+    _seed = int.from_bytes(hashlib.sha256(name.encode(errors="replace")).digest()[:4], "little")
+    random.seed(_seed)
+    _unseeded.seed(_seed)
+    if numpy_random := sys.modules.get("numpy.random"):
+        numpy_random.seed(_seed)
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(_seed)
+    if cupy := sys.modules.get("cupy"):
+        cupy.random.seed(_seed)
+
+
+def install() -> None:
+    when_imported("numpy.random", _seed_numpy)
+    when_imported("torch", lambda torch: torch.manual_seed(_seed))
+
+
+def _seed_numpy(module: ModuleType) -> None:
+    plain = module.default_rng
+
+    @functools.wraps(plain)
+    def default_rng(seed: Any = None) -> Any:
+        return plain(_unseeded.getrandbits(64) if seed is None else seed)
+
+    vars(module)["default_rng"] = default_rng
+    module.seed(_seed)
