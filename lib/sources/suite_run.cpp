@@ -8,10 +8,10 @@
 #include "sources/providers/staged_case.h"
 #include "sources/providers/tuned.h"
 #include "sources/run_info.h"
-#include "suite/shard.h"
-#include "support/text.h"
 #include "sources/tests/test_source.h"
+#include "suite/shard.h"
 #include "support/lists.h"
+#include "support/text.h"
 
 namespace opgate::sources {
 namespace {
@@ -215,9 +215,9 @@ Work choose_work(std::vector<Case> cases, Selection selection, const Result* bas
 
 Measured measure_suite(Checkout head, std::optional<Checkout> base, const Selection& selection,
                        Options options) {
-  SuiteRun session(std::move(head), std::move(base), std::move(options));
-  Measured measured =
-      session.measure({suite::select(session.cases_for(selection), selection), session.base_cases(), selection});
+  SuiteRun suite_run(std::move(head), std::move(base), std::move(options));
+  Measured measured = suite_run.measure(
+      {suite::select(suite_run.cases_for(selection), selection), suite_run.base_cases(), selection});
   throw_if_interrupted();
   return measured;
 }

@@ -19,8 +19,8 @@ _DTYPE_NAMES = {
     "float8_e4m3fn": "f8e4m3",
     "float8_e5m2": "f8e5m2",
 }
-# Drift under these is harmless. A test's reference is often as narrow as the kernel, so a narrow dtype gets two
-# roundoffs. A wide one gets 32, for another order of summation.
+# Drift under these is harmless. A test's reference is often as narrow as the kernel, so a narrow dtype gets
+# two roundoffs. A wide one gets 32, for another order of summation.
 FLOORS = {
     "f64": 2.0**-48,
     "f32": 2.0**-19,
@@ -33,7 +33,7 @@ FLOORS = {
 
 @dataclass
 class Sums:
-    """They add up over chunks, repeats and seeds. Either value may be the reference, so both are summarised."""
+    """They add up over chunks, repeats and seeds. Either value may be the reference, so both are kept."""
 
     dtypes: list[str] = field(default_factory=lambda: ["", ""])
     elements: int = 0
@@ -152,7 +152,7 @@ def _widened(library: Any, values: Any) -> Any:
 
 
 def _apparent_dtype(library: Any, wide: Any, declared: str) -> str:
-    """Tests often widen a 16-bit result before they compare it. Whole numbers fit any dtype, and tell nothing."""
+    """Tests often widen a 16-bit result before they compare it. Whole numbers fit any dtype."""
     sample = wide[:4096].real
     if declared not in ("f32", "f64") or len(sample) < 32 or bool((sample == library.round(sample)).all()):
         return declared

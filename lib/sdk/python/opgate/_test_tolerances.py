@@ -120,7 +120,7 @@ LIBRARY_COMPARISONS: dict[str, dict[str, Reader]] = {
 
 
 def helper_reader(helper: Callable[..., Any]) -> Reader:
-    """A project's helper compares its first two arrays, and its arguments with a tolerance's name are that."""
+    """A project's helper compares its first two arrays. Its tolerance is known by the arguments' names."""
     signature = inspect.signature(helper)
 
     def read(*arguments: Any, **keywords: Any) -> Compared:
