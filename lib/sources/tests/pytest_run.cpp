@@ -50,6 +50,8 @@ PytestRun run_pytest(const Checkout& checkout, Side side, const suite::TestTable
                                           {"filters", choice.filters},
                                           {"seeds", choice.seeds},
                                           {"list_only", choice.list_only}}));
+  // pytest looks upwards for its settings, and from a cached base it would reach the head's.
+  if (checkout.lease) write_atomically(checkout.top.parent_path().parent_path() / "pytest.ini", "[pytest]\n");
   Program program = pytest_program(checkout, table, target);
   program.arguments.insert(program.arguments.end(), {request, answer});
   const ProgramOutput output = run_program(program);
