@@ -9,7 +9,6 @@
 
 namespace opgate::baseline {
 
-
 /// A baseline, or another result, whose cases can be looked up by id. Copies share the data.
 class Record {
  public:

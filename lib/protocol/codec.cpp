@@ -131,6 +131,7 @@ void list_fields(auto& f, SetUp& v) {
   f("hint", v.hint);
   f("overwritten", v.overwritten);
   f("workspace_bytes", v.workspace_bytes);
+  f("poison", v.poison);
 }
 
 void list_fields(auto& f, Called& v) {

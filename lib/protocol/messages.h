@@ -199,6 +199,7 @@ struct SetUp {
   std::string hint;
   std::int64_t workspace_bytes = 0;      ///< this side's own; the staging has room for the larger side's
   std::vector<std::string> overwritten;  ///< likewise
+  Poison poison = Poison::nan;           ///< for what the set-up allocates
 };
 
 /// The call that compiles and autotunes. It does not wait for the device, so that a kernel that never ends

@@ -28,7 +28,7 @@ void Launcher::set_up(const Memory& arena, const protocol::SetUp& request) {
   call.workspace_bytes = static_cast<std::size_t>(request.workspace_bytes);
   registry_.inbox().reports.clear();
   calls_ = 0;
-  poison_ = protocol::Poison::nan;
+  poison_ = request.poison;
   call.poison = poison_byte(poison_);
   stage_->reset(poison_);
   backend_.synchronise();

@@ -1,8 +1,10 @@
 #include "worker/poison.h"
 
+#include <dlfcn.h>
 #include <malloc.h>
 
 #include <array>
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
 
@@ -22,6 +24,18 @@ void poison_thread_cache(unsigned char byte) {
       std::free(block);
     }
   }
+}
+
+[[gnu::noinline]] void poison_stack(unsigned char byte) {
+  std::array<unsigned char, 256 << 10> below;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled next
+  std::memset(below.data(), byte, below.size());
+  asm volatile("" : : "r"(below.data()) : "memory");
+}
+
+/// Python, as the other host, has no such wrapper of malloc.
+void set_wrappers_poison(int byte) {
+  static auto* const poison = static_cast<std::atomic<int>*>(dlsym(RTLD_DEFAULT, "opgate_malloc_poison"));
+  if (poison != nullptr) *poison = byte;
 }
 
 }  // namespace
@@ -44,9 +58,12 @@ PoisonedHeap::PoisonedHeap(unsigned char byte) {
   // New blocks get the complement of the lowest byte. The bit above it keeps the value from 0, which is off.
   mallopt(M_PERTURB, 0x100 | (byte ^ 0xFF));
   poison_thread_cache(byte);
+  set_wrappers_poison(byte);
+  poison_stack(byte);
 }
 
 PoisonedHeap::~PoisonedHeap() {
+  set_wrappers_poison(-1);
   mallopt(M_PERTURB, 0);
 }
 

@@ -14,7 +14,7 @@ unsigned char output_poison_byte(protocol::Poison poison, Dtype dtype);
 unsigned char output_guard_byte(protocol::Poison poison);
 
 /// While one exists, what malloc hands out is filled with a byte. That takes in `new`, and NumPy's and
-/// PyTorch's arrays on the host.
+/// PyTorch's arrays on the host. The stack below its maker is filled too.
 class PoisonedHeap {
  public:
   explicit PoisonedHeap(unsigned char byte);

@@ -194,6 +194,7 @@ def test_without_a_build_command_any_change_to_an_included_file_is_an_error(opga
     )
     compiled.commit(opgate)
     compiled.build(folder)
+    assert version_run(opgate) == "old"
     if how == "renamed":
         opgate.git("mv", "-f", "other.h", "lib/version.h")
     else:

@@ -36,6 +36,7 @@ DTYPES = {
     "attention": FLOATS,
     "running_sum": [*FLOATS, "tf32", *FP8, *INTEGERS],
 }
+BATCH = 50
 WRONG_OUTPUT = {"over-tolerance", "non-finite", "nondeterministic", "less-accurate"}
 
 
@@ -205,7 +206,10 @@ def gate(program, libraries, changes, folder, env):
 
 def misjudged(program, libraries, changes, harmless, folder, env):
     """A spoiled kernel must fail for its output, and a harmless one pass."""
-    gate(program, libraries, changes, folder, env)
+    # Each failure is tried again in fresh processes, which load every kernel of their batch.
+    for first in range(0, len(changes), BATCH):
+        (folder / str(first)).mkdir()
+        gate(program, libraries, changes[first : first + BATCH], folder / str(first), env)
     if harmless:
         return [change for change in changes if change.verdict != "pass" or change.findings]
     return [

@@ -77,6 +77,18 @@ void check_first_seed(StagedCase& staged) {
 
 void check_after_timing(StagedCase& staged) {
   check_repeat(staged, {1, {}, protocol::Poison::low});
+  // What a set-up allocates is poisoned once, and `max` swallows NaN. So a quick one is repeated with the
+  // others.
+  for (SideRun* side : staged.running()) {
+    const double quick_s = side->python ? 0.05 : 1;  // Python's may compile or tune again
+    if (side->set_up_s > quick_s || (!side->python && is_gpu(staged.group().device().kind))) continue;
+    if (!side->config.empty()) side->hint = side->config;
+    for (const protocol::Poison poison : {protocol::Poison::high, protocol::Poison::low}) {
+      staged.ask(*side, protocol::TearDown{}, StagedCase::timeout_for_calls(*side, 1));
+      if (const auto first = staged.set_up_and_inspect(*side, poison))
+        side->errors.add_repeat(first->outputs, side->calls);
+    }
+  }
 }
 
 void record_own_definition(StagedCase& staged, SideRun& head) {

@@ -1,6 +1,7 @@
 #include "sources/providers/repeated_calls.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "stats/robust.h"
 
@@ -88,16 +89,16 @@ std::optional<protocol::Samples> RepeatedCalls::call_and_check(SideRun& side,
                                                                const protocol::RepeatCalls& request) {
   std::optional<protocol::Samples> samples = call(side, request);
   if (!samples) return std::nullopt;
-  for (auto latest = samples->deviations.rbegin(); latest != samples->deviations.rend(); ++latest) {
-    if (!staged_.ask(side, protocol::RecallOutputs{latest->call}, internal_timeout)) return std::nullopt;
-    const std::optional<protocol::Inspection> inspection = staged_.inspect(side, {latest->poison});
+  for (const protocol::Deviation& latest : std::views::reverse(samples->deviations)) {
+    if (!staged_.ask(side, protocol::RecallOutputs{latest.call}, internal_timeout)) return std::nullopt;
+    const std::optional<protocol::Inspection> inspection = staged_.inspect(side, {latest.poison});
     if (!inspection) return std::nullopt;
     if (!inspection->faults.empty() && inspection->faults.front().kind != FindingKind::non_finite) {
       blame(side, request.count, inspection->faults);  // the outputs may be those of damaged inputs
       break;
     }
     side.add_faults(inspection->faults);
-    side.errors.add_repeat(inspection->outputs, latest->call);
+    side.errors.add_repeat(inspection->outputs, latest.call);
     if (must_repeat_its_bits(side) && side.faults.empty()) {
       side.add_faults(
           {{FindingKind::nondeterministic,

@@ -22,7 +22,8 @@ class StagedCase {
 
   bool prepare(const protocol::Trial& trial);
   /// Sets the side up, makes its first call, and has the outputs checked.
-  std::optional<protocol::Inspection> set_up_and_inspect(SideRun& side);
+  std::optional<protocol::Inspection> set_up_and_inspect(SideRun& side,
+                                                         protocol::Poison poison = protocol::Poison::nan);
   std::optional<protocol::Inspection> call_and_inspect(SideRun& side, const protocol::CallOnce& call);
   /// Has what the last call left behind checked. The faults are not charged to anyone.
   std::optional<protocol::Inspection> inspect(const SideRun& side, const protocol::Inspect& request);

@@ -7,7 +7,7 @@ and the tuning key, so a kernel that has changed is tuned afresh, as is one that
 
 import ast
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from types import ModuleType
 from typing import Any
 
@@ -88,7 +88,7 @@ class _WatchedCache:
 
     def __init__(self, tuner: Any, watch: _Watch, keywords: dict[str, Any]) -> None:
         self.choices, self._watch = tuner.cache, watch
-        self._candidates = lambda: tuner.prune_configs(keywords)
+        self._candidates: Callable[[], Any] = lambda: tuner.prune_configs(keywords)
         self._name = getattr(tuner, "base_fn", tuner.fn).__name__
         self._identity = (list(_sources(tuner.fn, {}).values()), [_settings(c) for c in tuner.configs])
 

@@ -104,7 +104,7 @@ def implementation(
 
 
 def setup(op: str, **settings: Any) -> Callable[[F], F]:
-    """Like `implementation`, but the function runs once a case, untimed.
+    """Like `implementation`, but the function runs before a case's calls, untimed.
 
     It returns the function to time, which takes no arguments, or a `Prepared`. The tensors stay put, but get
     new contents between calls: what is derived from their values belongs in `before`.
