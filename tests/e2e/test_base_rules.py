@@ -197,7 +197,9 @@ COMPARED_BY = OWN_OPERATOR.replace(
 )
 
 
-@pytest.mark.parametrize("flags", [(), ("--paired",)], ids=["stored", "paired"])
+@pytest.mark.parametrize(
+    "flags", [pytest.param((), marks=pytest.mark.slow), ("--paired",)], ids=["stored", "paired"]
+)
 @pytest.mark.parametrize(
     ("old", "new", "metric"),
     [

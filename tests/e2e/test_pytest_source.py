@@ -82,6 +82,7 @@ def test_unchanged_tests_pass_with_the_same_errors_and_leave_the_tree_clean(opga
     assert opgate.git("status", "--porcelain") == ""
 
 
+@pytest.mark.slow
 def test_an_error_that_grows_inside_the_tolerance_fails_and_its_command_repeats_it(opgate):
     project(opgate)
     write(opgate.folder, {"mylib/__init__.py": FAULTY})
@@ -108,6 +109,7 @@ def test_a_tolerance_that_rose_fails_wherever_it_came_from_until_it_is_accepted(
     check(opgate, *named)
 
 
+@pytest.mark.slow
 def test_every_way_of_testing_less_fails(opgate):
     compare = COMPARISONS["by_name"]
     names = ("skipped", "xfailed", "deselected", "gone", "unreached", "ruled")
@@ -137,6 +139,7 @@ def test_new_moved_reordered_and_reworded_tests_pass(opgate):
     assert [(one["kind"], one["case"][-5:]) for one in verdict["findings"]] == [("new", "added")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("arguments", ["tests -x", "tests -n 2"])
 def test_failures_are_named_and_the_other_tests_still_run(opgate, arguments):
     compare = COMPARISONS["by_name"]
@@ -156,6 +159,7 @@ def test_failures_are_named_and_the_other_tests_still_run(opgate, arguments):
     assert any(one["case"].endswith("both_sides") and not one["fails"] for one in verdict["findings"])
 
 
+@pytest.mark.slow
 def test_a_test_that_hangs_times_out(opgate):
     suite = "[[tests]]\npytest = 'tests'\ntimeout = 1\nenv = { NAP = '60' }"
     bodies = {"hangs": "import time; time.sleep(int(os.environ['NAP']))", "last": COMPARISONS["by_name"]}
@@ -172,6 +176,7 @@ def test_tests_that_the_base_cannot_collect_are_undecided(opgate):
     assert "absent" in verdict["findings"][0]["message"]
 
 
+@pytest.mark.slow
 def test_other_inputs_are_said_and_not_compared(opgate):
     project(opgate, {"by_name": COMPARISONS["by_name"]})
     write(
@@ -182,6 +187,7 @@ def test_other_inputs_are_said_and_not_compared(opgate):
     assert "inputs of assert_allclose(*pair) have changed" in finding["message"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flags", "words"),
     [
@@ -214,6 +220,7 @@ def test_a_stored_baseline_the_history_and_the_audit_work_on_tests(opgate):
     assert len(opgate.json("history")["runs"]) == 2
 
 
+@pytest.mark.slow
 def test_shards_take_each_test_once_and_miss_none_that_is_gone(opgate):
     project(opgate)
     write(opgate.folder, {"tests/test_norm.py": source({n: COMPARISONS[n] for n in list(COMPARISONS)[1:]})})
@@ -223,6 +230,7 @@ def test_shards_take_each_test_once_and_miss_none_that_is_gone(opgate):
     assert len(merged["cases"]) == len(COMPARISONS) and failing(merged) == {"by_name": {"missing"}}
 
 
+@pytest.mark.slow
 def test_bisect_finds_the_commit_that_spoilt_a_test(opgate):
     project(opgate, {"by_name": COMPARISONS["by_name"]})
     for library in (FAULTY, FAULTY + "\n    # A remark"):

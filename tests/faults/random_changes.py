@@ -12,6 +12,7 @@ import random
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -206,10 +207,14 @@ def gate(program, libraries, changes, folder, env):
 
 def misjudged(program, libraries, changes, harmless, folder, env):
     """A spoiled kernel must fail for its output, and a harmless one pass."""
+
     # Each failure is tried again in fresh processes, which load every kernel of their batch.
-    for first in range(0, len(changes), BATCH):
+    def gate_batch(first):
         (folder / str(first)).mkdir()
         gate(program, libraries, changes[first : first + BATCH], folder / str(first), env)
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(gate_batch, range(0, len(changes), BATCH)))
     if harmless:
         return [change for change in changes if change.verdict != "pass" or change.findings]
     return [
