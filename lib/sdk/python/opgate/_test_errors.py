@@ -135,7 +135,8 @@ def _flat_pair(first: Any, second: Any) -> tuple[Any, Any, Any]:
     if any(a != b and 1 not in (a, b) for a, b in zip(*shapes, strict=True)):
         return library, pair[0].reshape(-1)[:0], pair[1].reshape(-1)[:0]
     shape = tuple(a if b == 1 else b for a, b in zip(*shapes, strict=True))
-    return library, *(library.broadcast_to(value, shape).reshape(-1) for value in pair)
+    first, second = (library.broadcast_to(value, shape).reshape(-1) for value in pair)
+    return library, first, second
 
 
 def _as_numpy(value: Any) -> Any:

@@ -143,9 +143,8 @@ def helper_reader(helper: Callable[..., Any]) -> Reader:
                 if name in ("decimal", "places"):
                     tolerance[f"10^-{name}"] = 10.0 ** -float(value)
                 elif _LOWER_LIMIT.search(name):
-                    tolerance[f"{100 if value > 1 else 1} - {name}"] = (100 if value > 1 else 1) - float(
-                        value
-                    )
+                    whole = 100 if float(value) > 1 else 1
+                    tolerance[f"{whole} - {name}"] = whole - float(value)
                 else:
                     tolerance[name] = float(value)
         values = [v for name, v in named.items() if not TOLERANCE_NAME.search(name) or hasattr(v, "shape")]
