@@ -168,6 +168,13 @@ def test_a_test_that_hangs_times_out(opgate):
     assert [case["status"] for case in result["cases"]] == ["timed-out", "ok"]
 
 
+def test_a_seed_that_a_fixture_sets_stands(opgate):
+    conftest = "import numpy, pytest\n@pytest.fixture(autouse=True)\ndef seed(): numpy.random.seed(42)"
+    body = "assert np.random.rand() == np.random.RandomState(42).rand()"
+    project(opgate, {"seeded": body}, {"tests/conftest.py": conftest})
+    assert [case["head"]["status"] for case in check(opgate)["cases"]] == ["ok"]
+
+
 def test_tests_that_the_base_cannot_collect_are_undecided(opgate):
     project(opgate, files={"mylib/__init__.py": "import absent"})
     write(opgate.folder, {"mylib/__init__.py": LIBRARY})

@@ -124,24 +124,22 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     _write("wanted", ids=[] if _request["list_only"] else [_id_of(item) for item in items])
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_fixture_setup(fixturedef: Any) -> None:
-    _test_seeds.seed_all(
-        f"{fixturedef.argname} {_outcome.get('seed', 0) if fixturedef.scope == 'function' else 0}"
-    )
+@pytest.hookimpl(wrapper=True)
+def pytest_fixture_setup(fixturedef: Any) -> Generator[None, Any, Any]:
+    """A fixture that tests share must not depend on which of them comes first, nor they on it."""
+    if fixturedef.scope == "function":
+        return (yield)
+    with _test_seeds.apart(fixturedef.argname):
+        return (yield)
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_runtest_setup() -> None:
+def pytest_runtest_setup(item: pytest.Item) -> None:
     _recorder.watch_helpers()
     _recorder.start_test()
     _outcome.update(status="ok", message="")  # a rerun starts afresh
-
-
-@pytest.hookimpl(wrapper=True, trylast=True)
-def pytest_runtest_call(item: pytest.Item) -> Generator[None, Any, Any]:
-    _test_seeds.seed_all(f"{_name_of(_id_of(item))} {_outcome.get('seed', 0)}")
-    return (yield)
+    # Before the fixtures, so that a seed which the project sets in one stands.
+    _test_seeds.seed_all(f"{_name_of(_id_of(item))} {_outcome['seed']}")
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)

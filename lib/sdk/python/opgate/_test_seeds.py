@@ -4,17 +4,21 @@ import functools
 import hashlib
 import random
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import ModuleType
 from typing import Any
 
 from ._imports import when_imported
 
+_name = ""
 _seed = 0
 _unseeded = random.Random()
 
 
 def seed_all(name: str) -> None:
-    global _seed
+    global _name, _seed
+    _name = name
     _seed = int.from_bytes(hashlib.sha256(name.encode(errors="replace")).digest()[:4], "little")
     random.seed(_seed)
     _unseeded.seed(_seed)
@@ -24,6 +28,17 @@ def seed_all(name: str) -> None:
         torch.manual_seed(_seed)
     if cupy := sys.modules.get("cupy"):
         cupy.random.seed(_seed)
+
+
+@contextmanager
+def apart(name: str) -> Iterator[None]:
+    """Seeds by `name` for a while, and then as before."""
+    before = _name
+    seed_all(name)
+    try:
+        yield
+    finally:
+        seed_all(before)
 
 
 def install() -> None:
