@@ -99,13 +99,13 @@ struct OutputError {
   std::optional<Leniency> leniency;
   std::optional<ErrorBias> bias;
   std::optional<RowSample> sample;
-  std::optional<TestComparison> comparison;
   std::int64_t lost_non_finite = 0;     ///< elements that are finite where the reference is NaN or infinite
   std::int64_t unwritten = 0;           ///< elements that hold poison, or a wrong NaN or infinity
   std::optional<std::int64_t> far_off;  ///< under the default limits: elements off by half their own size
-  double sequential_error =
-      0;                  ///< under the default floor: the most that another order of summation explains
+  /// Under the default floor: the most that another order of summation explains.
+  double sequential_error = 0;
   std::int64_t call = 0;  ///< of a repeat: which call of its process it was, from 1
+  std::optional<TestComparison> comparison;
   bool operator==(const OutputError&) const = default;
 
   [[nodiscard]] bool is_repeat() const { return probe == repeats_probe; }
@@ -148,7 +148,6 @@ struct CaseResult {
   std::vector<std::string> tags;
   Rules rules;
   int line = 0;  ///< in the suite
-  bool is_test = false;  ///< one of the project's own tests, which has errors and no times
 
   std::optional<Estimate> time_ns;  ///< follows from `runs`
   std::optional<Estimate> call_ns;
@@ -170,6 +169,7 @@ struct CaseResult {
   std::optional<double> cost_s;            ///< wall time of one run, for splitting a suite evenly
   std::vector<std::string> acceptances;    ///< in a baseline: digests of the [[accept]]s that it includes
   std::map<std::string, double> counters;  ///< other harnesses' other figures
+  bool is_test = false;                    ///< one of the project's own tests, which has errors and no times
 
   bool operator==(const CaseResult&) const = default;
   /// `reported_kernel`, or else the longest kernel; empty where neither is known.

@@ -30,25 +30,30 @@ RunInfo full_info() {
 CaseResult full_case() {
   const Rules rules{{1e-5, 2}, 0.02, 0.2, 0.3, 4, {false, false, false, false, false, false},
                     "*fused*", true};
-  const OutputError error{"out",
-                          "shifted",
-                          "f16",
-                          {HUGE_VAL},
-                          0.5,
-                          0.1,
-                          64,
-                          1e-7,
-                          true,
-                          {1e-3, 1},
-                          2,
-                          3,
-                          4,
-                          5,
-                          Leniency{1, 2, 0.5, HUGE_VAL},
-                          ErrorBias{9, 0.5, -1},
-                          RowSample{8, 64},
-                          2,
-                          7};
+  const OutputError error{
+      "out",
+      "shifted",
+      "f16",
+      {HUGE_VAL},
+      0.5,
+      0.1,
+      64,
+      1e-7,
+      true,
+      {1e-3, 1},
+      2,
+      3,
+      4,
+      5,
+      Leniency{1, 2, 0.5, HUGE_VAL, 3},
+      ErrorBias{9, 0.5, -1},
+      RowSample{8, 64},
+      2,
+      7,
+      3,
+      1e-6,
+      9,
+      TestComparison{"test.py", 4, {"f16", "f32"}, {{"rtol", 0.5}}, {1, 2}, {3, 4}, true}};
   return {"sum/mine/f16/n=8",
           CaseStatus::timed_out,
           "message",
@@ -72,7 +77,8 @@ CaseResult full_case() {
           {"sum/mine/f16/n=4"},
           0.25,
           {"acceptance"},
-          {{"counter", 12}}};
+          {{"counter", 12}},
+          true};
 }
 
 TEST(Documents, AResultComesBackWhole) {
