@@ -4,11 +4,11 @@
 #include "model/documents.h"
 #include "output.h"
 #include "sources/providers/catalog.h"
+#include "sources/tests/test_source.h"
 #include "support/json.h"
+#include "support/lists.h"
 #include "support/text.h"
 #include "text/table.h"
-#include "sources/tests/test_source.h"
-#include "support/lists.h"
 
 namespace opgate::cli::list_command {
 namespace {

@@ -26,7 +26,9 @@ ExitCode run(const Flags& flags) {
   const fs::path baseline = suite_run.head().location.baseline(suite_run.environment().device);
   if (selection.shard && fs::exists(baseline)) costs = load_result(baseline);
   const Result result =
-      suite_run.measure(sources::choose_work(suite_run.cases_for(selection), selection, costs ? &*costs : nullptr)).head;
+      suite_run
+          .measure(sources::choose_work(suite_run.cases_for(selection), selection, costs ? &*costs : nullptr))
+          .head;
 
   const Verdict verdict =
       judge::judge(nullptr, result, {.mode = Mode::limits, .command = command_line("run", shared)});

@@ -33,8 +33,10 @@ void SharedFlags::add_format(const Command& command, OutputFormat last) {
 }
 
 void SharedFlags::add_tests(const Command& command) {
-  command.option("--pytest", pytest, "ARGS", "Take the project's own tests as cases, given pytest's arguments. May be repeated");
-  command.option("--compare", compare, "NAME", "A comparison helper of those tests, such as mylib.testing.check. May be repeated");
+  command.option("--pytest", pytest, "ARGS",
+                 "Take the project's own tests as cases, given pytest's arguments. May be repeated");
+  command.option("--compare", compare, "NAME",
+                 "A comparison helper of those tests, such as mylib.testing.check. May be repeated");
 }
 
 suite::Location SharedFlags::location() const {

@@ -36,7 +36,7 @@ struct SharedFlags {
   /// Offers the formats up to `last`.
   void add_format(const Command& command, OutputFormat last = OutputFormat::junit);
 
-  [[nodiscard]] suite::Location location() const ;
+  [[nodiscard]] suite::Location location() const;
   [[nodiscard]] fs::path database() const { return db ? fs::path(*db) : location().default_database(); }
   [[nodiscard]] DeviceChoice device_choice() const;
 };

@@ -27,7 +27,8 @@ LimitChanges compare(const Comparison& comparison);
 LimitChanges case_changes(const Comparison& comparison, const CaseList& base, const CaseList& head);
 /// Changes in what the suite sets for the run as a whole.
 LimitChanges suite_wide_changes(const Comparison& comparison, const CaseList& head);
-/// The tolerances of the project's own tests, the comparisons that they reach, and the suite's rules for them.
+/// The tolerances of the project's own tests, the comparisons that they reach, and the suite's rules for
+/// them.
 LimitChanges test_changes(const Comparison& comparison);
 /// Baselines and their cases that came and went, and their figures that moved.
 LimitChanges baseline_changes(const Comparison& comparison, const CaseList& base, const CaseList& head);

@@ -6,9 +6,9 @@
 
 #include "baseline/learned_catalog.h"
 #include "support/error.h"
+#include "support/lists.h"
 #include "support/text.h"
 #include "text/units.h"
-#include "support/lists.h"
 
 namespace opgate::audit {
 namespace {
@@ -49,15 +49,23 @@ std::optional<Headroom> slack_of_test(const std::string& id, const OutputError& 
   for (const char* name : {"rtol", "atol"}) {
     const auto found = comparison.tolerance.find(name);
     if (found == comparison.tolerance.end() || !(found->second > 0)) continue;
-    const double size = name[0] == 'r' ? 1 : comparison.norms.at(1) / std::sqrt(static_cast<double>(output.elements));
+    const double size =
+        name[0] == 'r' ? 1 : comparison.norms.at(1) / std::sqrt(static_cast<double>(output.elements));
     const double least = std::max(needed * found->second, output.floor * size);
     const double value = least > 0 ? std::min(found->second, round_up_to_1_2_5(least)) : 0;
     has_room = has_room || value < found->second;
     arguments.push_back(fmt::format("{}={}", name, prose::figure(value)));
   }
   if (!comparison.zeros_pass && !(has_room && *output.scaled * far_looser < 1)) return std::nullopt;
-  return Headroom{comparison.zeros_pass ? Fit::passes_zeros : Fit::loose, id, output.output, 1, *output.scaled, std::nullopt,
-                  comparison.file, comparison.line, has_room ? join(arguments, ", ") : ""};
+  return Headroom{comparison.zeros_pass ? Fit::passes_zeros : Fit::loose,
+                  id,
+                  output.output,
+                  1,
+                  *output.scaled,
+                  std::nullopt,
+                  comparison.file,
+                  comparison.line,
+                  has_room ? join(arguments, ", ") : ""};
 }
 
 class UseOfLimits {

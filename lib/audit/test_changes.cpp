@@ -16,12 +16,16 @@ void add_tolerance_changes(const OutputError& before, const OutputError& after, 
   const TestComparison& now = after.comparison.value();
   const std::map<std::string, double>& old = before.comparison.value().tolerance;
   const auto add = [&](const std::string& name, double was, std::optional<double> is) {
-    LimitChange& change = changes.emplace_back(figure_change(FindingKind::tolerance_loosened, Metric::none, was, is));
+    LimitChange& change =
+        changes.emplace_back(figure_change(FindingKind::tolerance_loosened, Metric::none, was, is));
     change.finding.variable = name;
     change.finding.file = now.file;
     change.finding.line = now.line;
-    change.finding.message = fmt::format("The {} of {} was {}.", name, after.output, is ? prose::how_it_moved(was, *is) : "dropped");
-    change.finding.evidence = fmt::format("The rel_l2 error was {}, and is {}.", prose::figure(before.rel_l2.value), prose::figure(after.rel_l2.value));
+    change.finding.message = fmt::format("The {} of {} was {}.", name, after.output,
+                                         is ? prose::how_it_moved(was, *is) : "dropped");
+    change.finding.evidence =
+        fmt::format("The rel_l2 error was {}, and is {}.", prose::figure(before.rel_l2.value),
+                    prose::figure(after.rel_l2.value));
   };
   for (const auto& [name, was] : old) {
     const auto is = now.tolerance.find(name);
@@ -33,25 +37,51 @@ void add_tolerance_changes(const OutputError& before, const OutputError& after, 
   }
 }
 
+/// How a comparison has come to check less than it did; empty where it has not.
+std::string loss_of_reach(const OutputError& before, const OutputError& after) {
+  const TestComparison& was = before.comparison.value();
+  const TestComparison& is = after.comparison.value();
+  if (2 * is.size < was.size) return fmt::format("has {} elements, and had {}", is.size, was.size);
+  // NaN equals NaN in many comparisons. Where a mask is drawn at random, its share may move a little.
+  const double share =
+      static_cast<double>(was.non_finite) / static_cast<double>(std::max<std::int64_t>(was.size, 1));
+  if (static_cast<double>(is.non_finite) >
+      std::min(1.5 * share, (1 + share) / 2) * static_cast<double>(is.size))
+    return fmt::format("has {} elements that are NaN or infinite, and had {}", is.non_finite, was.non_finite);
+  // A kernel that has become exact leaves its reference as it was.
+  const bool both_moved = was.norms.size() == 2 && is.norms.size() == 2 && is.norms[0] != was.norms[0] &&
+                          is.norms[1] != was.norms[1];
+  const bool reference_narrowed = was.dtypes != is.dtypes;
+  if (before.max_abs > 0 && after.max_abs == 0 && is.size >= 32 && (both_moved || reference_narrowed))
+    return "now has two equal values, and no longer the reference that it had";
+  return {};
+}
+
 LimitChanges comparison_changes(const CaseResult& before, const CaseResult& after) {
   LimitChanges changes;
   if (!before.accuracy || !after.accuracy) return changes;
   for (const OutputError& output : before.accuracy->outputs) {
     const OutputError* now = same_output(after, output);
-    if (now != nullptr && output.comparison && now->comparison) add_tolerance_changes(output, *now, changes);
+    if (now != nullptr && output.comparison && now->comparison) {
+      add_tolerance_changes(output, *now, changes);
+      if (const std::string loss = loss_of_reach(output, *now); !loss.empty())
+        changes.push_back(check_change(true, Metric::reference, fmt::format("{} {}.", now->output, loss)));
+    }
     // A test that fails stops early, and fails for that.
     if (now == nullptr && after.message.empty())
-      changes.push_back(check_change(true, Metric::output, fmt::format("The test no longer reaches {}.", output.output)));
+      changes.push_back(
+          check_change(true, Metric::output, fmt::format("The test no longer reaches {}.", output.output)));
   }
   return changes;
 }
 
-void add_test_changes(const Comparison& comparison, const Record& base, const Record& head, const std::string& baseline,
-                      LimitChanges& changes) {
+void add_test_changes(const Comparison& comparison, const Record& base, const Record& head,
+                      const std::string& baseline, LimitChanges& changes) {
   if (base.is(head) || std::ranges::none_of(head.result().cases, &CaseResult::is_test)) return;
   Result followed = base.result();
   for (CaseResult& measured : followed.cases) {
-    if (head.find(measured.id) == nullptr) measured.id = suite::current_id(comparison.head.suite.renamed, measured.id);
+    if (head.find(measured.id) == nullptr)
+      measured.id = suite::current_id(comparison.head.suite.renamed, measured.id);
   }
   judge::follow_tests(followed, head.result());
   for (const CaseResult& before : followed.cases) {
@@ -71,8 +101,10 @@ void add_test_changes(const Comparison& comparison, const Record& base, const Re
 
 LimitChanges test_changes(const Comparison& comparison) {
   LimitChanges changes;
-  const std::string here = comparison.head_run ? device_slug(comparison.head_run->result().info.environment.device) : "";
-  if (comparison.base_run && comparison.head_run) add_test_changes(comparison, *comparison.base_run, *comparison.head_run, "", changes);
+  const std::string here =
+      comparison.head_run ? device_slug(comparison.head_run->result().info.environment.device) : "";
+  if (comparison.base_run && comparison.head_run)
+    add_test_changes(comparison, *comparison.base_run, *comparison.head_run, "", changes);
   for (const auto& [name, before] : comparison.base.baselines) {
     const auto after = comparison.head.baselines.find(name);
     if (comparison.head_run && name == here) {

@@ -4,11 +4,11 @@
 #include "history/record.h"
 #include "judge/findings.h"
 #include "judge/judge.h"
+#include "judge/tests.h"
 #include "model/documents.h"
 #include "repo/git_checkout.h"
 #include "repo/harness_overlay.h"
 #include "support/interrupt.h"
-#include "judge/tests.h"
 #include "support/lists.h"
 
 namespace opgate::gate {

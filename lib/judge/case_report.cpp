@@ -6,11 +6,11 @@
 
 #include "judge/accept.h"
 #include "judge/changes.h"
+#include "judge/environment.h"
 #include "judge/own_findings.h"
+#include "judge/tests.h"
 #include "judge/wording.h"
 #include "stats/summary.h"
-#include "judge/tests.h"
-#include "judge/environment.h"
 
 namespace opgate::judge {
 namespace {
@@ -144,8 +144,11 @@ void note_other_inputs(CaseReport& report, const CaseResult& base, const CaseRes
   for (const OutputError& after : head.accuracy->outputs) {
     const auto before = std::ranges::find(base.accuracy->outputs, after.output, &OutputError::output);
     if (before == base.accuracy->outputs.end() || !has_other_inputs(*before, after)) continue;
-    report.findings.push_back({.kind = FindingKind::new_case,
-                               .message = fmt::format("The inputs of {} have changed, so it is held to its tolerance alone.", after.output)});
+    report.findings.push_back(
+        {.kind = FindingKind::new_case,
+         .message = fmt::format("The inputs of {} have changed, so it is held to its tolerance alone.",
+                                after.output),
+         .metric = Metric::inputs});
     return;
   }
 }
@@ -153,7 +156,8 @@ void note_other_inputs(CaseReport& report, const CaseResult& base, const CaseRes
 /// A test that fails alike on both sides is not the change's doing.
 void excuse_shared_failures(CaseReport& report, const CaseResult& base) {
   for (const Finding& old : own_findings(base)) {
-    for (Finding& finding : report.findings) finding.environmental = finding.environmental || is_shared(old, finding);
+    for (Finding& finding : report.findings)
+      finding.environmental = finding.environmental || is_shared(old, finding);
   }
 }
 

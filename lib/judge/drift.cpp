@@ -5,8 +5,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "judge/wording.h"
 #include "judge/tests.h"
+#include "judge/wording.h"
 
 namespace opgate::judge {
 namespace {

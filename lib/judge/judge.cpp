@@ -203,6 +203,16 @@ void note_method(Verdict& verdict, const Policy& policy) {
                     verdict.cases.size()));
   }
   if (std::string note = sampled_rows_note(verdict); !note.empty()) verdict.notes.push_back(std::move(note));
+  std::vector<const Finding*> other_inputs;
+  for (const Finding& finding : verdict.findings) {
+    if (finding.kind == FindingKind::new_case && finding.metric == Metric::inputs)
+      other_inputs.push_back(&finding);
+  }
+  if (!other_inputs.empty()) {
+    verdict.notes.push_back(fmt::format("The errors of {} were not compared. {}: {}",
+                                        format_count(other_inputs.size(), "test"),
+                                        other_inputs.front()->case_id, other_inputs.front()->message));
+  }
   const auto is_environmental = [](const Finding& finding) {
     return finding.environmental && !finding.case_id.starts_with(test_id_prefix);
   };

@@ -38,7 +38,8 @@ void follow_tests(Result& base, const Result& head) {
   for (const CaseResult& measured : base.cases) in_base.insert(measured.id);
   std::multimap<std::string, const CaseResult*> newcomers;
   for (const CaseResult& measured : head.cases) {
-    if (measured.is_test && !in_base.contains(measured.id)) newcomers.emplace(name_of_test(measured.id), &measured);
+    if (measured.is_test && !in_base.contains(measured.id))
+      newcomers.emplace(name_of_test(measured.id), &measured);
   }
   for (CaseResult& measured : base.cases) {
     if (!measured.is_test) continue;

@@ -135,6 +135,8 @@ void list_fields(auto& f, TestComparison& v) {
   f("norms", v.norms);
   f("prints", v.prints);
   f.unless_default("zeros_pass", v.zeros_pass);
+  f("size", v.size);
+  f.unless_default("non_finite", v.non_finite);
 }
 
 void list_fields(auto& f, OutputError& v) {

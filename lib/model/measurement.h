@@ -74,6 +74,8 @@ struct TestComparison {
   std::vector<double> norms;
   std::vector<double> prints;  ///< a fixed projection of each value, over its norm
   bool zeros_pass = false;
+  std::int64_t size = 0;        ///< its elements, on one seed
+  std::int64_t non_finite = 0;  ///< those of them that are NaN or infinite in either value
   bool operator==(const TestComparison&) const = default;
 };
 

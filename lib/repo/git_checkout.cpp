@@ -33,7 +33,8 @@ std::optional<Checkout> check_out(const Checkout& project, const CommitRequest& 
   if (!found) fail("--harness-from: the commit {} has no {}.", harness.substr(0, 12), own_path);
   const std::string& suite_path = *found;
   const auto location_in = [&](const fs::path& tree) {
-    return suite::Location{tree / suite_path, (tree / suite_path).parent_path(), false, project.location.tests};
+    return suite::Location{tree / suite_path, (tree / suite_path).parent_path(), false,
+                           project.location.tests};
   };
   std::optional<HarnessOverlay> overlay;
   if (!harness.empty()) overlay = plan_overlay(git, commit, harness, suite_path);

@@ -118,7 +118,8 @@ Case test_case(const Suite& suite, const std::string& id, const TestTable& table
   Case c{.id = id, .tags = table.tags, .line = table.line};
   if (!suite.tables) return c;
   const CaseTable no_settings;
-  for (const Setting* setting : suite.tables->settings_for(no_settings, id)) setting->apply(c, setting->value);
+  for (const Setting* setting : suite.tables->settings_for(no_settings, id))
+    setting->apply(c, setting->value);
   return c;
 }
 

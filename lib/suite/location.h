@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "model/result.h"
-#include "support/files.h"
 #include "suite/test_table.h"
+#include "support/files.h"
 
 namespace opgate::suite {
 

@@ -5,9 +5,9 @@
 #include "support/digest.h"
 #include "support/error.h"
 #include "support/installation.h"
+#include "support/lists.h"
 #include "support/secrets.h"
 #include "support/text.h"
-#include "support/lists.h"
 
 namespace opgate::suite {
 namespace {
@@ -115,7 +115,8 @@ Suite parse(std::string_view text, std::string_view display_name) {
 
 Suite load(const Location& location) {
   const bool has_file = location.tests.empty() || fs::exists(location.file);
-  Suite suite = parse(has_file ? read_text(location.file, limits::suite_bytes) : "", display_path(location.file));
+  Suite suite =
+      parse(has_file ? read_text(location.file, limits::suite_bytes) : "", display_path(location.file));
   for (const TestTable& tests : location.tests) {
     suite.tests.push_back(tests);
     suite.digest = sha256(suite.digest + tests.arguments + join(tests.compare, " "));

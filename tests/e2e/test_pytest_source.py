@@ -168,6 +168,25 @@ def test_a_test_that_hangs_times_out(opgate):
     assert [case["status"] for case in result["cases"]] == ["timed-out", "ok"]
 
 
+def test_a_comparison_that_checks_less_fails(opgate):
+    bodies = {
+        "sliced": "assert_allclose(pair[0][0, :1], pair[1][0, :1], rtol=0.05)",
+        "itself": "assert_allclose(pair[0], pair[0].copy(), rtol=0.05)",
+        "nan": "assert_allclose(pair[0] * np.nan, pair[1] * np.nan, rtol=0.05)",
+    }
+    project(opgate, dict.fromkeys(bodies, COMPARISONS["by_name"]))
+    write(opgate.folder, {"tests/test_norm.py": source(bodies)})
+    assert failing(check(opgate, expect=1)) == {name: {"check-weakened"} for name in bodies}
+
+
+def test_absolute_paths_in_arguments_and_ids_mean_each_sides_own_tree(opgate):
+    tests = f"{HEADER}\n@pytest.mark.parametrize('file', [__file__])\ndef test_it(pair, file): {COMPARISONS['by_name']}"
+    project(opgate, files={"tests/test_norm.py": tests})
+    write(opgate.folder, {"tests/test_norm.py": tests.replace("0.05", "0.5")})
+    verdict = check(opgate, arguments=opgate.folder / "tests", expect=1)
+    assert [one["kind"] for one in verdict["findings"]] == ["tolerance-loosened"]
+
+
 def test_a_seed_that_a_fixture_sets_stands(opgate):
     conftest = "import numpy, pytest\n@pytest.fixture(autouse=True)\ndef seed(): numpy.random.seed(42)"
     body = "assert np.random.rand() == np.random.RandomState(42).rand()"
@@ -190,8 +209,8 @@ def test_other_inputs_are_said_and_not_compared(opgate):
         opgate.folder,
         {"tests/test_norm.py": source({"by_name": COMPARISONS["by_name"]}).replace("(8,", "(32,")},
     )
-    (finding,) = check(opgate)["findings"]
-    assert "inputs of assert_allclose(*pair) have changed" in finding["message"]
+    (note,) = check(opgate)["notes"]
+    assert "inputs of assert_allclose(*pair) have changed" in note
 
 
 @pytest.mark.slow

@@ -55,7 +55,8 @@ PytestRun run_pytest(const Checkout& checkout, Side side, const suite::TestTable
   Program program = pytest_program(checkout, table, target);
   program.arguments.insert(program.arguments.end(), {request, answer});
   const ProgramOutput output = run_program(program);
-  const std::string what = fmt::format("{}pytest {}", side == Side::base ? "in the base, " : "", table.arguments);
+  const std::string what =
+      fmt::format("{}pytest {}", side == Side::base ? "in the base, " : "", table.arguments);
   if (output.exit_code != 0) fail("{}: {}", what, redact_secrets(std::string(trim(output.err))));
   const Json json = parse_json(read_bytes(answer), what);
   if (json.contains("error")) fail("{}: {}", what, redact_secrets(text_at(json, "/error")));
@@ -64,7 +65,8 @@ PytestRun run_pytest(const Checkout& checkout, Side side, const suite::TestTable
   run.failure = redact_secrets(std::move(run.failure));
   if (side == Side::head && !run.failure.empty()) fail("{}: {}", what, run.failure);
   if (side == Side::head && run.listed.empty() && run.cases.empty())
-    fail("{}: there is no test to run. Check the arguments with: pytest --collect-only {}", what, table.arguments);
+    fail("{}: there is no test to run. Check the arguments with: pytest --collect-only {}", what,
+         table.arguments);
   for (CaseResult& measured : run.cases) {
     const Case spec = suite::test_case(checkout.suite, measured.id, table);
     measured.message = redact_secrets(std::move(measured.message));

@@ -88,7 +88,8 @@ std::vector<Case> list_tests(const Checkout& checkout, const Target& target) {
   std::vector<Case> cases;
   std::set<std::string> seen;
   for (const suite::TestTable& table : checkout.suite.tests) {
-    for (const std::string& id : run_pytest(checkout, Side::head, table, target, {.list_only = true}).listed) {
+    for (const std::string& id :
+         run_pytest(checkout, Side::head, table, target, {.list_only = true}).listed) {
       if (seen.insert(id).second) cases.push_back(suite::test_case(checkout.suite, id, table));
     }
   }
@@ -99,7 +100,8 @@ void run_tests(const TestWork& work, Result& head, Result* base) {
   SideTests of_head(work.head, Side::head, work.target, head);
   if (base == nullptr) return of_head.run(choice_for(work, Side::head));
   SideTests of_base(*work.base, Side::base, work.target, *base);
-  at_once([&] { of_base.run(choice_for(work, Side::base)); }, [&] { of_head.run(choice_for(work, Side::head)); });
+  at_once([&] { of_base.run(choice_for(work, Side::base)); },
+          [&] { of_head.run(choice_for(work, Side::head)); });
   // The other side may be what filled the device.
   for (SideTests* side : {&of_base, &of_head}) side->run_again(side->out_of_memory, 1);
 

@@ -8,6 +8,7 @@ import importlib.util
 import json
 import math
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -21,7 +22,13 @@ _NO_TESTS = 5  # pytest's exit status
 
 def _arguments(request: Json) -> list[str] | None:
     """None where the head has added every path that is named, so that the base has no such test."""
-    words = [path for word in shlex.split(request["arguments"]) for path in sorted(glob.glob(word)) or [word]]
+    typed = shlex.split(request["arguments"])
+    if request["head_folder"]:  # an absolute path into the head stands for the same place in the base
+        head_top = re.escape(os.environ["OPGATE_OTHER_CHECKOUT"])
+        typed = [
+            re.sub(f"{head_top}(?=/|$)", lambda _: os.environ["OPGATE_CHECKOUT"], word) for word in typed
+        ]
+    words = [path for word in typed for path in sorted(glob.glob(word)) or [word]]
     if not request["head_folder"]:
         return words
     in_head = [

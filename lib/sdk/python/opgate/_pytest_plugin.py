@@ -39,7 +39,7 @@ def _write(event: str, **fields: Any) -> None:
 def _id_of(node: Any) -> str:
     """By the path from the suite, since pytest's own root may differ between the sides."""
     _, separator, names = node.nodeid.partition("::")
-    return f"pytest/{os.path.relpath(node.path, _folder)}{separator}{names}"
+    return f"pytest/{os.path.relpath(node.path, _folder)}{separator}{names.replace(_tree.top, '.')}"
 
 
 def _name_of(test_id: str) -> str:
@@ -79,6 +79,8 @@ def _as_output(name: str, comparison: Comparison) -> dict[str, Any]:
             "norms": norms,
             "prints": [p / norm if norm else 0 for p, norm in zip(sums.projections, norms, strict=True)],
             "zeros_pass": has_limit and sums.zeros_pass,
+            "size": sums.elements,
+            "non_finite": sums.elements - sums.finite,
         },
     }
     # A helper may mean something else by its rtol and atol, so its own answer stands.
@@ -165,7 +167,7 @@ def pytest_runtest_makereport(call: Any) -> Generator[None, Any, Any]:
     return report
 
 
-def _add_seeds(item: pytest.Item) -> None:
+def _add_seeds(item: pytest.Item, outputs: list[dict[str, Any]]) -> None:
     """Pools the errors of more seeds. A test that seeds itself repeats them, which is no further evidence."""
     pooled, first = _recorder.comparisons, dict(_outcome)
     seen = {(name, one.sums.error_2, *one.sums.squares) for name, one in pooled.items()}
@@ -175,9 +177,10 @@ def _add_seeds(item: pytest.Item) -> None:
         for name, one in _recorder.comparisons.items():
             if name in pooled and (key := (name, one.sums.error_2, *one.sums.squares)) not in seen:
                 seen.add(key)
-                one.sums.scaled = 0  # the test is held to its tolerance on its own seed alone
                 pooled[name].sums.add(one.sums)
-    _recorder.comparisons = pooled
+    for output in outputs:  # all else is of the test's own seed
+        sums = pooled[output["output"]].sums
+        output |= {"rel_l2": sums.rel_l2(), "elements": sums.elements}
     _outcome.update(first)
 
 
@@ -202,10 +205,10 @@ def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, Any, Any]:
     _recorder.start_test()
     faulthandler.dump_traceback_later(_request["timeout_s"], exit=True, file=_stderr)
     result = yield
-    _add_seeds(item)
+    outputs = [_as_output(name, comparison) for name, comparison in _recorder.comparisons.items()]
+    _add_seeds(item, outputs)
     lost = _device_is_lost()
     faulthandler.cancel_dump_traceback_later()
-    outputs = [_as_output(name, comparison) for name, comparison in _recorder.comparisons.items()]
     _write("end", id=_id_of(item), outputs=outputs, cost_s=round(time.time() - start, 3), **_outcome)
     if lost:
         os._exit(1)  # every later test would fail in this process

@@ -44,10 +44,12 @@ class Sums:
     max_abs: float = 0.0
     scaled: float = 0.0  # the largest error as a share of atol + rtol * |expected|
     zeros_pass: bool = True
+    finite: int = 0  # in both values
 
     def add(self, other: "Sums") -> None:
         self.dtypes = [max(pair, key=_floor) for pair in zip(other.dtypes, self.dtypes, strict=True)]
         self.elements += other.elements
+        self.finite += other.finite
         self.error_2 += other.error_2
         self.error_4 += other.error_4
         self.squares = [a + b for a, b in zip(self.squares, other.squares, strict=True)]
@@ -174,16 +176,26 @@ def _sums_of_chunk(library: Any, pair: list[Any], dtypes: list[str], rtol: float
         (error**2).sum(),
         (error**4).sum(),
         error.max(),
+        library.where(finite, library.ones_like(error), library.zeros_like(error)).sum(),
         library.where(error > 0, error / limit, error).max(),
         (abs(second) - limit).max(),
         *((abs(value) ** 2).sum() for value in (first, second)),
         *((value.real * weights).sum() for value in (first, second)),
     ]
-    error_2, error_4, largest, scaled, beyond_zero, *summaries = library.stack(figures).tolist()
+    error_2, error_4, largest, count, scaled, beyond_zero, *summaries = library.stack(figures).tolist()
     apparent = [_apparent_dtype(library, *one) for one in zip((first, second), dtypes, strict=True)]
     zeros_pass = beyond_zero <= 0 < summaries[1]
     return Sums(
-        apparent, len(error), error_2, error_4, summaries[:2], summaries[2:], largest, scaled, zeros_pass
+        apparent,
+        len(error),
+        error_2,
+        error_4,
+        summaries[:2],
+        summaries[2:],
+        largest,
+        scaled,
+        zeros_pass,
+        int(count),
     )
 
 
