@@ -4,7 +4,7 @@
 #include "model/documents.h"
 #include "output.h"
 #include "sources/providers/catalog.h"
-#include "sources/tests/test_source.h"
+#include "sources/pytest/test_source.h"
 #include "support/json.h"
 #include "support/lists.h"
 #include "support/text.h"

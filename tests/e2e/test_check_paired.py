@@ -27,7 +27,7 @@ def test_the_sides_take_turns_in_random_order_in_processes_of_their_own(opgate, 
     verdict = check(kernels, kernels, "--samples", 200)
     validate(verdict, "verdict")
     assert verdict["mode"] == "paired" and verdict["head"].get("shared_buffers", True)
-    calls = (opgate.folder / "calls").read_text().split()
+    calls = (opgate.folder / "calls").read_text().split()[:-6]  # three checks of each side follow the timing
     assert len(set(calls)) == 2
     block = 6  # five timed calls, after one that warms the cache
     leaders = calls[-80 * block :: 2 * block]

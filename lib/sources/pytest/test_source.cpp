@@ -1,10 +1,10 @@
-#include "sources/tests/test_source.h"
+#include "sources/pytest/test_source.h"
 
 #include <future>
 #include <set>
 
 #include "judge/tests.h"
-#include "sources/tests/pytest_run.h"
+#include "sources/pytest/pytest_run.h"
 #include "support/lists.h"
 
 namespace opgate::sources {

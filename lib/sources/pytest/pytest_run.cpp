@@ -1,4 +1,4 @@
-#include "sources/tests/pytest_run.h"
+#include "sources/pytest/pytest_run.h"
 
 #include "model/fields.h"
 #include "sources/providers/worker_program.h"
