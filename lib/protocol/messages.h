@@ -98,9 +98,9 @@ struct Stage {
 
 /// What the memory that a call must not rely on is filled with. `max` and comparisons swallow NaN, so large
 /// finite values of both signs take turns with it.
-enum class Poison { nan, high, low };
+enum class Poison { nan, high, low, zero };
 constexpr auto names_of(Poison) {
-  return std::to_array<std::string_view>({"nan", "high", "low"});
+  return std::to_array<std::string_view>({"nan", "high", "low", "zero"});
 }
 constexpr Poison poison_in_turn(std::int64_t turn) {
   return static_cast<Poison>(turn % std::ssize(names_of(Poison{})));

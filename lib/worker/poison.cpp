@@ -41,16 +41,17 @@ void set_wrappers_poison(int byte) {
 }  // namespace
 
 unsigned char poison_byte(protocol::Poison poison) {
-  constexpr std::array<unsigned char, 3> bytes{0xFF, 0x7B, 0xFB};
+  constexpr std::array<unsigned char, 4> bytes{0xFF, 0x7B, 0xFB, 0};
   return bytes.at(static_cast<std::size_t>(poison));
 }
 
 unsigned char output_poison_byte(protocol::Poison poison, Dtype dtype) {
+  if (poison == protocol::Poison::zero && is_floating(dtype)) return 0xFF;  // or a right zero is "unwritten"
   return poison == protocol::Poison::nan && !is_floating(dtype) ? 0x9D : poison_byte(poison);
 }
 
 unsigned char output_guard_byte(protocol::Poison poison) {
-  constexpr std::array<unsigned char, 3> bytes{0xA5, 0x7A, 0xFA};
+  constexpr std::array<unsigned char, 4> bytes{0xA5, 0x7A, 0xFA, 0xA5};
   return bytes.at(static_cast<std::size_t>(poison));
 }
 

@@ -77,13 +77,17 @@ void check_first_seed(StagedCase& staged) {
 
 void check_after_timing(StagedCase& staged) {
   check_repeat(staged, {1, {}, protocol::Poison::low});
+  std::vector poisons{protocol::Poison::high, protocol::Poison::low};
+  // Every other poison is a large number in an unsigned dtype, which `min` swallows.
+  if (staged.staging().problem.dtype.starts_with('u'))
+    check_repeat(staged, {1, {}, poisons.emplace_back(protocol::Poison::zero)});
   // What a set-up allocates is poisoned once, and `max` swallows NaN. So a quick one is repeated with the
   // others.
   for (SideRun* side : staged.running()) {
     const double quick_s = side->python ? 0.05 : 1;  // Python's may compile or tune again
     if (side->set_up_s > quick_s || (!side->python && is_gpu(staged.group().device().kind))) continue;
     if (!side->config.empty()) side->hint = side->config;
-    for (const protocol::Poison poison : {protocol::Poison::high, protocol::Poison::low}) {
+    for (const protocol::Poison poison : poisons) {
       staged.ask(*side, protocol::TearDown{}, StagedCase::timeout_for_calls(*side, 1));
       if (const auto first = staged.set_up_and_inspect(*side, poison))
         side->errors.add_repeat(first->outputs, side->calls);

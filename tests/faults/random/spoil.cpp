@@ -40,6 +40,14 @@ std::optional<double> WrongValues::value(const std::vector<double>& results, std
                             NAN, HUGE_VAL};
   const double wrong = by_kind[static_cast<int>(kind_)];
   // Zero in place of zero, or NaN in place of NaN, would be no fault.
+  // Nor would an error of one rounding of the largest result, which a sum that cancels has honestly.
+  double largest = 0;
+  for (const double result : results)
+    largest = std::isfinite(result) ? std::max(largest, std::abs(result)) : largest;
+  const bool is_lost_in_rounding =
+      opgate::is_floating(dtype) && std::abs(wrong - right) <= opgate::unit_roundoff(dtype) * largest;
+  if (is_lost_in_rounding && !is_rounding_apart(right, wrong, dtype))
+    return -right - std::copysign(largest, right);
   if (!is_rounding_apart(right, wrong, dtype)) return wrong;
   return std::isnan(right) ? 1 : -right - std::copysign(1, right);
 }
