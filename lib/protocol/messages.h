@@ -97,13 +97,13 @@ struct Stage {
 };
 
 /// What the memory that a call must not rely on is filled with. `max` and comparisons swallow NaN, so large
-/// finite values of both signs take turns with it.
+/// finite values of both signs take turns with it. Zero is for unsigned dtypes alone, and takes no turn.
 enum class Poison { nan, high, low, zero };
 constexpr auto names_of(Poison) {
   return std::to_array<std::string_view>({"nan", "high", "low", "zero"});
 }
 constexpr Poison poison_in_turn(std::int64_t turn) {
-  return static_cast<Poison>(turn % std::ssize(names_of(Poison{})));
+  return static_cast<Poison>(turn % static_cast<std::int64_t>(Poison::zero));
 }
 
 /// One set of inputs.
