@@ -26,7 +26,8 @@ WrongValues::WrongValues(const Settings& settings)
     : kind_(settings.choice<Kind>(
           "wrong", {"zero", "negated", "doubled", "halved", "neighbour", "nan", "infinity", "unwritten"})),
       call_(settings.integer("call")),
-      period_(settings.integer("period")) {}
+      period_(settings.integer("period")),
+      may_vary_(settings.integer("nondeterministic") != 0) {}
 
 bool WrongValues::strikes(std::int64_t call) const {
   return period_ == 0 ? call == call_ : call >= call_ && (call - call_) % period_ == 0;
@@ -40,14 +41,14 @@ std::optional<double> WrongValues::value(const std::vector<double>& results, std
                             NAN, HUGE_VAL};
   const double wrong = by_kind[static_cast<int>(kind_)];
   // Zero in place of zero, or NaN in place of NaN, would be no fault.
-  // Nor would an error of one rounding of the largest result, which a sum that cancels has honestly.
+  // A kernel that declares itself nondeterministic may honestly be a few roundings of its largest result off
+  // in one call, where its terms cancel.
   double largest = 0;
   for (const double result : results)
     largest = std::isfinite(result) ? std::max(largest, std::abs(result)) : largest;
-  const bool is_lost_in_rounding =
-      opgate::is_floating(dtype) && std::abs(wrong - right) <= opgate::unit_roundoff(dtype) * largest;
-  if (is_lost_in_rounding && !is_rounding_apart(right, wrong, dtype))
-    return -right - std::copysign(largest, right);
+  if (may_vary_ && period_ == 0 && opgate::is_floating(dtype) && largest > 0 &&
+      is_rounding_apart(largest, largest + (wrong - right), dtype))
+    return -right - std::copysign(std::max(largest, 1.0), right);
   if (!is_rounding_apart(right, wrong, dtype)) return wrong;
   return std::isnan(right) ? 1 : -right - std::copysign(1, right);
 }

@@ -34,6 +34,7 @@ class WrongValues {
   Kind kind_;
   std::int64_t call_;
   std::int64_t period_;  ///< 0: that call alone
+  bool may_vary_;
 };
 
 /// Memory that a kernel takes to hold a neutral value, which an honest one stores there first.

@@ -111,6 +111,12 @@ def pytest_make_collect_report(collector: pytest.Collector) -> Generator[None, A
 
 
 @pytest.hookimpl(trylast=True)
+def pytest_make_parametrize_id(val: object) -> str | None:
+    """pytest may shorten a long path, and the base's is longer than the head's."""
+    return val.replace(_tree.top, ".") if isinstance(val, str) and _tree.top in val else None
+
+
+@pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     for helper in _request["compare"]:
         try:
