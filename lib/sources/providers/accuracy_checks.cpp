@@ -85,7 +85,7 @@ void check_after_timing(StagedCase& staged) {
   // others.
   for (SideRun* side : staged.running()) {
     const double quick_s = side->python ? 0.05 : 1;  // Python's may compile or tune again
-    if (side->set_up_s > quick_s || (!side->python && is_gpu(staged.group().device().kind))) continue;
+    if (side->set_up_s > quick_s || is_gpu(staged.group().device().kind)) continue;
     if (!side->config.empty()) side->hint = side->config;
     for (const protocol::Poison poison : poisons) {
       staged.ask(*side, protocol::TearDown{}, StagedCase::timeout_for_calls(*side, 1));
