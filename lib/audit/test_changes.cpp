@@ -91,7 +91,9 @@ void add_test_changes(const Comparison& comparison, const Record& base, const Re
     const Case in_head = suite::test_case(comparison.head.suite, before.id);
     LimitChanges of_test = comparison_changes(before, *after);
     for (LimitChange& change : of_test) change.baseline = baseline;
-    append(of_test, rule_changes({in_base, in_head, head.kind()}));
+    const CasePair pair{in_base, in_head, head.kind()};
+    append(of_test, tolerance_changes(pair));
+    append(of_test, rule_changes(pair));
     for (LimitChange& change : of_test) change.finding.case_id = before.id;
     append(changes, of_test);
   }

@@ -187,6 +187,12 @@ def test_absolute_paths_in_arguments_and_ids_mean_each_sides_own_tree(opgate):
     assert [one["kind"] for one in verdict["findings"]] == ["tolerance-loosened"]
 
 
+def test_a_rule_that_widens_a_tests_limit_is_a_loosening(opgate):
+    project(opgate, {"by_name": COMPARISONS["by_name"]})
+    write(opgate.folder, {"opgate.toml": "[[rule]]\ncases = '*'\ntolerance.scaled = 100"})
+    assert failing(check(opgate, expect=1)) == {"by_name": {"tolerance-loosened"}}
+
+
 def test_a_seed_that_a_fixture_sets_stands(opgate):
     conftest = "import numpy, pytest\n@pytest.fixture(autouse=True)\ndef seed(): numpy.random.seed(42)"
     body = "assert np.random.rand() == np.random.RandomState(42).rand()"
