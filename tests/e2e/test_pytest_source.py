@@ -180,7 +180,8 @@ def test_a_comparison_that_checks_less_fails(opgate):
 
 
 def test_absolute_paths_in_arguments_and_ids_mean_each_sides_own_tree(opgate):
-    tests = f"{HEADER}\n@pytest.mark.parametrize('file', [__file__])\ndef test_it(pair, file): {COMPARISONS['by_name']}"
+    mark = "@pytest.mark.parametrize('file', [__file__])"
+    tests = f"{HEADER}\n{mark}\ndef test_it(pair, file): {COMPARISONS['by_name']}"
     project(opgate, files={"tests/test_norm.py": tests})
     write(opgate.folder, {"tests/test_norm.py": tests.replace("0.05", "0.5")})
     verdict = check(opgate, arguments=opgate.folder / "tests", expect=1)
