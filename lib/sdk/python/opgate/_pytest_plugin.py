@@ -51,8 +51,9 @@ def _name_of(test_id: str) -> str:
 def _is_wanted(test_id: str, chosen: set[str], others: set[str], names: tuple[set[str], set[str]]) -> bool:
     if test_id in chosen or test_id in others:
         return test_id in chosen
-    if not _request["take_unlisted"] or _name_of(test_id) in names[0] | names[1]:
-        return _request["is_base"] and _name_of(test_id) in names[0]
+    name, (chosen_names, other_names) = _name_of(test_id), names
+    if not _request["take_unlisted"] or name in chosen_names or name in other_names:
+        return _request["is_base"] and name in chosen_names
     globs = (
         re.escape(glob).replace(r"\*", ".*").replace(r"\?", ".") for glob in _request["filters"] or ["*"]
     )

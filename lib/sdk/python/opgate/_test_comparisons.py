@@ -179,13 +179,17 @@ class Recorder:
                     Comparison(file, caller.f_lineno, tolerance, sums, held), caller.f_code.co_filename
                 )
 
+    def _next_name(self, source: str, line: int) -> str:
+        """The expression there, numbered where the test has reached it before."""
+        name = _expression_at(source, line)
+        repeat = self._repeats[name] = min(self._repeats.get(name, 0) + 1, _MOST_REPEATS)
+        return name if repeat == 1 else f"{name} #{repeat}"
+
     def _keep(self, comparison: Comparison, source: str) -> None:
         self.latest = comparison
         if not comparison.held:
             return  # it counts only if the test ends on it: otherwise the test wanted the values to differ
-        name = _expression_at(source, comparison.line)
-        repeat = self._repeats[name] = min(self._repeats.get(name, 0) + 1, _MOST_REPEATS)
-        known = self.comparisons.setdefault(name if repeat == 1 else f"{name} #{repeat}", comparison)
+        known = self.comparisons.setdefault(self._next_name(source, comparison.line), comparison)
         if known is not comparison:
             known.sums.add(comparison.sums)
 
@@ -194,7 +198,5 @@ class Recorder:
         latest = self.latest
         if latest is None or latest.held:
             return False
-        name = _expression_at(os.path.join(self._tree.top, latest.file), latest.line)
-        repeat = self._repeats.get(name, 0) + 1
-        self.comparisons[name if repeat == 1 else f"{name} #{min(repeat, _MOST_REPEATS)}"] = latest
+        self.comparisons[self._next_name(os.path.join(self._tree.top, latest.file), latest.line)] = latest
         return True
