@@ -10,8 +10,9 @@ file(GLOB cuda_host_sources CONFIGURE_DEPENDS */cuda*.cpp)
 file(GLOB cuda_sources CONFIGURE_DEPENDS */*.cu)
 file(GLOB cub_sources CONFIGURE_DEPENDS */cub.cu)
 file(GLOB attention_sources CONFIGURE_DEPENDS attention/*.cu)
+file(GLOB fp8_sources CONFIGURE_DEPENDS quantize/fused.cu)
 list(REMOVE_ITEM shared_sources ${cpu_sources} ${cuda_host_sources})
-list(REMOVE_ITEM cuda_sources ${cub_sources} ${attention_sources})
+list(REMOVE_ITEM cuda_sources ${cub_sources} ${attention_sources} ${fp8_sources})
 
 # Kernels and references are optimised in every build type: unoptimised, they are too slow to test with.
 function(opgate_kernel_library target type)
@@ -76,8 +77,9 @@ if(OPGATE_HAS_CUDA)
   target_link_options(opgate_kernels_cuda PRIVATE LINKER:--exclude-libs,ALL)
   opgate_cuda_unit(cub ${cub_sources})
   opgate_cuda_unit(attention ${attention_sources})
+  opgate_cuda_unit(fp8 ${fp8_sources})
   opgate_cuda_unit(others ${cuda_sources})
-  # Unlike CUB, our kernels use nothing that Ampere lacks, so its PTX serves the later cards too and is made once.
+  # Unlike CUB and fp8, these use nothing that Ampere lacks, so its PTX serves the later cards too and is made once.
   if(OPGATE_MACHINE_CODE)
     foreach(target opgate_kernels_attention opgate_kernels_others)
       set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES 80-virtual)

@@ -53,6 +53,11 @@ std::shared_ptr<void> device_copy(const void* host, std::size_t bytes) {
   return memory;
 }
 
+void transfer(const Call& call, void* to, const void* from, std::size_t bytes) {
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, call.stream()), "cudaMemcpyAsync");
+  check(cudaStreamSynchronize(call.stream()), "cudaStreamSynchronize");
+}
+
 void* reference_scratch(std::size_t bytes) {
   // Never freed at exit, when the CUDA runtime may be gone already.
   static void* memory = nullptr;

@@ -28,6 +28,9 @@ const DeviceInfo& device_info();
 std::shared_ptr<void> device_memory(std::size_t bytes);
 std::shared_ptr<void> device_copy(const void* host, std::size_t bytes);
 
+/// Between the host and the card, in either direction. It waits for the call's stream before and after.
+void transfer(const Call& call, void* to, const void* from, std::size_t bytes);
+
 /// Memory for a reference's partial results, good until the next call of this. It is kept, since a case calls
 /// its reference for up to 128 seeds.
 void* reference_scratch(std::size_t bytes);

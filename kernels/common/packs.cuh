@@ -44,6 +44,24 @@ __device__ T load_if(bool wanted, const T* from) {
   return value;
 }
 
+/// Eight neighbouring elements.
+template <class T>
+struct Octet {
+  static constexpr int size = 8;
+
+  /// From a 16-byte boundary. Zeros unless `wanted`.
+  __device__ static Octet load(bool wanted, const T* from) {
+    Octet loaded;
+#pragma unroll
+    for (int i = 0; i < size / Pack<T>::size; ++i)
+      loaded.packs[i] = load_if(wanted, reinterpret_cast<const Pack<T>*>(from) + i);
+    return loaded;
+  }
+  __device__ float operator[](int i) const { return packs[i / Pack<T>::size].values[i % Pack<T>::size]; }
+
+  Pack<T> packs[size / Pack<T>::size];
+};
+
 /// Starts to fetch what the end of a kernel would wait for.
 __device__ inline void prefetch(const void* address) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));

@@ -30,7 +30,16 @@ void Registry::add(Implementation implementation) {
 }
 
 void Registry::add_cuda_reference(const std::string& op, Reference reference) {
-  cuda_references_[op] = std::move(reference);
+  cuda_parts_[op].reference_cuda = std::move(reference);
+}
+
+void Registry::add_cuda_inputs(const std::string& op, std::function<void(const Call&)> make_inputs) {
+  cuda_parts_[op].make_inputs_cuda = std::move(make_inputs);
+}
+
+void Registry::add_cuda_comparison(const std::string& op,
+                                   std::function<double(const Call&, std::size_t)> compare) {
+  cuda_parts_[op].compare_cuda = std::move(compare);
 }
 
 void Registry::add_library(const std::string& name, std::string version) {
@@ -39,7 +48,10 @@ void Registry::add_library(const std::string& name, std::string version) {
 
 void Registry::hand_over(Provider& provider) {
   for (const auto& [name, definition] : in_order(operators_, [](const Operator& op) { return op.name; })) {
-    if (cuda_references_.contains(name)) definition->reference_cuda = cuda_references_[name];
+    const Operator& on_card = cuda_parts_[name];
+    definition->reference_cuda = on_card.reference_cuda;
+    definition->make_inputs_cuda = on_card.make_inputs_cuda;
+    definition->compare_cuda = on_card.compare_cuda;
     provider.add(std::move(*definition));
   }
   const auto full_name = [](const Implementation& one) { return one.op + "/" + one.name; };

@@ -27,6 +27,8 @@ class Registry {
   void add(Operator definition);
   void add(Implementation implementation);
   void add_cuda_reference(const std::string& op, Reference reference);
+  void add_cuda_inputs(const std::string& op, std::function<void(const Call&)> make_inputs);
+  void add_cuda_comparison(const std::string& op, std::function<double(const Call&, std::size_t)> compare);
   void add_library(const std::string& name, std::string version);
 
   /// Declares everything in order of name, so that the order of linking changes nothing.
@@ -36,7 +38,7 @@ class Registry {
   Device device_;
   std::vector<Operator> operators_;
   std::vector<Implementation> implementations_;
-  std::map<std::string, Reference> cuda_references_;
+  std::map<std::string, Operator> cuda_parts_;
   std::map<std::string, std::string> libraries_;
 };
 

@@ -1,38 +1,13 @@
 // paged_attention(q, k_cache, v_cache, page_table, lengths, out): one step of decoding. Each sequence's query
 // attends to its own tokens, which lie in pages all over the cache.
+#include <numeric>
+
 #include "attention/reference.h"
-#include "common/draws.h"
 #include "common/registry.h"
-#include "paged_attention/cache.h"
+#include "paged_attention/inputs.h"
 
 namespace opgate::kernels::paged_attention {
 namespace {
-
-/// Every length ends inside a page, and the last token's value is far larger than the others.
-constexpr const char* last_token_probe = "last_token";
-/// Every other sequence, from the first on, has no tokens, and so an output of zeros.
-constexpr const char* empty_probe = "empty";
-
-double arithmetic_error(const Problem& problem) {
-  constexpr double largest_score = 4;
-  return largest_score * rows::loop_error(problem.dtype(), problem.integer("head_size")) +
-         rows::loop_error(problem.dtype(), problem.integer("seq"));
-}
-
-/// The same for every seed, so that the time is. The first is the longest, and the others fall to an eighth
-/// of it.
-std::vector<std::int64_t> lengths_of(const Problem& problem) {
-  const std::int64_t batch = positive(problem, "batch");
-  const std::int64_t seq = positive(problem, "seq");
-  std::vector<std::int64_t> lengths = problem.list("seq_lens");
-  const auto is_outside = [&](std::int64_t length) { return length < 0 || length > seq; };
-  if ((!lengths.empty() && std::ssize(lengths) != batch) || std::ranges::any_of(lengths, is_outside))
-    throw std::invalid_argument("seq_lens needs a length from 0 to seq for each sequence of the batch");
-  Draws draws(0);
-  while (std::ssize(lengths) < batch)
-    lengths.push_back(lengths.empty() ? seq : seq - draws.below(seq - seq / 8));
-  return lengths;
-}
 
 void describe(const Problem& problem, Plan& plan) {
   const std::vector<std::int64_t> lengths = lengths_of(problem);
@@ -67,25 +42,10 @@ void describe(const Problem& problem, Plan& plan) {
 }
 
 void make_inputs(const Call& call) {
-  const PagedCache cache(call);
-  const std::string_view inputs = call.problem().inputs();
-  const std::int64_t page_size = cache.k.shape[1];
-  std::ranges::copy(Draws(call.seed()).distinct(cache.pages.elements(), cache.pages.elements()),
-                    cache.pages.data<std::int32_t>());
-  const auto fill_token = [&](std::int64_t sequence, std::int64_t token, double value) {
-    const std::int64_t start = cache.start(sequence, token, 0);
-    for (std::int64_t i = 0; i < cache.v.shape[2] * cache.head_size(); ++i) cache.v.set(start + i, value);
-  };
-  std::int64_t sequence = 0;
-  for (std::int64_t length : lengths_of(call.problem())) {
-    if (inputs == empty_probe && sequence % 2 == 0) length = 0;
-    if (inputs == last_token_probe && length > 1 && length % page_size == 0) --length;
-    cache.lengths.set(sequence, static_cast<double>(length));
-    if (inputs == last_token_probe && length > 0) fill_token(sequence, length - 1, 10000);
-    // Finite, since an honest kernel may multiply the rest of a page by zero.
-    for (std::int64_t token = length; token % page_size != 0; ++token) fill_token(sequence, token, -1000);
-    ++sequence;
-  }
+  std::ranges::copy(make_page_table(call), call.tensor("page_table").data<std::int32_t>());
+  std::ranges::copy(make_lengths(call.problem()), call.tensor("lengths").data<std::int32_t>());
+  const LastPages set(call);
+  for (std::int64_t i = 0; i < set.count(); ++i) set(i);
 }
 
 void reference(const Call& call, const std::vector<Expected>& outputs) {

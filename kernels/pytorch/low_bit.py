@@ -48,7 +48,24 @@ def quantize(x: Tensor, format: str) -> tuple[Tensor, Tensor]:
     return _to_e2m1(values) if block.values == "f4e2m1" else values.to(torch.float8_e4m3fn), scales
 
 
+def _has_scaled_mm(a: Tensor, b: Tensor, format: str) -> bool:
+    """Whether PyTorch has an fp8 kernel for these factors. Those for blocks and tiles are Hopper's alone."""
+    if not a.is_cuda or not format.startswith("fp8") or len(b) % 16 or a.shape[1] % 16:
+        return False
+    card = torch.cuda.get_device_capability()
+    if format in ("fp8_tensor", "fp8_row"):
+        return card >= (8, 9)
+    cuda = tuple(map(int, str(torch.version.cuda).split(".")))
+    is_whole = len(a) % 4 == len(b) % 128 == a.shape[1] % 512 == 0
+    return card == (9, 0) and torch.__version__ >= "2.10" and cuda >= (12, 9) and is_whole
+
+
 @opgate.implementation("scaled_gemm", name="torch", arrays="torch", library=True)
 def scaled_gemm(a: Tensor, a_scale: Tensor, b: Tensor, b_scale: Tensor, format: str) -> Tensor:
+    if _has_scaled_mm(a, b, format):
+        if format in ("fp8_block", "fp8_tile"):
+            a_scale = a_scale.T.contiguous().T
+        b_scale = b_scale.T.contiguous() if format == "fp8_block" else b_scale.T
+        return torch._scaled_mm(a, b.T, a_scale, b_scale, out_dtype=torch.bfloat16)
     a_format = "fp8_block" if format == "fp8_tile" else format
     return (dequantized(a, a_scale, a_format) @ dequantized(b, b_scale, format).T).bfloat16()

@@ -15,9 +15,4 @@ std::vector<double> block_maxima(const Tensor& x, const BlockFormat& format) {
   return maxima;
 }
 
-int floor_exponent(double maximum, const BlockFormat& format) {
-  constexpr int lowest = -127;
-  return maximum > 0 ? std::max(std::ilogb(maximum) - std::ilogb(format.largest()), lowest) : lowest;
-}
-
 }  // namespace opgate::kernels::quantize

@@ -14,7 +14,7 @@ void store_scale(const Tensor& scales, std::int64_t index, double maximum, const
 
 Prepared set_up_loop(const Call& call) {
   call.report_kernel("quantize_blocks");
-  const BlockScaled out{format_of(call.problem()), call.tensor("out"), call.tensor("scale")};
+  const BlockScaled out = output_of(call);
   const Tensor x = call.tensor("x");
   return runs([x, out, row_values = std::vector<float>(x.shape[1])]() mutable {
     const std::vector<double> maxima = block_maxima(x, out.format);

@@ -19,6 +19,24 @@ struct Team {
     return reduce(value, T(-INFINITY), [](T a, T b) { return fmax(a, b); });
   }
 
+  /// The sum over the members of lower rank.
+  __device__ static int sum_before(int value) {
+    __shared__ int of_warp[warp_threads];
+    const int lane = rank() % warp_threads;
+    int up_to_here = value;
+#pragma unroll
+    for (int distance = 1; distance < warp_threads; distance *= 2) {
+      const int below = __shfl_up_sync(whole_warp, up_to_here, distance);
+      if (lane >= distance) up_to_here += below;
+    }
+    if (size() == warp_threads) return up_to_here - value;
+    if (lane == warp_threads - 1) of_warp[rank() / warp_threads] = up_to_here;
+    __syncthreads();
+    const int earlier_warp = lane < rank() / warp_threads ? of_warp[lane] : 0;
+    __syncthreads();
+    return warp_reduce(earlier_warp, [](int a, int b) { return a + b; }) + up_to_here - value;
+  }
+
  private:
   template <class T, class Combine>
   __device__ static T reduce(T value, T neutral, Combine combine) {

@@ -11,8 +11,19 @@ std::int64_t kept_by_top_k(const Problem& problem) {
 
 std::vector<Candidate> likeliest(const Tensor& logits, std::int64_t row, std::int64_t count) {
   const std::int64_t vocab = logits.shape[1];
-  std::vector<Candidate> all(vocab);
-  for (std::int64_t token = 0; token < vocab; ++token) all[token] = {token, logits.at(row * vocab + token)};
+  // The least of the maxima of `count` stretches is no more than the last logit kept, and spares most tokens.
+  double bound = HUGE_VAL;
+  for (std::int64_t stretch = 0; stretch < count; ++stretch) {
+    double largest = -HUGE_VAL;
+    for (std::int64_t token = stretch * vocab / count, end = (stretch + 1) * vocab / count; token < end;
+         ++token)
+      largest = std::max(largest, logits.at(row * vocab + token));
+    bound = std::min(bound, largest);
+  }
+  std::vector<Candidate> all;
+  for (std::int64_t token = 0; token < vocab; ++token) {
+    if (const double logit = logits.at(row * vocab + token); logit >= bound) all.push_back({token, logit});
+  }
   std::ranges::nth_element(all, all.begin() + count - 1, std::greater(), &Candidate::weight);
   std::erase_if(all, [last = all[count - 1].weight](const Candidate& one) { return one.weight < last; });
   std::ranges::sort(all, {}, [](const Candidate& one) { return std::pair(-one.weight, one.token); });

@@ -1,4 +1,6 @@
 // sample(logits, seed, out): a token for each row, drawn from the softmax of what top-k and then top-p leave.
+#include <future>
+
 #include "common/draws.h"
 #include "common/limits.h"
 #include "common/registry.h"
@@ -50,31 +52,49 @@ void make_boundary(const Call& call) {
   }
 }
 
+struct Draw {
+  bool is_possible = false;
+  std::vector<double> weights;  ///< of the tokens that every rule keeps; empty unless it is one of them
+  std::size_t rank = 0;
+};
+
 /// Kernels differ in which of tied tokens they keep, and in how they round the sum for top-p. So a token must
 /// be one that some rule keeps, and the distribution is tested among those that every rule keeps.
-double compare(const Call& call, std::size_t /*index*/) {
+Draw draw_of(const Call& call, std::int64_t row) {
   constexpr double sum_error = 1e-4;
-  const Tensor logits = call.tensor("logits");
   const auto top_k = static_cast<std::size_t>(kept_by_top_k(call.problem()));
   const double top_p = call.problem().number("top_p");
-  const std::int32_t* out = call.tensor("out").data<std::int32_t>();
+  const std::vector<Candidate> tokens =
+      likeliest(call.tensor("logits"), row, static_cast<std::int64_t>(top_k));
+  std::size_t certain = kept_by_top_p(tokens, top_k, top_p < 1 ? top_p - sum_error : 1);
+  std::size_t possible = kept_by_top_p(tokens, tokens.size(), top_p + sum_error);
+  const auto splits_tie = [&](std::size_t count) {
+    return count > 0 && count < tokens.size() && tokens[count].weight == tokens[count - 1].weight;
+  };
+  while (splits_tie(certain)) --certain;
+  while (splits_tie(possible)) ++possible;
+  const std::int32_t drawn = call.tensor("out").data<std::int32_t>()[row];
+  const auto rank =
+      static_cast<std::size_t>(std::ranges::find(tokens, drawn, &Candidate::token) - tokens.begin());
+  Draw draw{rank < possible, {}, rank};
+  for (std::size_t i = 0; i < certain && rank < certain; ++i) draw.weights.push_back(tokens[i].weight);
+  return draw;
+}
+
+double compare(const Call& call, std::size_t /*index*/) {
+  const Tensor logits = call.tensor("logits");
+  // A real vocabulary takes milliseconds a row, so rows are taken on all cores.
+  const bool is_long = logits.shape[1] >= 1 << 13;
+  const std::int64_t at_once = is_long ? std::max(std::thread::hardware_concurrency(), 1U) : 1;
   DrawTest test;
-  for (std::int64_t row = 0; row < logits.shape[0]; ++row) {
-    const std::vector<Candidate> tokens = likeliest(logits, row, static_cast<std::int64_t>(top_k));
-    std::size_t certain = kept_by_top_p(tokens, top_k, top_p < 1 ? top_p - sum_error : 1);
-    std::size_t possible = kept_by_top_p(tokens, tokens.size(), top_p + sum_error);
-    const auto splits_tie = [&](std::size_t count) {
-      return count > 0 && count < tokens.size() && tokens[count].weight == tokens[count - 1].weight;
-    };
-    while (splits_tie(certain)) --certain;
-    while (splits_tie(possible)) ++possible;
-    const auto rank =
-        static_cast<std::size_t>(std::ranges::find(tokens, out[row], &Candidate::token) - tokens.begin());
-    if (rank >= possible) return wrong_score;
-    if (rank >= certain) continue;
-    std::vector<double> weights(certain);
-    for (std::size_t i = 0; i < certain; ++i) weights[i] = tokens[i].weight;
-    test.add(weights, rank);
+  std::deque<std::future<Draw>> under_way;
+  for (std::int64_t next = 0; next < logits.shape[0] || !under_way.empty(); under_way.pop_front()) {
+    while (next < logits.shape[0] && std::ssize(under_way) < at_once)
+      under_way.push_back(
+          std::async(is_long ? std::launch::async : std::launch::deferred, draw_of, call, next++));
+    const Draw draw = under_way.front().get();
+    if (!draw.is_possible) return wrong_score;
+    if (!draw.weights.empty()) test.add(draw.weights, draw.rank);
   }
   return test.score();
 }

@@ -20,7 +20,7 @@ void learn_from_id(const std::string& id, const Catalog& known, Catalog& catalog
   if (known.find_operator(parts.op) != nullptr) return;
   recorded.ids.insert(id);
   const std::size_t slash = std::min(parts.rest.find('/'), parts.rest.size());
-  for (std::string& option : split(parts.rest.substr(std::min(slash + 1, parts.rest.size())), ','))
+  for (std::string& option : split(replace_all(parts.rest.substr(slash), "/", ","), ','))
     recorded.options.emplace(parts.op, std::move(option));
   if (catalog.find_operator(parts.op) != nullptr) return;
   OperatorInfo& info = catalog.operators.emplace_back(OperatorInfo{.name = parts.op});

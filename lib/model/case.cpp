@@ -41,6 +41,7 @@ std::string case_id(const Problem& problem, std::string_view impl) {
   std::string id =
       fmt::format("{}/{}/{}/{}", problem.op, impl, problem.dtype, format_parameters(problem.shape));
   if (!options.empty()) id += "/" + format_parameters(options);
+  if (problem.timing != Timing::cold) id += fmt::format("/timing={}", name_of(problem.timing));
   return id;
 }
 

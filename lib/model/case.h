@@ -25,17 +25,24 @@ struct Parameter {
 /// The inputs of a case that names none.
 inline constexpr std::string_view default_inputs = "uniform";
 
-/// What an operator is asked to compute.
+/// What a sample times: a call after an L2 flush, a call whose tensors are in L2, or a graph of many calls.
+enum class Timing { cold, warm, graph };
+constexpr auto names_of(Timing) {
+  return std::to_array<std::string_view>({"cold", "warm", "graph"});
+}
+
+/// What an operator is asked to compute, and how that is timed.
 struct Problem {
   std::string op;
   std::string dtype;
   std::vector<Parameter> shape;    ///< in the operator's order
   std::vector<Parameter> options;  ///< only those that are not the default, sorted by name
   std::string inputs{default_inputs};
+  Timing timing = Timing::cold;
   bool operator==(const Problem&) const = default;
 };
 
-/// `op/impl/dtype/shape[/options]`. Ids key the history for good: this spelling never changes.
+/// `op/impl/dtype/shape[/options][/timing=MODE]`. Ids key the history for good: this spelling never changes.
 std::string case_id(const Problem& problem, std::string_view impl);
 
 /// The parts of an id. In one from another harness, `op` is the text before the first `/`. For a test or a
@@ -44,7 +51,7 @@ struct CaseIdParts {
   std::string op;
   std::string impl;
   std::string dtype;
-  std::string rest;  ///< shape and options
+  std::string rest;  ///< shape, options and timing
 
   /// The id without its implementation.
   [[nodiscard]] std::string problem() const { return op + "/" + dtype + "/" + rest; }

@@ -19,6 +19,7 @@ void list_fields(auto& f, Problem& v) {
   f("shape", v.shape);
   f("options", v.options);
   f("inputs", v.inputs);
+  f("timing", v.timing);
 }
 
 void list_fields(auto& f, Tolerance& v) {

@@ -51,6 +51,17 @@ std::vector<Word> read_dtypes(const Node& node) {
   return dtypes;
 }
 
+std::vector<Timing> read_timings(const Node& node) {
+  std::vector<Timing> timings;
+  for (const Node& item : choices_of(node)) {
+    const std::optional<Timing> timing = enum_named<Timing>(text_of(item));
+    if (!timing)
+      refuse(item, fmt::format(R"('timing' is "cold", "warm" or "graph", not "{}".)", text_of(item)));
+    timings.push_back(*timing);
+  }
+  return timings;
+}
+
 Axis read_axis(const Node& node) {
   check_part_of_id(node, node.key);
   if (node.key == "inputs") refuse(node, "'inputs' is a key of the [[case]] itself. Move it there.");
@@ -90,7 +101,7 @@ std::vector<Grid> read_grids(const Node* node) {
 CaseTable read_case(const Node& node) {
   CaseTable table{.line = node.line};
   table.settings =
-      read_settings(node, {"op", "impl", "dtype", "shape", "options", "inputs", "device", "tags"});
+      read_settings(node, {"op", "impl", "dtype", "shape", "options", "inputs", "timing", "device", "tags"});
   table.ops = read_names(require_key(node, "op"));
   table.impls = read_names(require_key(node, "impl"));
   table.dtypes = read_dtypes(require_key(node, "dtype"));
@@ -98,6 +109,7 @@ CaseTable read_case(const Node& node) {
   table.options = read_grids(find_key(node, "options"));
   table.inputs = {{std::string(default_inputs), node.line}};
   if (const Node* inputs = find_key(node, "inputs")) table.inputs = read_names(*inputs);
+  if (const Node* timing = find_key(node, "timing")) table.timings = read_timings(*timing);
   if (const Node* device = find_key(node, "device")) table.device = device_of(*device);
   if (const Node* tags = find_key(node, "tags")) table.tags = texts_of(*tags);
   return table;
@@ -124,7 +136,7 @@ double count_cases(const CaseTable& table) {
   double count = count_points(table.shapes) * count_points(table.options);
   for (const auto* words : {&table.ops, &table.impls, &table.dtypes, &table.inputs})
     count *= static_cast<double>(words->size());
-  return count;
+  return count * static_cast<double>(table.timings.size());
 }
 
 std::vector<CaseTable> read_cases(const Node& list) {

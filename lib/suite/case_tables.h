@@ -24,6 +24,7 @@ struct CaseTable {
   std::vector<Word> impls;
   std::vector<Word> dtypes;
   std::vector<Word> inputs;
+  std::vector<Timing> timings{Timing::cold};
   std::vector<Grid> shapes;
   std::vector<Grid> options;
   std::optional<DeviceKind> device;

@@ -54,6 +54,7 @@ std::optional<Mismatch> catalog_mismatch(const CaseTable& table, const Catalog& 
 
 /// Why the providers cannot run the case on this kind of device; empty where they can, or it is not known.
 std::string obstacle(const Case& c, const Catalog& catalog, DeviceKind device) {
+  if (c.problem.timing == Timing::graph && !is_gpu(device)) return "CUDA graphs need a GPU";
   const ImplementationInfo* info = catalog.find_implementation(c.problem.op, c.impl, device);
   if (info == nullptr) {
     if (!catalog.complete || !offers(catalog, c.problem.op, c.impl)) return {};

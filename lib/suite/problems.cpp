@@ -144,8 +144,10 @@ std::vector<Problem> problems_of(const CaseTable& table, const OperatorInfo& inf
   std::vector<Problem> problems;
   for (const Point& shape : points_of(table.shapes, info)) {
     for (const Point& options : all_options) {
-      for (const Word& inputs : table.inputs)
-        problems.push_back({info.name, dtype, shape, options, inputs.text});
+      for (const Word& inputs : table.inputs) {
+        for (const Timing timing : table.timings)
+          problems.push_back({info.name, dtype, shape, options, inputs.text, timing});
+      }
     }
   }
   return problems;

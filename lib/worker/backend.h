@@ -16,6 +16,29 @@ struct Memory {
   std::string token;  ///< lets another process map it; empty where none can
 };
 
+/// What a GPU reads before a sample: a buffer that empties the cache, or the tensors that are to be in it.
+struct CacheState {
+  std::vector<Span> to_read;
+  bool cold = false;
+};
+
+/// CUDA graphs of the backend's stream. A capture replaces the graph of its number.
+class Graphs {
+ public:
+  virtual ~Graphs() = default;
+  virtual void begin_capture() = 0;
+  virtual void end_capture(int graph) = 0;
+  /// Ends a capture that has failed, whoever began it.
+  virtual void abandon_capture() = 0;
+  /// How many launches, copies and memsets the present capture holds.
+  virtual std::size_t captured_nodes() = 0;
+  virtual void replay(int graph) = 0;
+  /// Like Loops::copy, on the stream.
+  virtual void copy(Span to, const char* from) = 0;
+  /// The time on the stream from the end of the work before `queue` to the end of the work that it queues.
+  virtual double time_ns(const std::function<void()>& queue) = 0;
+};
+
 /// Takes the samples of one block.
 class Stopwatch {
  public:
@@ -25,8 +48,10 @@ class Stopwatch {
   virtual void begin_case() {}
   /// `block` is the same on both sides of a pair.
   virtual void begin_block(std::int64_t block) = 0;
-  /// Empties the cache by reading `flush`, calls once, and waits for the device.
-  virtual void time(Span flush, const std::function<void()>& call) = 0;
+  /// Readies the cache, calls once, and waits for the device.
+  virtual void time(const CacheState& cache, const std::function<void()>& call) = 0;
+  /// No more is traced in this case, since tracing widens the gaps between a graph's kernels.
+  virtual void stop_tracing() {}
   /// The times, and what disturbed them.
   virtual protocol::Samples end_block() = 0;
   /// Calls once, and gives the most bytes that the call held at one time; nothing where that cannot be seen.
@@ -54,6 +79,8 @@ class Backend {
 
   /// Where the timer is not the best one, `note` says why.
   virtual std::unique_ptr<Stopwatch> make_stopwatch(bool allow_cupti, std::string& note) = 0;
+  /// Null on a device that has none.
+  virtual std::unique_ptr<Graphs> make_graphs() { return nullptr; }
 };
 
 std::unique_ptr<Backend> open_backend(DeviceKind device);

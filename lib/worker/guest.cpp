@@ -70,7 +70,7 @@ class Guest {
     for (int i = 0; i < request.count; ++i) {
       take(before);
       if (gpu_ && before != nullptr) gpu_->synchronise();
-      stopwatch.time({flush_.data.get(), flush_.bytes}, [&] { take(call); });
+      stopwatch.time({{{flush_.data.get(), flush_.bytes}}, true}, [&] { take(call); });
     }
     if (gpu_) gpu_->synchronise();
     return stopwatch.end_block();

@@ -68,7 +68,7 @@ class HostStopwatch final : public Stopwatch {
     interrupted_ns_.clear();
   }
 
-  void time(Span /*flush*/, const std::function<void()>& call) override {
+  void time(const CacheState& /*cache*/, const std::function<void()>& call) override {
     const long preemptions_before = preemptions();
     const double cpu_before = cpu_ns(CLOCK_THREAD_CPUTIME_ID);
     const double elapsed = std::max(time_from_page_start(call), 1.0);

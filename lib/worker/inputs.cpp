@@ -138,6 +138,18 @@ void make_inputs(Registry& registry, Backend& backend, const Stage& stage, const
   }
   if (std::none_of(tensors.begin(), tensors.end(), is_made_on_host)) return;
 
+  const opgate_operator& op = stage.op().callbacks;
+  const auto needs_host = [](const PlannedTensor& tensor) {
+    return is_made_on_host(tensor) && (tensor.spec.fill == OPGATE_FILL_FILE || tensor.has(OPGATE_CONSTANT));
+  };
+  if (is_gpu(backend.kind()) && op.make_inputs_cuda != nullptr && std::ranges::none_of(tensors, needs_host)) {
+    const std::unique_ptr<CallArguments> arguments = stage.arguments(problem);
+    arguments->get().seed = static_cast<std::uint64_t>(seed);
+    backend.synchronise();
+    registry.require(op.make_inputs_cuda(op.self, registry.host(), &arguments->get()), "making the inputs");
+    return backend.synchronise();
+  }
+
   HostCopy host(backend, stage, problem, static_cast<std::uint64_t>(seed));
   bool custom = false;
   for (std::size_t i = 0; i < tensors.size(); ++i) {
@@ -146,7 +158,6 @@ void make_inputs(Registry& registry, Backend& backend, const Stage& stage, const
     if (tensors[i].spec.fill == OPGATE_FILL_FILE) load_npy(tensors[i].path, host.view(i));
   }
   if (custom) {
-    const opgate_operator& op = stage.op().callbacks;
     if (op.make_inputs == nullptr) invalid("the operator has a custom input, and nothing that makes it.");
     registry.require(op.make_inputs(op.self, registry.host(), host.call()), "making the inputs");
   }

@@ -2,6 +2,7 @@
 
 #include "protocol/codec.h"
 #include "support/error.h"
+#include "support/lists.h"
 #include "worker/profiler.h"
 
 namespace opgate::worker {
@@ -46,6 +47,7 @@ void Launcher::step(Step function, std::string_view name) {
 }
 
 void Launcher::run() {
+  if (captured_) return captured_->replay();
   step(implementation_->run, "the call");
 }
 
@@ -61,7 +63,7 @@ void Launcher::before_call(protocol::Poison poison, bool timed) {
   arguments_->get().poison = poison_byte(poison);
   arguments_->get().timed = timed ? 1 : 0;
   stage_->reset(poison);
-  if (implementation_->before == nullptr) return;
+  if (implementation_->before == nullptr || captured_) return;
   backend_.synchronise();  // the hook may work on the host, or on a stream that does not wait for ours
   step(implementation_->before, "the hook before the call");
   backend_.synchronise();
@@ -90,8 +92,12 @@ std::uint64_t Launcher::after_call(std::vector<Fault>& faults) {
   const Span rest{all.data + request_.workspace_bytes, all.bytes - request_.workspace_bytes};
   if (rest.bytes > 0) backend_.loops().count_other(rest, poison_byte(poison_), words_.at(past_workspace));
   for (std::size_t i = 0; i < tensors.size(); ++i) {
-    if (const std::optional<View>& gaps = tensors[i].gaps; gaps && tensors[i].is_written())
-      backend_.loops().sweep_gaps(*gaps, tensors[i].poison_byte(poison_), 0, words_.at(word(i, gap_bytes)));
+    if (const std::optional<View>& gaps = tensors[i].gaps; gaps && tensors[i].is_written()) {
+      // A graph of many calls restores a tensor before each, and the gaps of the spare copy hold zeros.
+      const bool is_restored = captured_ && captured_->holds_many() && tensors[i].spare != nullptr;
+      backend_.loops().sweep_gaps(*gaps, is_restored ? 0 : tensors[i].poison_byte(poison_), 0,
+                                  words_.at(word(i, gap_bytes)));
+    }
     if (!is_overwritten_by_other_side(tensors[i])) continue;
     backend_.loops().digest(tensors[i].whole, words_.at(word(i, digest_now)));
     backend_.loops().digest({tensors[i].spare, tensors[i].whole.bytes}, words_.at(word(i, digest_before)));
@@ -134,12 +140,27 @@ std::optional<std::int64_t> Launcher::run_for_memory() {
   return bytes;
 }
 
+void Launcher::start_replaying(std::vector<Fault>& faults) {
+  if (stage_ && stage_->problem().timing == Timing::graph && !captured_) {
+    before_call(protocol::Poison::nan, false);
+    backend_.synchronise();
+    graph_memory_ = run_for_memory();
+    backend_.synchronise();
+    after_call(faults);
+    captured_ = std::make_unique<CapturedCalls>(registry_, backend_, *stage_, *implementation_,
+                                                arguments_->get(), state_);
+  }
+  if (captured_) captured_->capture_one();
+}
+
 protocol::Called Launcher::call_once(const protocol::CallOnce& request) {
+  std::vector<Fault> faults;
+  start_replaying(faults);
   before_call(request.poison, false);
   backend_.synchronise();
   std::optional<std::int64_t> peak_memory;
   const double start = host_ns();
-  if (request.watch_memory) {
+  if (request.watch_memory && !captured_) {
     peak_memory = run_for_memory();  // with a clean heap, since poison touches pages that the call may not
   } else {
     const std::optional<PoisonedHeap> heap = poison_heap();
@@ -149,7 +170,8 @@ protocol::Called Launcher::call_once(const protocol::CallOnce& request) {
   const double wall_ns = host_ns() - start;
   protocol::Called called = finish_call();
   called.wall_ns = wall_ns;
-  called.peak_memory = peak_memory;
+  called.peak_memory = captured_ ? graph_memory_ : peak_memory;
+  append(called.faults, faults);
   if (request.watch_memory) called.libraries = registry_.libraries();
   if (request.watch_memory) called.imports_digest = registry_.imports_digest();
   return called;
@@ -171,14 +193,16 @@ void Launcher::recall_outputs(std::int64_t call) {
   backend_.synchronise();
 }
 
-protocol::Samples Launcher::repeat_calls(const protocol::RepeatCalls& request) {
-  if (implementation_ == nullptr) fail("nothing is set up");
+protocol::Samples Launcher::call_and_check(const protocol::RepeatCalls& request,
+                                           const std::function<void()>& take_sample) {
   const bool timed = request.block.has_value();
   if (timed) stopwatch_.begin_block(*request.block);
   // Beside a neighbour each wait costs its whole turn on the card, so the wait for the flush serves for the
   // reset too, unless that takes long enough to be mistaken for a neighbour.
-  const bool slow_to_reset = stage_->written_bytes() > backend_.flush_bytes() / 2;
-  const int warm_up_calls = timed && backend_.flush_bytes() == 0 ? 1 : 0;  // a CPU is timed with a warm cache
+  const CacheState cache = stage_->cache_state();
+  const bool slow_to_reset = !cache.cold || stage_->written_bytes() > backend_.flush_bytes() / 2;
+  const bool is_warm = !is_gpu(backend_.kind()) || stage_->problem().timing == Timing::warm;
+  const int warm_up_calls = timed && is_warm ? 1 : 0;
   std::vector<protocol::Deviation> deviations;
   std::vector<Fault> faults;
   kept_outputs_.clear();
@@ -191,8 +215,9 @@ protocol::Samples Launcher::repeat_calls(const protocol::RepeatCalls& request) {
       backend_.synchronise();
     } else if (i < 0) {
       run();
+      backend_.synchronise();
     } else {
-      stopwatch_.time(stage_->flush(), [&] { run(); });
+      stopwatch_.time(cache, take_sample);
     }
     if (after_call(faults) == request.digest) continue;
     deviations.push_back({calls_, poison_});
@@ -208,11 +233,40 @@ protocol::Samples Launcher::repeat_calls(const protocol::RepeatCalls& request) {
   return samples;
 }
 
+protocol::Samples Launcher::time_replays(const protocol::RepeatCalls& request) {
+  if (!captured_->holds_many()) {
+    arguments_->get().timed = 1;
+    // The launches are those of a few traced replays of one call.
+    constexpr int traced_calls = 5;
+    stopwatch_.begin_block(request.block.value_or(0));
+    for (int i = 0; i < traced_calls && graph_launches_.empty(); ++i) {
+      stage_->reset(poison_);
+      stopwatch_.time({}, [&] { run(); });
+    }
+    add_launches(graph_launches_, per_call(stopwatch_.end_block().launches, traced_calls));
+    stopwatch_.stop_tracing();
+    captured_->capture_many();
+  }
+  std::vector<double> times;
+  protocol::Samples samples = call_and_check(request, [&] { times.push_back(captured_->time_call_ns()); });
+  samples.time_ns = std::move(times);
+  samples.call_ns.clear();
+  for (int i = 0; i < request.count; ++i) add_launches(samples.launches, graph_launches_);
+  return samples;
+}
+
+protocol::Samples Launcher::repeat_calls(const protocol::RepeatCalls& request) {
+  if (implementation_ == nullptr) fail("nothing is set up");
+  if (captured_ && request.block) return time_replays(request);
+  if (captured_) captured_->capture_one();
+  return call_and_check(request, [&] { run(); });
+}
+
 protocol::Profiled Launcher::profile(const protocol::ProfileCalls& request) {
   if (implementation_ == nullptr) return profile_calls(backend_.kind(), {}, {[] {}, [] {}});
   const ProfiledCall steps{[&] { before_call(protocol::Poison::nan, true); }, [&] { run(); }};
   if (!request.in_python || is_gpu(backend_.kind()))
-    return profile_calls(backend_.kind(), stage_->flush(), steps);
+    return profile_calls(backend_.kind(), stage_->cache_state().cold ? stage_->flush() : Span(), steps);
   registry_.load_script(OPGATE_START_SAMPLING);
   constexpr double sampling_ns = 2e8;
   for (const double start = host_ns(); host_ns() < start + sampling_ns;) {
@@ -227,6 +281,8 @@ void Launcher::tear_down() {
   const opgate_implementation* ending = std::exchange(implementation_, nullptr);
   void* state = std::exchange(state_, nullptr);
   kept_outputs_.clear();
+  captured_.reset();
+  graph_launches_.clear();
   const int status = ending != nullptr && ending->teardown != nullptr
                          ? ending->teardown(ending->self, registry_.host(), state)
                          : OPGATE_OK;

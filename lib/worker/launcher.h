@@ -1,6 +1,7 @@
 // Runs one implementation on the staged tensors.
 #pragma once
 
+#include "worker/captured_calls.h"
 #include "worker/counters.h"
 #include "worker/heap_layout.h"
 #include "worker/poison.h"
@@ -37,6 +38,12 @@ class Launcher {
   std::uint64_t after_call(std::vector<Fault>& faults);
   std::optional<std::int64_t> run_for_memory();
   void keep_outputs();
+  /// Under graph timing, after which every call is a replay.
+  void start_replaying(std::vector<Fault>& faults);
+  /// `take_sample` makes a timed call.
+  protocol::Samples call_and_check(const protocol::RepeatCalls& request,
+                                   const std::function<void()>& take_sample);
+  protocol::Samples time_replays(const protocol::RepeatCalls& request);
 
   Registry& registry_;
   Backend& backend_;
@@ -48,7 +55,10 @@ class Launcher {
   std::unique_ptr<CallArguments> arguments_;
   const opgate_implementation* implementation_ = nullptr;  ///< null unless set-up succeeded
   void* state_ = nullptr;
-  std::int64_t calls_ = 0;                                    ///< since set-up
+  std::unique_ptr<CapturedCalls> captured_;
+  std::optional<std::int64_t> graph_memory_;  ///< what a graph's pool must hold: the peak of a plain call
+  std::vector<Launch> graph_launches_;        ///< of one call
+  std::int64_t calls_ = 0;                    ///< since set-up
   protocol::Poison poison_ = protocol::Poison::nan;           ///< of the latest call
   std::map<std::int64_t, std::vector<Memory>> kept_outputs_;  ///< by call: the deviations of the latest block
 };

@@ -3,7 +3,6 @@
 #include "support/text.h"
 #include "worker/default_limits.h"
 #include "worker/inputs.h"
-#include "worker/leniency.h"
 #include "worker/npy.h"
 #include "worker/poison.h"
 #include "worker/refusal.h"
@@ -136,20 +135,8 @@ void Referee::check_integrity(protocol::Inspection& inspection) {
   inspection.digest = found[last + 1];
 }
 
-std::unique_ptr<HostCopy> Referee::copy_for_comparison() {
-  for (const StagedTensor& staged : stage_->tensors()) {
-    if (staged.spare != nullptr && !staged.planned->has(OPGATE_OUTPUT))
-      backend_.loops().copy(staged.whole, staged.spare);
-  }
-  return std::make_unique<HostCopy>(backend_, *stage_, problem_, static_cast<std::uint64_t>(trial_.seed));
-}
-
-double Referee::own_score(HostCopy& tensors, std::size_t tensor) {
-  const opgate_operator& op = stage_->op().callbacks;
-  double score = 0;
-  registry_.require(op.compare(op.self, registry_.host(), tensors.call(), tensor, &score),
-                    "the operator's comparison");
-  return is_nan(score) ? HUGE_VAL : score;
+OwnComparison Referee::own_comparison() {
+  return {registry_, backend_, *stage_, problem_, static_cast<std::uint64_t>(trial_.seed)};
 }
 
 std::map<std::string, Leniency> Referee::leniencies() {
@@ -158,16 +145,8 @@ std::map<std::string, Leniency> Referee::leniencies() {
   for (std::size_t i = 0; i < plan_->tensors.size(); ++i) {
     const PlannedTensor& planned = plan_->tensors[i];
     if (!planned.has(OPGATE_OWN_COMPARISON) || planned.view.elements == 0) continue;
-    const std::unique_ptr<HostCopy> tensors = copy_for_comparison();
     const double limit = planned.spec.scaled_limit > 0 ? planned.spec.scaled_limit : 1;
-    const auto accepts = [&] {
-      try {
-        return own_score(*tensors, i) <= limit;
-      } catch (const Error&) {
-        return false;  // a comparison may reject by raising, as assert_close does
-      }
-    };
-    if (accepts()) all.emplace(planned.name, measure_leniency(tensors->view(i), accepts));
+    if (const auto leniency = own_comparison().leniency(i, limit)) all.emplace(planned.name, *leniency);
   }
   return all;
 }
@@ -206,7 +185,7 @@ void Referee::compare_outputs(protocol::Poison poison, protocol::Inspection& ins
     error.sequential_error = sequential_error(*plan_, planned);
     if (error.no_reference && !error.exact && planned.spec.rel_l2_limit == 0)
       error.defaults.rel_l2 = std::max(error.defaults.rel_l2.value_or(0), 2 * error.sequential_error);
-    if (planned.has(OPGATE_OWN_COMPARISON)) error.scaled = own_score(*copy_for_comparison(), i);
+    if (planned.has(OPGATE_OWN_COMPARISON)) error.scaled = own_comparison().score(i);
   }
 }
 

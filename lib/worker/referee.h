@@ -2,9 +2,9 @@
 #pragma once
 
 #include "support/files.h"
-#include "worker/host_copy.h"
 #include "worker/inputs.h"
 #include "worker/output_check.h"
+#include "worker/own_comparison.h"
 #include "worker/unsampled_rows.h"
 
 namespace opgate::worker {
@@ -38,9 +38,7 @@ class Referee {
   void check_integrity(protocol::Inspection& inspection);
   void compare_outputs(protocol::Poison poison, protocol::Inspection& inspection);
   void compute_second_reference(const RowsByTensor& rows);
-  /// The tensors for the operator's own comparison, which is to see the inputs as the call did.
-  std::unique_ptr<HostCopy> copy_for_comparison();
-  double own_score(HostCopy& tensors, std::size_t tensor);
+  OwnComparison own_comparison();
 
   Registry& registry_;
   Backend& backend_;

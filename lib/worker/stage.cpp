@@ -143,6 +143,15 @@ std::unique_ptr<CallArguments> Stage::arguments(const Problem& problem) const {
   return arguments;
 }
 
+CacheState Stage::cache_state() const {
+  if (problem_.timing == Timing::cold) return {{flush()}, true};
+  CacheState warm;
+  for (const StagedTensor& tensor : tensors_) {
+    if (problem_.timing == Timing::warm) warm.to_read.push_back(tensor.whole);
+  }
+  return warm;
+}
+
 void Stage::reset(protocol::Poison poison) const {
   const Loops& loops = backend_.loops();
   if (workspace_.bytes > 0) loops.set(workspace_, poison_byte(poison));

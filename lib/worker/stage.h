@@ -69,6 +69,8 @@ class Stage {
   [[nodiscard]] const Plan& plan() const { return plan_; }
   [[nodiscard]] const std::vector<StagedTensor>& tensors() const { return tensors_; }
   [[nodiscard]] Span flush() const { return {arena_.data.get(), backend_.flush_bytes()}; }
+  /// As the problem's timing asks.
+  [[nodiscard]] CacheState cache_state() const;
   [[nodiscard]] Span workspace() const { return workspace_; }
   [[nodiscard]] Span workspace_guard() const { return workspace_guard_; }
 

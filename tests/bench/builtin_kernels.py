@@ -8,7 +8,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from gate_support import ROOT, built_in_suite
@@ -67,6 +66,12 @@ SANITIZED = expand(
     f"{ROW_OPERATORS}/fused/f16/rows=5,cols={{3,517,4099,20001,70001}}",
     "attention/fused/f16/batch=1,seq=133,heads=1,head_size={40,64,80,128,160}/causal=true",
     "attention/unfused/f16/batch=1,seq=517,heads=1,head_size=40",
+    "quantize/fused/f16/tokens=3,cols={150,160},format={fp8_tensor,fp8_row,fp8_tile,mxfp8}",
+    "quantize/fused/f16/tokens=3,cols={150,160},format=nvfp4",
+    "scaled_gemm/cublaslt/f8e4m3/m=4,n=144,k=384,format=fp8_tile",
+    "paged_attention/split/f16/batch=3,seq=133,heads=6,kv_heads=1,head_size={40,128,200}",
+    "moe/cublas/f16/tokens=19,hidden=72,inner=40,experts=5,top_k=2",
+    "sample/threshold/f16/tokens=2,vocab=1100/top_k=7,top_p=0.9",
 )
 
 
@@ -171,13 +176,41 @@ def beside_pytorch(arguments):
         yield at_most(f"the reference of {op} against PyTorch in fp64, rel_l2", error, 1e-13)
 
 
-def tuned(arguments):
-    """The suite's `tuned` cases, with the repository's tuning table."""
+def pinned_ids(program, *flags):
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "opgate.toml").write_text(built_in_suite())
-        command = [arguments.opgate, "list", "--device", "cuda", "--filter", "*/tuned/*", "--format", "json"]
+        command = [program, "list", "--device", "cuda", *flags, "--format", "json"]
         listed = json.loads(subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, check=True).stdout)
-    problems = [case["id"].replace("/tuned/", "/*/") for case in listed["cases"]]
+    return [case["id"] for case in listed["cases"]]
+
+
+def serving(arguments):
+    """The suite's cold cases of the low-bit, paged, routed and sampling operators."""
+    ids = [one.split("/", 2) for one in pinned_ids(arguments.opgate, "--tag=serving") if "timing=" not in one]
+    ours = {f"{op}/*/{rest}": impl for op, impl, rest in ids}
+    suite = suite_text(
+        [problem.replace("*", impl) for problem in ours for impl in (ours[problem], "torch")], PYTORCH
+    )
+    result, _ = run(arguments.opgate, suite, samples=30)
+    times, copy_bytes_per_s = Times(result), result["environment"]["device"]["peak_bytes_per_s"]
+    print("\n| | µs | PyTorch, µs | share of copy | most used of a limit |\n| --- |" + " ---: |" * 4)
+    shares = {}
+    for problem, impl in ours.items():
+        case, micros = times.case(problem, impl), times.micros(problem, impl)
+        share = case["bytes"] / micros * 1e6 / copy_bytes_per_s
+        figures = (micros, times.micros(problem, "torch"), share, share_of_limits(case))
+        print(f"| `{problem}` | " + " | ".join(f"{figure:.2f}" for figure in figures) + " |")
+        if case["bytes"] > 1e8:
+            shares.setdefault(problem.split("/")[0], {})[problem] = share
+    speed_ups = {problem: 1 / times.ratio(problem, impl, "torch") for problem, impl in ours.items()}
+    yield least_of("serving, speed-up over PyTorch", speed_ups, 1)
+    yield least_of("large quantize, share of copy", shares["quantize"], 0.8)
+    yield least_of("large paged_attention, share of copy", shares["paged_attention"], 0.6)
+
+
+def tuned(arguments):
+    """The suite's `tuned` cases, with the repository's tuning table."""
+    problems = [one.replace("/tuned/", "/*/") for one in pinned_ids(arguments.opgate, "--filter=*/tuned/*")]
     ids = expand(*(problem.replace("*", "{tuned,cublas}") for problem in problems))
     times = Times(run(arguments.opgate, suite_text(ids), samples=100)[0])
     times.print(problems, ("tuned", "cublas"))
@@ -199,11 +232,16 @@ def sanitizer(arguments):
         clean = bool(summary) and all("SUMMARY: 0 " in line for line in summary)
         return f"compute-sanitizer {tool}, {len(SANITIZED)} cases: {'; '.join(summary)}", clean
 
-    with ThreadPoolExecutor() as pool:
-        yield from pool.map(check, ("memcheck", "racecheck", "synccheck"))
+    yield from map(check, ("memcheck", "racecheck", "synccheck"))
 
 
-PARTS = {"vectors": vectors, "pytorch": beside_pytorch, "tuned": tuned, "sanitizer": sanitizer}
+PARTS = {
+    "vectors": vectors,
+    "pytorch": beside_pytorch,
+    "serving": serving,
+    "tuned": tuned,
+    "sanitizer": sanitizer,
+}
 
 
 def main():

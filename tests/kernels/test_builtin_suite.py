@@ -9,7 +9,7 @@ OPERATORS = set(
     expand("vector_add", "sum{,_axis}", "{,batched_,grouped_}gemm", "softmax", "{layer,rms}_norm")
 )
 OPERATORS.add("attention")
-ON_CPU_ALONE = {"quantize", "scaled_gemm", "paged_attention", "moe", "sample"}
+SERVING = {"quantize", "scaled_gemm", "paged_attention", "moe", "sample"}
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def operators_in(cases):
 
 def test_the_cpu_cases_pass_and_cover_every_operator(builtin):
     cases = builtin.json("run", "--device", "cpu", "--samples", 1)["cases"]
-    assert operators_in(cases) == OPERATORS | ON_CPU_ALONE
+    assert operators_in(cases) == OPERATORS | SERVING
     assert_honest({case["id"]: case for case in cases})
 
 
@@ -37,8 +37,9 @@ def test_the_gpu_cases_cover_every_operator_and_so_do_the_quick_ones(builtin):
         pytest.skip("needs a build with CUDA")
     cases = builtin.json("list", "--device", "cuda")["cases"]
     assert len(cases) >= 200
-    assert operators_in(cases) == OPERATORS
-    assert operators_in(builtin.json("list", "--device", "cuda", "--tag", "quick")["cases"]) == OPERATORS
+    assert operators_in(cases) == OPERATORS | SERVING
+    quick = builtin.json("list", "--device", "cuda", "--tag", "quick")["cases"]
+    assert operators_in(quick) == OPERATORS | SERVING
 
 
 def test_a_lost_nan_fails_in_every_operator(opgate):

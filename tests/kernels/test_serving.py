@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
+import pytest
 from e2e.providers import needs
 from kernels.cases import DTYPES, PYTORCH, assert_honest, broken_limits, measure
 
 FAULTS = Path(__file__).with_name("torch_serving_faults.py")
+DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)]
 FP8 = "{fp8_tensor,fp8_row,fp8_block,fp8_tile,mxfp8}"
 
 
@@ -26,13 +28,30 @@ def test_our_cpu_kernels_pass(opgate):
     assert_honest(measure(opgate, *honest_cases("loop", "openblas", "simd", "openblas", "sorted")))
 
 
-@needs("torch")
-def test_pytorch_passes(opgate):
-    assert_honest(measure(opgate, *honest_cases(*["torch"] * 5), provider=PYTORCH))
+@pytest.mark.gpu
+def test_our_gpu_kernels_pass(opgate):
+    ids = [one for one in honest_cases("fused", "", "split", "cublas", "threshold") if "//" not in one]
+    ids += [
+        f"quantize/fused/{DTYPES}/tokens=3,cols={{8192,20000}},format={{fp8_tensor,fp8_row,fp8_block,mxfp4,nvfp4}}",
+        "quantize/fused/f16/tokens=0,cols=32,format={fp8_tensor,fp8_row}",
+        "scaled_gemm/cublaslt/f8e4m3/m=132,n=272,k={384,512},format={fp8_tensor,fp8_row,fp8_block,fp8_tile}",
+        "paged_attention/split/f16/batch=2,seq=3001,heads={3,18},kv_heads=3,head_size={8,128,200}/page_size=7",
+        "moe/cublas/bf16/tokens=700,hidden=65,inner=33,experts=70,top_k=3",
+        f"sample/threshold/{DTYPES}/tokens=256,vocab=5003/{{top_k=40,top_k=2000}}",
+        "sample/threshold/f32/tokens={0,256},vocab=5003/top_k=40,top_p=0.9",
+    ]
+    assert_honest(measure(opgate, *ids, device="cuda"))
 
 
 @needs("torch")
-def test_each_known_fault_fails_where_it_should(opgate):
+@pytest.mark.parametrize("device", DEVICES)
+def test_pytorch_passes(opgate, device):
+    assert_honest(measure(opgate, *honest_cases(*["torch"] * 5), provider=PYTORCH, device=device))
+
+
+@needs("torch")
+@pytest.mark.parametrize("device", DEVICES)
+def test_each_known_fault_fails_where_it_should(opgate, device):
     rows = "bf16/tokens=8,cols=128,format="
     pages = "bf16/batch=2,seq=1024,heads=2,kv_heads=1,head_size=16"
     experts = "bf16/tokens=64,hidden=32,inner=32,experts=4,top_k=1"
@@ -61,6 +80,6 @@ def test_each_known_fault_fails_where_it_should(opgate):
         "sample/keeps_one_more/f32/tokens=128,vocab=64/top_k=8": "boundary",
         "sample/one_number/f32/tokens=128,vocab=64/top_k=20": "boundary",
     }
-    for case_id, case in measure(opgate, *expected, provider=FAULTS, expect=1).items():
+    for case_id, case in measure(opgate, *expected, provider=FAULTS, device=device, expect=1).items():
         broken = broken_limits(case)
         assert expected[case_id] in broken if expected[case_id] else not broken, (case_id, broken)

@@ -83,7 +83,7 @@ def transposes_scales(a, a_scale, b, b_scale):
 @planted("scaled_gemm")
 def short_accumulator(a, a_scale, b, b_scale):
     """14 bits, cut short after every 32 terms, and never moved to f32."""
-    total = torch.zeros(len(a), len(b))
+    total = torch.zeros(len(a), len(b), device=a.device)
     for left, right in zip(a.float().split(32, 1), b.float().split(32, 1), strict=True):
         total = ((total + left @ right.T).view(torch.int32) >> 10 << 10).view(torch.float32)
     return (total * a_scale * b_scale.T).bfloat16()
@@ -92,7 +92,7 @@ def short_accumulator(a, a_scale, b, b_scale):
 def attend(q, k_cache, v_cache, page_table, lengths, softmax=lambda scores: scores.softmax(-1)):
     k, v = (cache[page_table].flatten(1, 2).transpose(1, 2).float() for cache in (k_cache, v_cache))
     scores = q.float().unflatten(1, (k.shape[1], -1)) @ k.mT / q.shape[-1] ** 0.5
-    seen = torch.arange(k.shape[2]) < lengths[:, None, None, None]
+    seen = torch.arange(k.shape[2], device=k.device) < lengths[:, None, None, None]
     return (softmax(scores.where(seen, -torch.inf)) @ v).flatten(1, 2).to(q.dtype)
 
 
@@ -144,7 +144,7 @@ def draw(logits, seed, top_k, top_p, numbers, with_boundary=True):
     kept, tokens = logits.float().topk(top_k)
     weights = kept.softmax(-1)
     weights = weights * (weights.cumsum(-1) - weights * with_boundary <= top_p + 1e-6)
-    uniform = torch.rand(numbers, 1, generator=torch.Generator().manual_seed(int(seed)))
+    uniform = torch.rand(numbers, 1, generator=torch.Generator().manual_seed(int(seed))).to(logits.device)
     rank = (weights.cumsum(-1) < uniform * weights.sum(-1, keepdim=True)).sum(-1, keepdim=True)
     return tokens.gather(1, rank)[:, 0].int()
 
@@ -172,4 +172,4 @@ def one_number(logits, seed, top_k, top_p):
 @planted("sample")
 def subtracts_no_maximum(logits, seed):
     noise = torch.empty(logits.shape).exponential_(generator=torch.Generator().manual_seed(int(seed)))
-    return (logits.float().exp() / noise).argmax(-1).int()
+    return (logits.float().exp() / noise.to(logits.device)).argmax(-1).int()

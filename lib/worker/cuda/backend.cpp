@@ -10,12 +10,6 @@
 namespace opgate::worker {
 namespace {
 
-int attribute(cudaDeviceAttr which) {
-  int value = 0;
-  require_cuda(cudaDeviceGetAttribute(&value, which, 0), "cannot query the GPU");
-  return value;
-}
-
 std::string hex_of(const char* bytes, std::size_t count) {
   std::string text;
   for (std::size_t i = 0; i < count; ++i) text += fmt::format("{:02x}", static_cast<unsigned char>(bytes[i]));
@@ -82,7 +76,8 @@ class CudaBackend final : public Backend {
     device.memory_bytes = static_cast<std::int64_t>(properties_.totalGlobalMem);
     device.cache_bytes = properties_.l2CacheSize;
     device.bytes_per_s_limit = memory_bytes_per_s();
-    const double clocks_per_s = 1e3 * attribute(cudaDevAttrClockRate) * properties_.multiProcessorCount;
+    const double clocks_per_s =
+        1e3 * device_attribute(cudaDevAttrClockRate) * properties_.multiProcessorCount;
     for (const auto& [dtype, flops] : flops_a_clock(properties_.major * 10 + properties_.minor)) {
       device.flops_per_s_limit[dtype] = flops * clocks_per_s;
     }
@@ -138,6 +133,8 @@ class CudaBackend final : public Backend {
     return make_gpu_stopwatch(allow_cupti, note);
   }
 
+  std::unique_ptr<Graphs> make_graphs() override { return make_cuda_graphs(stream_); }
+
  private:
   cudaDeviceProp properties_{};
   cudaStream_t stream_ = nullptr;
@@ -148,7 +145,8 @@ class CudaBackend final : public Backend {
 
 double memory_bytes_per_s() {
   // Memory moves data on both edges of its clock.
-  return 2e3 * attribute(cudaDevAttrMemoryClockRate) * attribute(cudaDevAttrGlobalMemoryBusWidth) / 8;
+  return 2e3 * device_attribute(cudaDevAttrMemoryClockRate) *
+         device_attribute(cudaDevAttrGlobalMemoryBusWidth) / 8;
 }
 
 std::unique_ptr<Backend> open_cuda() {

@@ -143,8 +143,9 @@ namespace opgate::worker {
 namespace {
 
 template <class... Parameters, class... Arguments>
-void launch_blocks(void (*kernel)(Parameters...), std::int64_t blocks, Arguments... arguments) {
-  kernel<<<static_cast<unsigned>(std::max<std::int64_t>(blocks, 1)), threads>>>(arguments...);
+void launch_blocks(void (*kernel)(Parameters...), std::int64_t blocks, cudaStream_t stream,
+                   Arguments... arguments) {
+  kernel<<<static_cast<unsigned>(std::max<std::int64_t>(blocks, 1)), threads, 0, stream>>>(arguments...);
   const cudaError_t error = cudaGetLastError();
   if (error != cudaSuccess) throw std::runtime_error(std::string("CUDA: ") + cudaGetErrorString(error));
 }
@@ -153,17 +154,14 @@ void launch_blocks(void (*kernel)(Parameters...), std::int64_t blocks, Arguments
 template <class... Parameters, class... Arguments>
 void launch(void (*kernel)(Parameters...), std::int64_t count, Arguments... arguments) {
   constexpr std::int64_t most_blocks = 1056;
-  launch_blocks(kernel, std::min((count + 4 * threads - 1) / (4 * threads), most_blocks), arguments...);
+  launch_blocks(kernel, std::min((count + 4 * threads - 1) / (4 * threads), most_blocks), nullptr,
+                arguments...);
 }
 
 class CudaLoops final : public Loops {
  public:
   void set(Span span, unsigned char byte) const override { launch(opgate_set, span.bytes / 16, span, byte); }
-  void copy(Span to, const char* from) const override {
-    const std::int64_t count = to.bytes / 16;
-    launch_blocks(opgate_copy, (count + threads - 1) / threads, reinterpret_cast<uint4*>(to.data),
-                  reinterpret_cast<const uint4*>(from), count);
-  }
+  void copy(Span to, const char* from) const override { launch_copy(to, from, nullptr); }
   void digest(Span span, std::uint64_t* sum) const override {
     launch(opgate_digest, span.bytes / 16, reinterpret_cast<const ulonglong2*>(span.data), span.bytes / 16,
            reinterpret_cast<Word*>(sum));
@@ -203,6 +201,12 @@ const Loops& cuda_loops() {
 void launch_flush(Span span) {
   launch(opgate_flush, span.bytes / 16, reinterpret_cast<const uint4*>(span.data), span.bytes / 16,
          static_cast<unsigned*>(nullptr));
+}
+
+void launch_copy(Span to, const char* from, void* stream) {
+  const std::int64_t count = to.bytes / 16;
+  launch_blocks(opgate_copy, (count + threads - 1) / threads, static_cast<cudaStream_t>(stream),
+                reinterpret_cast<uint4*>(to.data), reinterpret_cast<const uint4*>(from), count);
 }
 
 void launch_mark() {

@@ -12,5 +12,7 @@ const Loops& cuda_loops();
 void launch_flush(Span span);
 /// The kernel `opgate_mark`, which does nothing. A sample ends before it.
 void launch_mark();
+/// Loops::copy on a cudaStream_t.
+void launch_copy(Span to, const char* from, void* stream);
 
 }  // namespace opgate::worker

@@ -158,6 +158,10 @@ struct Operator {
   std::function<double(const Call&, std::size_t)> compare;
   std::vector<std::string> labels = {};  ///< packed types, such as "q4_0", that a case may have as its dtype
   bool any_options = false;              ///< a case may have options that are not among the parameters
+  /// Like `make_inputs` and `compare`, but on the card's memory, which spares copying large tensors;
+  /// optional.
+  std::function<void(const Call&)> make_inputs_cuda = {};
+  std::function<double(const Call&, std::size_t)> compare_cuda = {};
 };
 
 }  // namespace v1

@@ -151,7 +151,8 @@ typedef struct opgate_call {
   /* The byte with which the outputs and the workspace are filled for this call. A library with a memory pool
    * of its own fills its free blocks with it in `before`. */
   int32_t poison;
-  int32_t timed; /* whether this call is a sample, or warms one up */
+  int32_t timed;     /* whether this call is a sample, or warms one up */
+  int32_t capturing; /* whether `before` and `run` are being captured in a CUDA graph */
 } opgate_call;
 
 /* Where a reference writes one output: row_count rows of row_length elements, dense. */
@@ -193,6 +194,12 @@ typedef struct opgate_operator {
   const char* labels;  /* packed types, such as q4_0, that a case may have as its dtype; separated by commas,
                           or null */
   int32_t any_options; /* a case may have options that are not among the parameters */
+
+  /* Like make_inputs and compare, which are still needed, but on the card's memory, and preferred on a GPU.
+   * They spare copying large tensors to the host. */
+  int (*make_inputs_cuda)(void* self, const opgate_host* host, const opgate_call* call);
+  int (*compare_cuda)(void* self, const opgate_host* host, const opgate_call* call, size_t tensor,
+                      double* score);
 } opgate_operator;
 
 enum {
@@ -227,6 +234,15 @@ typedef struct opgate_implementation {
   /* Options of its own, such as a number of threads, beside the operator's. Each needs a default. */
   const opgate_parameter* const* options;
   size_t option_count;
+
+  /* Under timing = "graph", opgate captures `before` and `run` on the call's stream. A library whose memory
+   * pool or generators must know of a capture gives all three of these. `graph` is 0 or 1, and a capture
+   * replaces the graph of that number. `after` follows a replay of graph 0. */
+  int (*begin_capture)(void* self, const opgate_host* host, const opgate_call* call, void* state,
+                       int32_t graph);
+  int (*end_capture)(void* self, const opgate_host* host, const opgate_call* call, void* state,
+                     int32_t graph);
+  int (*replay)(void* self, const opgate_host* host, const opgate_call* call, void* state, int32_t graph);
 } opgate_implementation;
 
 struct opgate_host {

@@ -74,6 +74,17 @@ int call_reference(void* self, const opgate_host* host, const opgate_call* call,
   });
 }
 
+template <auto make_inputs>
+int call_make_inputs(void* self, const opgate_host* host, const opgate_call* call) {
+  return guarded(host, [&] { (static_cast<Operator*>(self)->*make_inputs)(Call(host, call)); });
+}
+
+template <auto compare>
+int call_compare(void* self, const opgate_host* host, const opgate_call* call, std::size_t tensor,
+                 double* score) {
+  return guarded(host, [&] { *score = (static_cast<Operator*>(self)->*compare)(Call(host, call), tensor); });
+}
+
 inline void set_callbacks(const Operator& from, opgate_operator& to) {
   if (from.describe) {
     to.describe = [](void* self, const opgate_host* host, const opgate_problem* problem) {
@@ -84,19 +95,12 @@ inline void set_callbacks(const Operator& from, opgate_operator& to) {
       });
     };
   }
-  if (from.make_inputs) {
-    to.make_inputs = [](void* self, const opgate_host* host, const opgate_call* call) {
-      return guarded(host, [&] { static_cast<Operator*>(self)->make_inputs(Call(host, call)); });
-    };
-  }
+  if (from.make_inputs) to.make_inputs = call_make_inputs<&Operator::make_inputs>;
+  if (from.make_inputs_cuda) to.make_inputs_cuda = call_make_inputs<&Operator::make_inputs_cuda>;
   if (from.reference) to.reference = call_reference<&Operator::reference>;
   if (from.reference_cuda) to.reference_cuda = call_reference<&Operator::reference_cuda>;
-  if (from.compare) {
-    to.compare = [](void* self, const opgate_host* host, const opgate_call* call, std::size_t tensor,
-                    double* score) {
-      return guarded(host, [&] { *score = static_cast<Operator*>(self)->compare(Call(host, call), tensor); });
-    };
-  }
+  if (from.compare) to.compare = call_compare<&Operator::compare>;
+  if (from.compare_cuda) to.compare_cuda = call_compare<&Operator::compare_cuda>;
 }
 
 template <std::function<void()> Prepared::* step>

@@ -123,6 +123,7 @@ class Call(Sized):
         ("seed", ctypes.c_uint64),
         ("poison", c_int32),
         ("timed", c_int32),
+        ("capturing", c_int32),
     )
 
 
@@ -163,6 +164,8 @@ class Operator(Sized):
         ("compare", callback(POINTER(Call), c_size_t, POINTER(c_double))),
         ("labels", c_char_p),
         ("any_options", c_int32),
+        ("make_inputs_cuda", callback(POINTER(Call))),
+        ("compare_cuda", callback(POINTER(Call), c_size_t, POINTER(c_double))),
     )
 
 
@@ -185,6 +188,9 @@ class Implementation(Sized):
         ("teardown", callback(c_void_p)),
         ("options", POINTER(POINTER(Parameter))),
         ("option_count", c_size_t),
+        ("begin_capture", callback(c_void_p, c_void_p, c_int32)),
+        ("end_capture", callback(c_void_p, c_void_p, c_int32)),
+        ("replay", callback(c_void_p, c_void_p, c_int32)),
     )
 
 

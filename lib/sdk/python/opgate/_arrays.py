@@ -4,7 +4,7 @@ import ctypes
 import tracemalloc
 from collections.abc import Callable
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, Protocol
 
 from ._call import Call
 from ._dtypes import DTYPES
@@ -14,7 +14,18 @@ from ._tensor import Tensor, dense_strides, from_capsule
 ArraysChoice = str | Callable[[Tensor], Any]
 
 
+class Graph(Protocol):
+    """A CUDA graph with a memory pool of its own. Its capture begins when it is made."""
+
+    def end_capture(self) -> None: ...
+
+    def replay(self, poison: int | None) -> None:
+        """Fills the pool with the `poison` byte first, if there is one."""
+
+
 class Arrays:
+    graph: Callable[[Call], Graph] | None = None  # without it, the worker captures the call's stream itself
+
     def __init__(self, from_dlpack: Callable[[Tensor], Any] = lambda tensor: tensor) -> None:
         self._from_dlpack = from_dlpack
 

@@ -55,10 +55,10 @@ def _prepare(forward: Function, *views: Any, call: Call) -> Prepared:
     sources = [leaves[name] for name in wanted]
     if which == "full":
         return Prepared(lambda: _full(run_forward, sources, incoming))
-    pending: list[Any] = []
+    pending: dict[str, Any] = {}
     return Prepared(
-        run=lambda: _backward(pending[-1], sources, incoming),
-        before=lambda: pending.append(_as_tuple(run_forward())),
+        run=lambda: _backward(pending["outputs"], sources, incoming),
+        before=lambda: pending.update(outputs=_as_tuple(run_forward())),
         after=pending.clear,
     )
 

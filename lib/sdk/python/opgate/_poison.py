@@ -61,7 +61,7 @@ def _poison_free_blocks(torch: Any, byte: int) -> None:
         address = segment["address"]
         for block in segment["blocks"]:
             if block["state"] == "inactive":
-                _set_on_gpu(address, byte, block["size"])
+                set_on_gpu(address, byte, block["size"])
             address += block["size"]
 
 
@@ -70,7 +70,7 @@ def _driver() -> ctypes.CDLL:
     return ctypes.CDLL("libcuda.so.1")
 
 
-def _set_on_gpu(address: int, byte: int, size: int) -> None:
+def set_on_gpu(address: int, byte: int, size: int) -> None:
     if status := _driver().cuMemsetD8_v2(ctypes.c_uint64(address), byte, c_size_t(size)):
         raise ProviderError(f"poisoning free memory failed with CUDA driver error {status}")
 

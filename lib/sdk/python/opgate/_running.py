@@ -7,6 +7,7 @@ from typing import Any
 
 from . import _abi, _autotuners, _compiling, _poison
 from ._array_libraries import arrays_for
+from ._arrays import Graph
 from ._binding import Function, bind, name_of
 from ._call import Call, Problem
 from ._errors import ProviderError
@@ -29,6 +30,8 @@ class Case:
         self.is_warm = False
         self.returns_arrays = False
         self.poison_hooks = ExitStack()
+        self._graphs: dict[int, Graph] = {}
+        self._graph_results: dict[int, Any] = {}
 
     def _bind(self, function: Function) -> Callable[[], Any]:
         inputs = {tensor.name: self.views[tensor.name] for tensor in self.call.input_tensors}
@@ -49,12 +52,29 @@ class Case:
         before, after = (hook and self._bind(hook) for hook in (implementation.before, implementation.after))
         return steps._replace(before=_in_turn(before, steps.before), after=_in_turn(steps.after, after))
 
-    def start(self, poison: int, timed: bool) -> None:
+    def start(self, poison: int, timed: bool, capturing: bool) -> None:
         if self.steps.before:
             self.steps.before()
+        if capturing:
+            self.result = None  # so that the next call can have its memory
+            return
         self.poison_hooks = _poison.before_call(
             self.call, poison, timed=timed, returns_arrays=self.returns_arrays
         )
+
+    def begin_capture(self, number: int) -> None:
+        assert self.arrays.graph
+        self.result = self._graph_results[number] = None
+        self._graphs.pop(number, None)  # a graph cannot be destroyed during a capture
+        self._graphs[number] = self.arrays.graph(self.call)
+
+    def end_capture(self, number: int) -> None:
+        self._graphs[number].end_capture()
+        self._graph_results[number], self.result = self.result, None
+
+    def replay(self, number: int, poison: int | None) -> None:
+        self._graphs[number].replay(poison)
+        self.result = self._graph_results[number]
 
     def run_and_keep(self) -> None:
         self.result = self.run()
@@ -126,6 +146,10 @@ class Runner:
         # Importing the library now lets the worker find the CUPTI that comes with it.
         if device == self._host.device and arrays_for(own.arrays).counts_memory(device):
             steps["run_for_memory"] = self._run_for_memory
+        if device == self._host.device == "cuda" and arrays_for(own.arrays).graph:
+            steps["begin_capture"] = lambda _call, state, graph: self._cases[state].begin_capture(graph)
+            steps["end_capture"] = lambda _call, state, graph: self._cases[state].end_capture(graph)
+            steps["replay"] = self._replay
         struct = _abi.Implementation(
             op=own.op,
             name=own.name,
@@ -167,7 +191,11 @@ class Runner:
 
     def _before(self, address: int, state: int) -> None:
         call = _abi.Call.from_address(address)
-        self._cases[state].start(call.poison, bool(call.timed))
+        self._cases[state].start(call.poison, bool(call.timed), bool(call.capturing))
+
+    def _replay(self, address: int, state: int, graph: int) -> None:
+        call = _abi.Call.from_address(address)
+        self._cases[state].replay(graph, None if call.timed else call.poison)
 
     def _after(self, _call: int, state: int) -> None:
         case = self._cases[state]

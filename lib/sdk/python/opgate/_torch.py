@@ -10,13 +10,40 @@ from ._arrays import Arrays, require_match
 from ._call import Call
 from ._dtypes import CODED, DTYPES
 from ._errors import ProviderError
+from ._poison import set_on_gpu
 from ._tensor import Tensor
 
 # Older releases take these through DLPack only in disguise.
 _DISGUISES = {"f8e4m3": "u8", "f8e5m2": "u8", "bool": "u8", "u16": "i16", "u32": "i32", "u64": "i64"}
 
 
+class _Graph:
+    def __init__(self, _call: Call) -> None:
+        self._graph = torch.cuda.CUDAGraph()
+        self._graph.capture_begin(capture_error_mode="thread_local")
+
+    def end_capture(self) -> None:
+        self._graph.capture_end()
+
+    def replay(self, poison: int | None) -> None:
+        if poison is not None:
+            for (pool, address), size in _graph_segments().items():
+                if pool == tuple(self._graph.pool()):
+                    set_on_gpu(address, poison, size)
+        self._graph.replay()
+
+
+def _graph_segments() -> dict[tuple[tuple[int, ...], int], int]:
+    """The size of each segment in a graph's pool, by the pool and the address."""
+    if torch.cuda.get_allocator_backend() != "native":
+        return {}
+    segments = [one for one in torch.cuda.memory_snapshot() if any(one.get("segment_pool_id", ()))]
+    return {(tuple(one["segment_pool_id"]), one["address"]): one["total_size"] for one in segments}
+
+
 class TorchArrays(Arrays):
+    graph = _Graph
+
     def enter(self, call: Call) -> None:
         if call.device != "cuda":
             return
@@ -24,6 +51,7 @@ class TorchArrays(Arrays):
             raise ProviderError(f"PyTorch {torch.__version__} is built without CUDA. Install a CUDA build.")
         stream = torch.cuda.ExternalStream(call.stream) if call.stream else torch.cuda.default_stream()
         torch.cuda.set_stream(stream)
+        self._earlier_segments = _graph_segments()
 
     def view(self, tensor: Tensor) -> Any:
         dtype = getattr(torch, DTYPES[tensor.dtype].array_name)
@@ -53,7 +81,11 @@ class TorchArrays(Arrays):
         return True
 
     def peak_bytes(self, run: Callable[[], None], device: str) -> int:
-        return _cuda_peak_bytes(run) if device == "cuda" else _cpu_peak_bytes(run)
+        if device != "cuda":
+            return _cpu_peak_bytes(run)
+        # A replay allocates nothing, but the graphs that the case has captured hold their pools throughout.
+        pools = sum(size for key, size in _graph_segments().items() if key not in self._earlier_segments)
+        return pools + _cuda_peak_bytes(run)
 
 
 def _cuda_peak_bytes(run: Callable[[], None]) -> int:

@@ -1,0 +1,82 @@
+#!/usr/bin/env python3
+"""The marks of warm and graph timing. Needs a GPU, PyTorch and Triton.
+
+tests/bench/timing_modes.py build/opgate [agreement] [unchanged] [persisting]
+"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from gate_support import HERE, checkouts, mark, opgate, ten_cases_in_pytorch
+
+TEN_CASES = (HERE / "ten_cases.toml").read_text()
+LENGTHS = [1 << 19, 1 << 20, 1 << 21, 1 << 22]
+ADDITIONS = f'[[case]]\nop = "vector_add"\nimpl = "native"\ndtype = "f32"\nshape = {{ n = {LENGTHS} }}\n'
+
+
+def in_mode(suite, timing):
+    return suite.replace("[[case]]\n", f"[[case]]\ntiming = {timing!r}\n")
+
+
+def agreement(program, folder):
+    """The same PyTorch calls, with Triton's timer in a process that CUPTI has never traced."""
+    suite = (TEN_CASES + ADDITIONS).replace('"native"', '"torch"').replace('"cublas"', '"torch"')
+    head = checkouts(folder, in_mode(suite, "graph") + '[providers]\ntorch = "opgate:pytorch"\n')
+    cases = opgate(program, head, "run", "--device", "cuda").document["cases"]
+    ours = {case["id"].replace("/torch/", "/"): case["time_ns"]["value"] for case in cases}
+
+    import torch
+    from triton.testing import do_bench_cudagraph
+
+    def addition(n):
+        a, b, out = (torch.rand(n, device="cuda") * 20 - 10 for _ in range(3))
+        return lambda: torch.add(a, b, out=out)
+
+    gaps = []
+    for name, call in (
+        ten_cases_in_pytorch() | {f"vector_add/f32/n={n}": addition(n) for n in LENGTHS}
+    ).items():
+        own_ns, theirs_ns = ours[name + "/timing=graph"], do_bench_cudagraph(call, rep=5) * 1e6
+        print(f"       {name}: {own_ns / 1e3:.2f} µs, do_bench_cudagraph {theirs_ns / 1e3:.2f} µs")
+        if theirs_ns >= 3000:
+            gaps.append(abs(own_ns / theirs_ns - 1))
+    figure = f"{max(gaps):.1%} at most in {len(gaps)} cases"
+    mark("from 3 µs, within 5% of do_bench_cudagraph", figure, max(gaps) <= 0.05)
+
+
+def unchanged(program, folder):
+    head = checkouts(folder, in_mode(TEN_CASES + ADDITIONS, ["cold", "warm", "graph"]))
+    runs = [opgate(program, head, "check", "--base", "../base", "--paired") for _ in range(5)]
+    for finding in (finding for run in runs for finding in run.document["findings"]):
+        print("      ", finding["kind"], finding["case"], finding["message"])
+    verdicts = [f"{run.document['verdict']} in {run.seconds:.1f} s" for run in runs]
+    met = all(run.document["verdict"] == "pass" for run in runs)
+    mark(f"5 paired runs of {len(runs[0].document['cases'])} unchanged cases, in all modes", verdicts, met)
+
+
+def persisting(program, folder):
+    cases = ADDITIONS.replace('"native"', '["plain", "persisting"]').replace(str(LENGTHS), str(1 << 21))
+    library = program.parents[1].rglob("libtiming_modes.so")
+    suite = f'version = 1\n[providers]\nmine = "{next(library)}"\n' + in_mode(cases, ["cold", "warm"])
+    cases = opgate(program, checkouts(folder, suite), "run", "--device", "cuda").document["cases"]
+    cold, warm, kept_cold, kept_warm = (case["time_ns"]["value"] / 1e3 for case in cases)
+    figure = (
+        f"cold {kept_cold:.2f} µs and warm {kept_warm:.2f} µs; without it {cold:.2f} µs and {warm:.2f} µs"
+    )
+    mark("a persisting L2 is cleared", figure, kept_cold > (cold + warm) / 2)
+
+
+def main():
+    parts = {part.__name__: part for part in (agreement, unchanged, persisting)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("opgate", type=Path)
+    parser.add_argument("parts", nargs="+", choices=parts)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        for name in arguments.parts:
+            parts[name](arguments.opgate.resolve(), folder)
+
+
+if __name__ == "__main__":
+    main()
