@@ -59,6 +59,15 @@ struct Octet {
   }
   __device__ float operator[](int i) const { return packs[i / Pack<T>::size].values[i % Pack<T>::size]; }
 
+  /// Makes the compiler convert the elements again at their next use, and not keep them in f32 meanwhile.
+  __device__ void forget_conversions() {
+    std::uint32_t words[sizeof packs / 4];
+    memcpy(words, packs, sizeof packs);
+#pragma unroll
+    for (std::uint32_t& word : words) asm volatile("" : "+r"(word));
+    memcpy(static_cast<void*>(packs), words, sizeof packs);
+  }
+
   Pack<T> packs[size / Pack<T>::size];
 };
 

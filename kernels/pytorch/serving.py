@@ -4,7 +4,8 @@ from torch import Tensor
 from torch.nn import functional
 
 
-@opgate.implementation("paged_attention", name="torch", arrays="torch", library=True)
+# With cuDNN's attention kernel, its repeats differ in their last bits.
+@opgate.implementation("paged_attention", name="torch", arrays="torch", library=True, nondeterministic=True)
 def paged_attention(
     q: Tensor, k_cache: Tensor, v_cache: Tensor, page_table: Tensor, lengths: Tensor
 ) -> Tensor:

@@ -42,7 +42,7 @@ __global__ void __launch_bounds__(chunk_threads)
 
 /// A block of threads for each row or tile. What its registers cannot hold is read again.
 template <class Encoder>
-__global__ void __launch_bounds__(chunk_threads)
+__global__ void __launch_bounds__(chunk_threads, sizeof(typename Encoder::Values) > 16 ? 2 : 3)
     quantize_long_blocks(Encoder encoder, unsigned blocks_in_row, int octets) {
   constexpr int tile_octets = 128 / octet;
   const bool is_tile = encoder.format.rows > 1;
@@ -66,6 +66,7 @@ __global__ void __launch_bounds__(chunk_threads)
   const float inverse = encoder.scale_for(rows::Team::max(largest), blockIdx.x, rank == 0);
 #pragma unroll
   for (int turn = 0; turn < kept_octets; ++turn) {
+    values[turn].forget_conversions();
     if (const int i = turn * size + rank; i < octets)
       encoder.store(row_of(i), col_of(i), values[turn], inverse);
   }

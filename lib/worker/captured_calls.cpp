@@ -39,7 +39,8 @@ void CapturedCalls::capture(GraphNumber graph, int calls, bool restores) {
       invoke(implementation_.run, "the call");
       if (i > 0) continue;
       has_prelude_ = prelude > 0;
-      if (graphs_->captured_nodes() == prelude) fail("it launches nothing on the call's stream");
+      if (graphs_->captured_nodes() == prelude && !stage_.has_empty_tensor())
+        fail("it launches nothing on the call's stream");
     }
     captures_itself_ ? invoke(implementation_.end_capture, "ending the capture", graph)
                      : graphs_->end_capture(graph);

@@ -224,6 +224,10 @@ protocol::Samples Launcher::call_and_check(const protocol::RepeatCalls& request,
     if (i + 1 < request.count) keep_outputs();
   }
   protocol::Samples samples = timed ? stopwatch_.end_block() : protocol::Samples();
+  if (stage_->has_empty_tensor()) {
+    constexpr double least_ns = 1;  // times are compared as ratios
+    for (; samples.idle > 0; --samples.idle) samples.time_ns.push_back(least_ns);
+  }
   samples.calls = calls_;
   samples.deviations = std::move(deviations);
   samples.faults = std::move(faults);

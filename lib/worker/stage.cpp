@@ -165,6 +165,10 @@ void Stage::reset(protocol::Poison poison) const {
   }
 }
 
+bool Stage::has_empty_tensor() const {
+  return std::ranges::any_of(tensors_, [](const StagedTensor& tensor) { return tensor.view.elements == 0; });
+}
+
 std::int64_t Stage::written_bytes() const {
   std::int64_t bytes = workspace_.bytes;
   for (const StagedTensor& tensor : tensors_) bytes += tensor.is_written() ? tensor.whole.bytes : 0;

@@ -78,6 +78,8 @@ class Stage {
   [[nodiscard]] std::unique_ptr<CallArguments> arguments(const Problem& problem) const;
   /// Poisons the workspace, the outputs and the gaps of what a call writes, and restores what it overwrites.
   void reset(protocol::Poison poison) const;
+  /// Then a call may rightly give the GPU no work.
+  [[nodiscard]] bool has_empty_tensor() const;
   /// What a reset writes.
   [[nodiscard]] std::int64_t written_bytes() const;
   void digest_outputs(std::uint64_t* sum) const;

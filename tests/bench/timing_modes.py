@@ -5,6 +5,7 @@ tests/bench/timing_modes.py build/opgate [agreement] [unchanged] [persisting]
 """
 
 import argparse
+import statistics
 import tempfile
 from pathlib import Path
 
@@ -33,16 +34,21 @@ def agreement(program, folder):
         a, b, out = (torch.rand(n, device="cuda") * 20 - 10 for _ in range(3))
         return lambda: torch.add(a, b, out=out)
 
-    gaps = []
-    for name, call in (
-        ten_cases_in_pytorch() | {f"vector_add/f32/n={n}": addition(n) for n in LENGTHS}
-    ).items():
-        own_ns, theirs_ns = ours[name + "/timing=graph"], do_bench_cudagraph(call, rep=5) * 1e6
-        print(f"       {name}: {own_ns / 1e3:.2f} µs, do_bench_cudagraph {theirs_ns / 1e3:.2f} µs")
-        if theirs_ns >= 3000:
-            gaps.append(abs(own_ns / theirs_ns - 1))
-    figure = f"{max(gaps):.1%} at most in {len(gaps)} cases"
-    mark("from 3 µs, within 5% of do_bench_cudagraph", figure, max(gaps) <= 0.05)
+    gaps = {"mean": [], "median": []}
+    calls = ten_cases_in_pytorch() | {f"vector_add/f32/n={n}": addition(n) for n in LENGTHS}
+    for name, call in calls.items():
+        own = ours[name + "/timing=graph"] / 1e3
+        replays = [ms * 1e3 for ms in do_bench_cudagraph(call, return_mode="all")]
+        theirs = {"mean": statistics.fmean(replays), "median": statistics.median(replays)}
+        print(
+            f"       {name}: {own:.2f} µs; do_bench_cudagraph's replays", *(f"{one:.2f}" for one in replays)
+        )
+        for mode, micros in theirs.items():
+            if micros >= 3:
+                gaps[mode].append(abs(own / micros - 1))
+    for mode, found in gaps.items():
+        figure = f"{sum(gap <= 0.05 for gap in found)} of {len(found)} cases, {max(found):.1%} at most"
+        mark(f"from 3 µs, within 5% of do_bench_cudagraph's {mode}", figure, max(found) <= 0.05)
 
 
 def unchanged(program, folder):

@@ -35,7 +35,7 @@ def test_our_gpu_kernels_pass(opgate):
         f"quantize/fused/{DTYPES}/tokens=3,cols={{8192,20000}},format={{fp8_tensor,fp8_row,fp8_block,mxfp4,nvfp4}}",
         "quantize/fused/f16/tokens=0,cols=32,format={fp8_tensor,fp8_row}",
         "scaled_gemm/cublaslt/f8e4m3/m=132,n=272,k={384,512},format={fp8_tensor,fp8_row,fp8_block,fp8_tile}",
-        "paged_attention/split/f16/batch=2,seq=3001,heads={3,18},kv_heads=3,head_size={8,128,200}/page_size=7",
+        "paged_attention/split/f16/batch=2,seq=3001,heads={3,30},kv_heads=3,head_size={8,128,200}/page_size=7",
         "moe/cublas/bf16/tokens=700,hidden=65,inner=33,experts=70,top_k=3",
         f"sample/threshold/{DTYPES}/tokens=256,vocab=5003/{{top_k=40,top_k=2000}}",
         "sample/threshold/f32/tokens={0,256},vocab=5003/top_k=40,top_p=0.9",

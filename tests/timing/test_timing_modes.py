@@ -117,10 +117,11 @@ def test_python_calls_in_graphs(opgate):
     honest = ["returns", "uses_up_a", "needs_zeros", "in_cupy"]
     cases = case("vector_add", honest, f"n = {N}", more=GRAPH) + case("vector_add", "own_graph", f"n = {N}")
     cases += case("scale", "squares", f"n = {N}", more=GRAPH + '\noptions = { pass = ["backward", "full"] }')
+    cases += case("scale", "squares", "n = 0", more=GRAPH)
     cases += case("vector_add", ["reads_on_host", "wrong_in_a_graph", "reads_its_pool"], more=GRAPH)
     write(opgate.folder, {"kernels.py": PYTHON, "opgate.toml": suite(cases)})
     run = Run(opgate, device="cuda", expect=1)
-    for name in (*honest, "own_graph", "backward", "full"):
+    for name in (*honest, "own_graph", "backward", "full", "n=0"):
         assert broken_limits(run[name]) == set(), name
     for name in ("returns", "in_cupy", "own_graph"):
         assert run[name]["peak_memory"] >= 4 * N, name
