@@ -24,6 +24,7 @@ void describe(const Problem& problem, Plan& plan) {
       .fixed();
   plan.probe(idle_probe);
   plan.probe(crowded_probe);
+  plan.probe(high_probe);
   TensorSpec& out = plan.output("out", dtype, {tokens, hidden});
   const double typical = typical_error(problem);
   out.bounded().rel_l2_limit(3 * typical).drift_floor(1.5 * typical);

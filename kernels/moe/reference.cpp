@@ -22,7 +22,7 @@ std::vector<float> make_logits(const Call& call) {
       const bool is_shunned =
           inputs == idle_probe ? expert % 2 == 0 : inputs == crowded_probe && expert < experts - top_k;
       logits.push_back(static_cast<float>(4 * (rank + draws.unit() / 2) / static_cast<double>(experts) -
-                                          (is_shunned ? 8 : 2)));
+                                          (is_shunned ? 8 : 2) + (inputs == high_probe ? 100 : 0)));
       ++expert;
     }
   }

@@ -11,6 +11,8 @@ namespace opgate::kernels::moe {
 inline constexpr const char* idle_probe = "idle_experts";
 /// Every token goes to the same experts, the last ones.
 inline constexpr const char* crowded_probe = "one_expert";
+/// The exponentials of the logits are beyond f32.
+inline constexpr const char* high_probe = "high";
 
 /// An eager kernel rounds the gate, the activation, their product and each expert's output.
 double typical_error(const Problem& problem);

@@ -26,7 +26,9 @@ void describe(const Problem& problem, Plan& plan) {
     constexpr double score = 128;  // its exponential is beyond f32
     const double factor = std::sqrt(score / std::sqrt(static_cast<double>(size)));
     q.constant(factor);
-    k.constant(problem.inputs() == "high" ? factor : -factor);
+    // Some places of each page score far lower, which a clamp would hide.
+    const double key = problem.inputs() == "high" ? factor : -factor;
+    k.constant(key).masked(1, key - factor / 2);
   }
   plan.input("v_cache", dtype, {batch * most_pages, page_size, kv_heads, size}).range(2);
   plan.input("page_table", Dtype::i32, {batch, most_pages}).custom();

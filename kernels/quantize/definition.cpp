@@ -19,9 +19,10 @@ void describe(const Problem& problem, Plan& plan) {
   if (problem.inputs() == "zeros") x.constant(0);
   if (problem.inputs() == "saturating") x.uniform(-15.9, 15.9);  // just under a power of two
   if (problem.inputs() == "large") x.uniform(-30000, 30000);
+  if (problem.inputs() == "small") x.uniform(-1e-3, 1e-3);
   if (problem.inputs().starts_with("outlier_")) x.custom();
-  for (const char* probe :
-       {"zero_blocks", "zeros", "saturating", "large", "outlier_first", "outlier_inside", "outlier_last"})
+  for (const char* probe : {"zero_blocks", "zeros", "saturating", "large", "small", "outlier_first",
+                            "outlier_inside", "outlier_last"})
     plan.probe(probe);
   plan.output("out", format.values, {tokens, cols}).own_comparison();
   plan.output("scale", format.scales, format.scale_shape(tokens, cols)).own_comparison();
@@ -35,6 +36,7 @@ void make_outliers(const Call& call) {
 double compare(const Call& call, std::size_t index) {
   const Tensor x = call.tensor("x");
   const BlockScaled out = output_of(call);
+  constexpr double far_off = 1e6;  // as much as the value itself, so the rest need not be read
   double score = 0;
   if (index == scale_tensor) {
     const std::vector<double> maxima = block_maxima(x, out.format);
@@ -42,7 +44,7 @@ double compare(const Call& call, std::size_t index) {
       score = std::max(score, scale_score(out.scales.decoded(i), maxima[i], out.format));
     return score;
   }
-  for (std::int64_t i = 0; i < x.elements() && score < wrong_score; ++i)
+  for (std::int64_t i = 0; i < x.elements() && score < far_off; ++i)
     score = std::max(score, value_score(x, out, i));
   return score;
 }

@@ -18,7 +18,7 @@ OPGATE_HD inline double rounding_score(Dtype dtype, double found, double exact) 
                              : round_to(dtype, within_range);
   const double excess = fabs(found - within_range) - fabs(nearest - within_range);
   if (std::isnan(excess)) return wrong_score;
-  return excess > 0 ? fmin(excess / (2 * quotient_error * fabs(within_range)), wrong_score) : 0;
+  return excess > 0 ? excess / (2 * quotient_error * fabs(within_range)) : 0;
 }
 
 OPGATE_HD inline double scale_score(double scale, double maximum, const BlockFormat& format) {
@@ -28,7 +28,7 @@ OPGATE_HD inline double scale_score(double scale, double maximum, const BlockFor
   constexpr double highest_floor =
       1.001 / (448 * 512);  // some kernels keep a scale from getting smaller than this
   if (scale >= exact && scale <= highest_floor) return 0;
-  if (format.scales == Dtype::f32) return fmin(fabs(scale / exact - 1) / quotient_error, wrong_score);
+  if (format.scales == Dtype::f32) return fabs(scale / exact - 1) / quotient_error;
   if (format.scales == Dtype::f8e4m3) {
     constexpr double least_normal = 0x1p-6;  // at which some kernels clamp it
     return exact < least_normal && scale >= exact && scale <= least_normal

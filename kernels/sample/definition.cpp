@@ -13,6 +13,8 @@ namespace {
 /// A few tokens are nearly equally likely, so the last one kept and the first one cut weigh as much as they
 /// can.
 constexpr const char* boundary_probe = "boundary";
+/// Many tokens are nearly equally likely, so that even a few draws of the likeliest are too many.
+constexpr const char* flat_probe = "flat";
 
 void describe(const Problem& problem, Plan& plan) {
   const std::int64_t rows = within(problem, "tokens", 0, INT32_MAX);
@@ -21,10 +23,11 @@ void describe(const Problem& problem, Plan& plan) {
   const double top_p = problem.number("top_p");
   if (!(top_p > 0 && top_p <= 1)) throw std::invalid_argument("top_p must be above 0, and 1 at most");
   TensorSpec& logits = plan.input("logits", problem.dtype(), {rows, vocab}).normal(0, 3);
-  if (problem.inputs() == boundary_probe) logits.custom();
+  if (problem.inputs() == boundary_probe || problem.inputs() == flat_probe) logits.custom();
   if (problem.inputs() == "high") logits.normal(100, 3);
   plan.input("seed", Dtype::i64, {1}).integers(0, 0x1p31);
   plan.probe(boundary_probe);
+  plan.probe(flat_probe);
   plan.probe("high");
   plan.output("out", Dtype::i32, {rows}).own_comparison();
 }
@@ -37,8 +40,9 @@ void make_boundary(const Call& call) {
   // Under top-p the first token falls just short, the second is the boundary, and the third has what is left.
   std::vector<double> likely{std::log(0.6 * top_p), std::log(0.4 * top_p + (1 - top_p) / 10),
                              std::log(0.9 * (1 - top_p))};
-  if (top_p == 1 || top_k < 3 || likely[2] >= likely[1]) {
-    likely.resize(top_k < vocab ? top_k + 1 : std::min<std::int64_t>(vocab, 4));
+  const bool is_flat = call.problem().inputs() == flat_probe;
+  if (is_flat || top_p == 1 || top_k < 3 || likely[2] >= likely[1]) {
+    likely.resize(top_k < vocab ? top_k + 1 : is_flat ? 128 : 4);
     for (std::size_t i = 0; i < likely.size(); ++i)
       likely[i] = 1 - static_cast<double>(i) / 256;  // exact in bf16
   }

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "binary/elf_file.h"
+#include "binary/ptx.h"
 #include "support/error.h"
 #include "support/lists.h"
 #include "support/process.h"
@@ -99,6 +100,8 @@ fs::path find_cuda_tool(const std::string& name, const std::string& python) {
 }
 
 bool has_gpu_code(const fs::path& file) {
+  // Triton keeps the PTX beside the cubin that it has made of it.
+  if (file.extension() == ".ptx") return !fs::exists(fs::path(file).replace_extension(".cubin"));
   constexpr std::string_view fat_binary = "\x50\xed\x55\xba";
   std::string start(sizeof(Elf64_Ehdr), '\0');
   std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
@@ -120,6 +123,7 @@ bool has_gpu_code(const fs::path& file) {
 }
 
 std::vector<LinkedKernel> kernels_in_file(const fs::path& file, const std::string& python) {
+  if (file.extension() == ".ptx") return ptx_kernels_in(read_bytes(file));
   std::vector<LinkedKernel> kernels =
       linked_kernels_in(read_bytes(file, static_cast<std::int64_t>(fs::file_size(file))));
   if (!kernels.empty()) return kernels;
@@ -136,10 +140,13 @@ std::vector<LinkedKernel> kernels_in_file(const fs::path& file, const std::strin
     return found;
   };
   kernels = extract("--extract-elf", linked_kernels_in);
-  std::set<std::string> compiled;
-  for (const LinkedKernel& one : kernels) compiled.insert(demangled_name(one.kernel.symbol));
+  // PTX for an architecture that has no machine code is what such a card runs.
+  std::set<std::pair<std::string, int>> compiled;
+  for (const LinkedKernel& one : kernels)
+    compiled.emplace(demangled_name(one.kernel.symbol), one.kernel.architecture);
   for (LinkedKernel& one : extract("--extract-ptx", ptx_kernels_in)) {
-    if (!compiled.contains(demangled_name(one.kernel.symbol))) kernels.push_back(std::move(one));
+    if (!compiled.contains({demangled_name(one.kernel.symbol), one.kernel.architecture}))
+      kernels.push_back(std::move(one));
   }
   return kernels;
 }

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "binary/elf_file.h"
+#include "support/digest.h"
 #include "support/lists.h"
 #include "support/text.h"
 
@@ -23,11 +24,6 @@ std::string launch_attributes_in(std::string_view list) {
   return attributes;
 }
 
-/// The compiler's own hold the paths and function names of assertions, and are numbered anew with every edit.
-bool is_users_variable(std::string_view name) {
-  return !name.empty() && !name.starts_with('$') && !name.starts_with('.') && !name.starts_with("__unnamed");
-}
-
 template <class Relocation>
 void add_references(std::string_view table, const std::vector<Symbol>& symbols,
                     std::vector<std::string>& names) {
@@ -38,33 +34,57 @@ void add_references(std::string_view table, const std::vector<Symbol>& symbols,
   }
 }
 
-/// Labels and local arrays are numbered by the function's place in its file.
-std::string without_function_numbers(std::string line) {
-  for (const std::string_view mark :
-       {"$L__BB", "__local_depot", "callseq ", "$L__tmp", "$L__func_begin", "$L__func_end"}) {
-    for (std::size_t at = 0; (at = line.find(mark, at)) != std::string::npos;) {
-      at += mark.size();
-      line.erase(at, line.find_first_not_of("0123456789", at) - at);
+/// What the pointers in a section lead to, by their offsets.
+std::map<std::uint64_t, const Symbol*> pointers_in(const ElfFile& file, std::string_view section,
+                                                   const std::vector<Symbol>& symbols) {
+  std::map<std::uint64_t, const Symbol*> targets;
+  for (const auto& [prefix, size] : {std::pair{".rela", sizeof(Elf64_Rela)}, {".rel", sizeof(Elf64_Rel)}}) {
+    const std::string_view table = file.section(prefix + std::string(section)).bytes;
+    for (std::size_t start = 0; start < table.size(); start += size) {
+      const auto relocation = record_at<Elf64_Rel>(table, start);
+      if (const std::size_t index = ELF64_R_SYM(relocation.r_info); index < symbols.size())
+        targets[relocation.r_offset] = &symbols[index];
     }
   }
-  return line;
+  return targets;
+}
+
+DeviceVariables variables_in(const ElfFile& file, const std::vector<Symbol>& symbols) {
+  DeviceVariables variables;
+  const auto name_of = [](const Symbol& symbol) { return demangled_name(std::string(symbol.name)); };
+  for (const Symbol& symbol : symbols) {
+    const bool is_constant = symbol.section == ".nv.constant3";
+    if (!is_users_variable(symbol.name) || (!is_constant && !symbol.section.starts_with(".nv.global")))
+      continue;
+    std::string value(slice(file.section(symbol.section).bytes, symbol.address, symbol.size));
+    for (const auto& [offset, target] : pointers_in(file, symbol.section, symbols)) {
+      if (offset - symbol.address < symbol.size && is_users_variable(target->name)) value += name_of(*target);
+    }
+    (is_constant ? variables.constant : variables.global)[name_of(symbol)] = std::move(value);
+  }
+  variables.constant_bank = file.section(".nv.constant3").bytes;
+  for (const auto& [offset, target] : pointers_in(file, ".nv.constant4", symbols)) {
+    if (const auto value = variables.global.find(name_of(*target)); value != variables.global.end())
+      variables.address_bank += value->second;
+  }
+  std::string all = variables.constant_bank + variables.address_bank;
+  for (const auto& [name, value] : variables.global) all += value;
+  variables.digest = sha256(all);
+  return variables;
 }
 
 }  // namespace
+
+bool is_users_variable(std::string_view name) {
+  return !name.empty() && !name.starts_with('$') && !name.starts_with('.') && !name.starts_with("__unnamed");
+}
 
 std::vector<LinkedKernel> linked_kernels_in(std::string_view cubin) {
   const ElfFile file(cubin);
   std::vector<Kernel> kernels = kernels_in(cubin);
   if (kernels.empty()) return {};
   const std::vector<Symbol> symbols = file.symbols();
-  const auto variables = std::make_shared<DeviceVariables>();
-  for (const Symbol& symbol : symbols) {
-    const bool is_constant = symbol.section == ".nv.constant3";
-    if (!is_users_variable(symbol.name) || (!is_constant && !symbol.section.starts_with(".nv.global")))
-      continue;
-    (is_constant ? variables->constant : variables->global)[demangled_name(std::string(symbol.name))] =
-        slice(file.section(symbol.section).bytes, symbol.address, symbol.size);
-  }
+  const auto variables = std::make_shared<const DeviceVariables>(variables_in(file, symbols));
   std::vector<LinkedKernel> linked;
   for (Kernel& kernel : kernels) {
     LinkedKernel one{
@@ -76,33 +96,6 @@ std::vector<LinkedKernel> linked_kernels_in(std::string_view cubin) {
     linked.push_back(std::move(one));
   }
   return linked;
-}
-
-std::vector<LinkedKernel> ptx_kernels_in(std::string_view ptx) {
-  constexpr std::string_view entry = ".entry ";
-  constexpr std::string_view target = ".target sm_";
-  std::vector<LinkedKernel> kernels;
-  int architecture = 0;
-  bool is_inside = false;
-  for (const std::string& whole : split(ptx, '\n')) {
-    const std::string line(trim(std::string_view(whole).substr(0, whole.find("//"))));
-    if (line.starts_with(target)) {
-      const std::string rest = line.substr(target.size());
-      architecture =
-          static_cast<int>(parse_integer(rest.substr(0, rest.find_first_not_of("0123456789"))).value_or(0));
-    }
-    if (const std::size_t at = line.find(entry); at != std::string::npos && !is_inside) {
-      const std::string name = line.substr(at + entry.size());
-      kernels.push_back({.kernel = {name.substr(0, name.find('(')), architecture}, .is_ptx = true});
-      is_inside = true;
-    } else if (is_inside && !line.empty() && !line.starts_with(".loc\t") && !line.starts_with(".loc ") &&
-               !line.starts_with("$L__tmp") && !line.starts_with("$L__func")) {
-      Kernel& kernel = kernels.back().kernel;
-      kernel.code += without_function_numbers(replace_all(line, kernel.symbol, "")) + "\n";
-      is_inside = whole != "}";
-    }
-  }
-  return kernels;
 }
 
 }  // namespace opgate::binary

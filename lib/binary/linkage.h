@@ -13,6 +13,10 @@ namespace opgate::binary {
 struct DeviceVariables {
   std::map<std::string, std::string> constant;
   std::map<std::string, std::string> global;
+  /// The same bytes as code finds them: by their place, or through a table of addresses.
+  std::string constant_bank;
+  std::string address_bank;
+  std::string digest;  ///< of all the bytes
 };
 
 struct LinkedKernel {
@@ -23,8 +27,9 @@ struct LinkedKernel {
   bool is_ptx = false;  ///< it has no machine code, so `kernel.code` is PTX
 };
 
+/// The compiler's own hold the paths and function names of assertions, and are numbered anew with every edit.
+bool is_users_variable(std::string_view name);
+
 std::vector<LinkedKernel> linked_kernels_in(std::string_view cubin);
-/// The functions of a PTX file, without comments and line numbers.
-std::vector<LinkedKernel> ptx_kernels_in(std::string_view ptx);
 
 }  // namespace opgate::binary

@@ -109,12 +109,16 @@ Lines causes_on_cpu(const CaseResult& base, const CaseResult& head, double befor
     if (extra_ns > (after_ns - before_ns) / 4 && has_gained && !may_be_renamed)
       grown.emplace_back(extra_ns, function, before, after);
   }
+  double gained_ns = 0;
+  for (const auto& one : grown) gained_ns += std::get<0>(one);
+  // Far more than the slowdown is time that has only moved between functions.
+  if (base.profile->function_shares.empty() || gained_ns > 1.5 * (after_ns - before_ns)) grown.clear();
   std::ranges::sort(grown, std::greater());
   Lines lines;
   for (const auto& [extra_ns, function, before, after] : grown) {
     if (after <= before + least_gain) {
-      lines.push_back(
-          fmt::format("Nearly all of the time is spent in {}, on both sides.", short_name(function)));
+      lines.push_back(fmt::format("Nearly all of the time is spent in {} or what it calls, on both sides.",
+                                  short_name(function)));
       continue;
     }
     lines.push_back(fmt::format("{} took {}: its share went from {} to {}.", short_name(function),

@@ -23,8 +23,8 @@ struct Variant : binary::LinkedKernel {
   std::string settings;  ///< Triton's, which tell which variants correspond
 
   [[nodiscard]] std::string identity() const {
-    return fmt::format("{} {} {} {}", kernel.hash(), kernel.shared_bytes, launch_attributes,
-                       join(references, " "));
+    return fmt::format("{} {} {} {} {}", variables->digest, kernel.hash(), kernel.shared_bytes,
+                       launch_attributes, join(references, " "));
   }
 };
 
@@ -157,7 +157,8 @@ std::string own_change(const Variant* before, const Variant* after) {
   if (before == nullptr || after == nullptr)
     return before == nullptr ? "The kernel is new." : "The kernel is gone.";
   if (before->kernel.hash() != after->kernel.hash())
-    return after->is_ptx ? "Its PTX changed. It has no machine code." : "Its machine code changed.";
+    return after->is_ptx ? "Its PTX changed. It has no machine code for this architecture."
+                         : "Its machine code changed.";
   if (before->kernel.shared_bytes != after->kernel.shared_bytes) return "Its shared memory changed.";
   if (before->launch_attributes != after->launch_attributes)
     return "Its launch bounds or cluster size changed.";
@@ -176,23 +177,25 @@ std::vector<std::string> changed_among(const std::map<std::string, std::string>&
 }
 
 bool has_changed_variables(const Comparison& one) {
-  const binary::DeviceVariables& before = *one.before->variables;
-  const binary::DeviceVariables& after = *one.after->variables;
-  return !changed_among(before.constant, after.constant).empty() ||
-         !changed_among(before.global, after.global).empty();
+  return one.before->variables->digest != one.after->variables->digest;
 }
 
 /// Code reads constants from bank 3, and the addresses of other variables from bank 4. Which ones is not
 /// followed.
 std::string change_in_variables(const Comparison& one) {
   using Variables = binary::DeviceVariables;
-  for (const auto& [kind, bank] :
-       {std::pair{&Variables::constant, "c[0x3]"}, {&Variables::global, "c[0x4]"}}) {
+  for (const auto& [kind, in_order, bank] :
+       {std::tuple{&Variables::constant, &Variables::constant_bank, "c[0x3]"},
+        {&Variables::global, &Variables::address_bank, "c[0x4]"}}) {
     const bool reads_bank = join(one.listings.head, " ").find(bank) != std::string::npos;
     for (const std::string& name : changed_among(*one.before->variables.*kind, *one.after->variables.*kind)) {
       if (reads_bank || contains(one.after->references, name))
         return fmt::format("The initial value of {} changed, which it may read.", name);
     }
+    const std::string& before = *one.before->variables.*in_order;
+    const std::string& after = *one.after->variables.*in_order;
+    if (reads_bank && !after.starts_with(before) && !before.starts_with(after))
+      return "Other values lie where it may read variables.";
   }
   return {};
 }

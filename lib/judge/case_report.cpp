@@ -242,6 +242,11 @@ CaseReport report_against(const CaseResult* base, const CaseResult& head, const 
     report.findings.push_back(
         {.kind = FindingKind::missing,
          .message = with_cause("The base ran this case and the head skips it", head.message)});
+  } else if (head.is_test() && base != nullptr && base->status == CaseStatus::crashed &&
+             head.status == CaseStatus::crashed) {
+    // The comparisons ahead of the failure that both sides share still count.
+    if (const auto drift = head.rules.checks.drift ? error_drift(*base, head, 0) : std::nullopt)
+      report.findings.push_back(*drift);
   } else if (head.status == CaseStatus::ok) {
     if (const std::string why = why_new(base, head); !why.empty()) {
       report.speed.note = why + ", so only its tolerances are checked.";

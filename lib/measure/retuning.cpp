@@ -17,13 +17,20 @@ std::string for_any_version(std::string config) {
 
 std::optional<Side> better_when_crossed(const BySide<std::optional<CaseResult>>& own,
                                         const BySide<std::optional<CaseResult>>& crossed) {
-  for (const Side side : {Side::head, Side::base}) {
-    const std::optional<CaseResult>& other = crossed[side];
-    if (!own[side] || !other || other->config == own[side]->config || !judge::own_findings(*other).empty())
-      continue;
-    const std::optional<Estimate> before = stats::summarise_time(own[side]->runs);
-    const std::optional<Estimate> after = stats::summarise_time(other->runs);
-    if (before && after && after->value < before->value) return side;
+  const auto growth_of = [&](Side side) -> std::optional<double> {
+    const auto before = own[side] ? stats::summarise_time(own[side]->runs) : std::nullopt;
+    const auto after = crossed[side] ? stats::summarise_time(crossed[side]->runs) : std::nullopt;
+    return before && after ? std::optional(after->value / before->value) : std::nullopt;
+  };
+  const auto has_switched = [&](Side side) {
+    return own[side] && crossed[side] && crossed[side]->config != own[side]->config;
+  };
+  for (const auto& [side, other] : {std::pair{Side::head, Side::base}, {Side::base, Side::head}}) {
+    const std::optional<CaseResult>& result = crossed[side];
+    if (!result || !has_switched(side) || !judge::own_findings(*result).empty()) continue;
+    // A side that kept its choice shows how the machine's speed changed between the two runs.
+    const double drift = has_switched(other) ? 1 : growth_of(other).value_or(1);
+    if (growth_of(side).value_or(drift) < drift) return side;
   }
   return std::nullopt;
 }

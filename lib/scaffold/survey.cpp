@@ -33,7 +33,8 @@ Sources read_sources(const fs::path& folder) {
          fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied))
       paths.push_back(entry.path().lexically_relative(folder));
   }
-  static const Regex source(R"((\.(py|cu|cpp|cc|cxx)|CMakeLists\.txt)$)");
+  static const Regex source(
+      R"((\.(py|cu|cpp|cc|cxx)|CMakeLists\.txt|^(pytest\.ini|pyproject\.toml|tox\.ini|setup\.cfg))$)");
   static const Regex foreign(
       R"((^|/)(\.[^/]+|site-packages|third[_-]?party|3rdparty|external|extern|vendor|build|_deps)/)");
   constexpr std::uintmax_t largest = 4 << 20;
@@ -56,6 +57,7 @@ class Surveyor {
     add_scripts();
     add_programs();
     if (tables_.empty()) return std::move(survey_);
+    find_device();
     survey_.suite = "version = 1\n";
     std::vector<std::string> steps;
     if (const auto setup = sources_.find("setup.py");
@@ -83,27 +85,63 @@ class Surveyor {
     return has(fixture, text);
   }
 
-  void note_device(const std::string& text) {
-    static const Regex gpu(R"(\b(cuda|triton|nvbench|cupy)\b)");
-    survey_.uses_gpu = survey_.uses_gpu || has(gpu, text);
+  static bool has_plain_test(const std::string& text) {
+    static const Regex plain(R"(def test\w*\((?![^)]*\bbenchmark\b))");
+    return has(plain, text) || !takes_benchmark_fixture(text);
+  }
+
+  void find_device() {
+    static const Regex gpu(R"(^[^#\n]*(\.cuda\b|["']cuda(:\d+)?["']|\b(import|from) +(triton|cupy)\b))");
+    const auto found = std::ranges::find_if(sources_, [](const auto& file) {
+      return file.first.extension() == ".cu" || (file.first.extension() == ".py" && has(gpu, file.second));
+    });
+    survey_.uses_gpu = found != sources_.end();
+    survey_.findings.push_back(
+        survey_.uses_gpu
+            ? fmt::format("GPU code in {}, so the workflow asks for a GPU", found->first.string())
+            : "no GPU code, so the workflow runs on a CPU");
+  }
+
+  /// pytest's `testpaths`; empty where the project sets none.
+  [[nodiscard]] std::vector<std::string> configured_test_paths() const {
+    static const Regex setting(R"(^testpaths *= *(\[[^\]]*\]|.*(?:\n[ \t]+\S.*)*))");
+    static const Regex word(R"([^\s,"'\[\]]+)");
+    std::vector<std::string> globs;
+    for (const char* name : {"pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"}) {
+      if (!sources_.contains(name) || !globs.empty()) continue;
+      for (const auto& groups : setting.find_all(sources_.at(name))) {
+        for (const auto& path : word.find_all(groups[1])) {
+          const fs::path plain = fs::path(path[0]).lexically_normal();
+          append(globs, std::vector{plain.string(), plain == "." ? "*" : (plain / "*").string()});
+        }
+      }
+    }
+    return globs;
   }
 
   void add_tests() {
+    const std::vector<std::string> configured = configured_test_paths();
     std::set<std::string> roots;
+    std::set<fs::path> names;
     std::size_t files = 0;
     for (const auto& [path, text] : sources_) {
-      if (!is_test_file(path) || takes_benchmark_fixture(text)) continue;
+      if (!is_test_file(path) || !has_plain_test(text) || !passes_filters(configured, path.string()))
+        continue;
+      const auto is_root = [&](const fs::path& folder) {
+        if (!configured.empty()) return !folder.empty() && passes_filters(configured, folder.string());
+        return folder.filename() == "test" || folder.filename() == "tests";
+      };
       fs::path root;
-      for (auto part = path.begin();
-           part != path.end() && root.filename() != "test" && root.filename() != "tests"; ++part)
-        root /= *part;
+      for (auto part = path.begin(); part != path.end() && !is_root(root); ++part) root /= *part;
       roots.insert(shell_quote(root.string()));
+      names.insert(path.filename());
       ++files;
-      note_device(text);
     }
     if (files == 0) return;
     const std::string arguments = join({roots.begin(), roots.end()}, " ");
-    tables_ += fmt::format("\n[[tests]]\npytest = {}\n", json_string(arguments));
+    // One run of pytest cannot import two modules of one name.
+    for (const std::string& each : names.size() < files ? roots : std::set{arguments})
+      tables_ += fmt::format("\n[[tests]]\npytest = {}\n", json_string(each));
     survey_.findings.push_back(fmt::format("{} for pytest: {}", format_count(files, "test file"), arguments));
   }
 
@@ -204,7 +242,6 @@ class Surveyor {
         tables_ += fmt::format("timers = [{}]\n", join(transformed(timers, json_string), ", "));
       all_timers.insert(timers.begin(), timers.end());
       ++count;
-      note_device(text);
     }
     if (!left_out.empty()) {
       survey_.findings.push_back(
@@ -218,6 +255,14 @@ class Surveyor {
                                  join({all_timers.begin(), all_timers.end()}, ", "));
   }
 
+  /// Where in the build folder the programs of a source folder go.
+  [[nodiscard]] fs::path output_folder(const fs::path& folder) const {
+    static const Regex setting(
+        R"re((?i)set\(\s*CMAKE_RUNTIME_OUTPUT_DIRECTORY\s+"?\$\{(?:CMAKE|PROJECT)_BINARY_DIR\}/?([\w./-]*))re");
+    const auto found = setting.find_all(sources_.at("CMakeLists.txt"));
+    return found.empty() ? folder : fs::path(found.back()[1]);
+  }
+
   /// The path in the build folder of the program that CMake makes of this source; empty where that is not
   /// plain.
   [[nodiscard]] fs::path program_made_of(const fs::path& source) const {
@@ -226,7 +271,7 @@ class Surveyor {
       if (path.filename() != "CMakeLists.txt" || !sources_.contains("CMakeLists.txt")) continue;
       for (const auto& groups : target.find_all(text)) {
         if (groups[2].find(source.lexically_relative(path.parent_path()).string()) != std::string_view::npos)
-          return path.parent_path() / groups[1];
+          return output_folder(path.parent_path()) / groups[1];
       }
     }
     return {};
@@ -250,7 +295,6 @@ class Surveyor {
             "\n[[benchmarks]]\ncommand = {}\n",
             json_string(shell_quote(("build" / program).string()) + (is_nvbench ? " --json {out}" : "")));
         survey_.findings.push_back(fmt::format("a program of {}: {}", harness, program.string()));
-        note_device(text);
       }
     }
   }

@@ -36,7 +36,11 @@ void CapturedCalls::capture(GraphNumber graph, int calls, bool restores) {
       if (implementation_.before != nullptr) invoke(implementation_.before, "the hook before the call");
       if (graph == preludes_graph) continue;
       const std::size_t prelude = i == 0 ? graphs_->captured_nodes() : 0;
-      invoke(implementation_.run, "the call");
+      if (implementation_.run_for_memory != nullptr && !pool_bytes_) {
+        invoke(implementation_.run_for_memory, "the call", &pool_bytes_.emplace());
+      } else {
+        invoke(implementation_.run, "the call");
+      }
       if (i > 0) continue;
       has_prelude_ = prelude > 0;
       if (graphs_->captured_nodes() == prelude && !stage_.has_empty_tensor())

@@ -13,6 +13,8 @@ class CapturedCalls {
                 const opgate_implementation& implementation, opgate_call& call, void* state);
 
   void capture_one();
+  /// What the implementation's own allocator gave to the first captured call, where it counts that.
+  [[nodiscard]] std::optional<std::int64_t> pool_bytes() const { return pool_bytes_; }
   /// As many calls as make a replay long beside its launch. Finding that number replays them.
   void capture_many();
   [[nodiscard]] bool holds_many() const { return calls_ > 0; }
@@ -40,6 +42,7 @@ class CapturedCalls {
   bool holds_one_ = false;
   int calls_ = 0;  ///< where it holds many
   bool has_prelude_ = false;
+  std::optional<std::int64_t> pool_bytes_;
 };
 
 }  // namespace opgate::worker

@@ -133,6 +133,10 @@ protocol::Called Launcher::finish_call() {
 
 std::optional<std::int64_t> Launcher::run_for_memory() {
   if (implementation_->run_for_memory == nullptr) return stopwatch_.peak_memory([&] { run(); });
+  if (captured_) {
+    run();
+    return captured_->pool_bytes();
+  }
   std::int64_t bytes = 0;
   registry_.require(implementation_->run_for_memory(implementation_->self, registry_.host(),
                                                     &arguments_->get(), state_, &bytes),
@@ -144,7 +148,7 @@ void Launcher::start_replaying(std::vector<Fault>& faults) {
   if (stage_ && stage_->problem().timing == Timing::graph && !captured_) {
     before_call(protocol::Poison::nan, false);
     backend_.synchronise();
-    graph_memory_ = run_for_memory();
+    run();  // libraries finish their lazy set-up, which a capture would not allow
     backend_.synchronise();
     after_call(faults);
     captured_ = std::make_unique<CapturedCalls>(registry_, backend_, *stage_, *implementation_,
@@ -160,7 +164,7 @@ protocol::Called Launcher::call_once(const protocol::CallOnce& request) {
   backend_.synchronise();
   std::optional<std::int64_t> peak_memory;
   const double start = host_ns();
-  if (request.watch_memory && !captured_) {
+  if (request.watch_memory) {
     peak_memory = run_for_memory();  // with a clean heap, since poison touches pages that the call may not
   } else {
     const std::optional<PoisonedHeap> heap = poison_heap();
@@ -170,7 +174,7 @@ protocol::Called Launcher::call_once(const protocol::CallOnce& request) {
   const double wall_ns = host_ns() - start;
   protocol::Called called = finish_call();
   called.wall_ns = wall_ns;
-  called.peak_memory = captured_ ? graph_memory_ : peak_memory;
+  called.peak_memory = peak_memory;
   append(called.faults, faults);
   if (request.watch_memory) called.libraries = registry_.libraries();
   if (request.watch_memory) called.imports_digest = registry_.imports_digest();

@@ -56,9 +56,8 @@ class Launcher {
   const opgate_implementation* implementation_ = nullptr;  ///< null unless set-up succeeded
   void* state_ = nullptr;
   std::unique_ptr<CapturedCalls> captured_;
-  std::optional<std::int64_t> graph_memory_;  ///< what a graph's pool must hold: the peak of a plain call
-  std::vector<Launch> graph_launches_;        ///< of one call
-  std::int64_t calls_ = 0;                    ///< since set-up
+  std::vector<Launch> graph_launches_;                        ///< of one call
+  std::int64_t calls_ = 0;                                    ///< since set-up
   protocol::Poison poison_ = protocol::Poison::nan;           ///< of the latest call
   std::map<std::int64_t, std::vector<Memory>> kept_outputs_;  ///< by call: the deviations of the latest block
 };

@@ -156,7 +156,7 @@ def test_llama_bench(opgate):
     ("command", "cause"),
     [
         ("echo broken >&2; exit 3", "exited with status 3: broken"),
-        ("./no-such-program", "not found"),
+        ("./no-such-program", "No such file"),
         ("true", "gave no case"),
         ("echo all done", "`pattern`"),
         ("true {out}", "wrote nothing"),
@@ -211,3 +211,9 @@ def test_a_stored_baseline_and_bisect(opgate):
     commit(opgate)
     assert found(opgate.json("check", *cpu, expect=1)) == {("mul", "slower")}
     assert guilty[:8] in opgate("bisect", "HEAD~3", "HEAD", *cpu).stdout
+
+
+def test_a_program_that_fails_inside_a_pipe_is_an_error(opgate):
+    project = Project(opgate, {"bench.sh": "printf 'case,time_ns\\na,100\\n'; exit 0"})
+    project.edit("bench.sh", "exit 0", "exit 7")
+    assert "status 7" in project.error("--command", "sh bench.sh | cat")

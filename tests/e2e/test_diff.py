@@ -88,7 +88,13 @@ AROUND = """
     __global__ void shifts(float* x) { x[0] += offsets[threadIdx.x]; }
     static __global__ void calls(float* x) { x[0] = square(x[1]); }
     void launch(float* x) { calls<<<1, 1>>>(x); }
+    __device__ float first[2] = {5, 6}, second[2] = {7, 8}, *chosen = first;
+    __global__ void follows(float* x) { x[0] = chosen[threadIdx.x]; }
+    #if __CUDA_ARCH__ >= 900
     __global__ void __cluster_dims__(2, 1, 1) clustered(float* x) { x[0] = 0; }
+    #else
+    __global__ void clustered(float* x) { *x = 0; }
+    #endif
     __global__ void tiled(float* x) {
       __shared__ float tile[64]; tile[threadIdx.x] = x[0]; __syncthreads(); x[1] = tile[1];
     }
@@ -99,9 +105,17 @@ AROUND = """
     ("flags", "edits", "expected"),
     [
         ("-arch=sm_90", {"{1, 2}": "{1, 5}", "(2, 1, 1)": "(4, 1, 1)"}, {"weighs", "clustered"}),
-        ("-arch=sm_90", {"{3, 4}": "{3, 5}", "[64]": "[640]"}, {"shifts", "tiled"}),
+        ("-arch=sm_90", {"{3, 4}": "{3, 5}", "[64]": "[640]"}, {"shifts", "follows", "tiled"}),
         ("-arch=sm_90 -rdc=true", {"x * x": "x * x * x"}, {"square", "calls"}),
         ("-arch=compute_90", {"x[0] = 0": "x[0] = 1"}, {"clustered"}),
+        ("-arch=compute_90", {"x * x": "x * x * x", "{1, 2}": "{1, 5}"}, {"calls", "weighs"}),
+        ("-arch=sm_90", {"weights": "factors", "{1, 2}": "{1, 5}"}, {"weighs"}),
+        ("-arch=sm_90", {"= first": "= second"}, {"shifts", "follows"}),
+        (
+            "-gencode=arch=compute_80,code=sm_80 -gencode=arch=compute_90,code=compute_90",
+            {"x[0] = 0": "x[0] = 1"},
+            {"clustered"},
+        ),
     ],
 )
 def test_what_is_not_in_a_kernels_own_instructions_counts_too(opgate, flags, edits, expected):

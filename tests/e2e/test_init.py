@@ -81,6 +81,41 @@ def test_init_has_extension_modules_built_in_place(opgate):
     assert 'build = "python3 setup.py build_ext --inplace"' in files_in(opgate.folder)["opgate.toml"]
 
 
+PLAIN = "def test_a(): pass\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"tests/test_a.py": PLAIN + "def test_b(benchmark): pass"}, ['pytest = "tests"\n', "ubuntu-latest"]),
+        ({"tests/test_a.py": "# no cuda needed\n" + PLAIN}, ["ubuntu-latest"]),
+        ({"tests/test_a.py": PLAIN, "lib.py": "DEVICE = 'cuda'"}, ["self-hosted"]),
+        (
+            {
+                "tests/unit/test_a.py": PLAIN,
+                "old/test_b.py": PLAIN,
+                "pytest.ini": "[pytest]\ntestpaths = tests/unit",
+            },
+            ['pytest = "tests/unit"\n'],
+        ),
+        ({"a/tests/test_a.py": PLAIN, "b/tests/test_a.py": PLAIN}, ['"a/tests"\n', '"b/tests"\n']),
+        (
+            {
+                "CMakeLists.txt": "set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)\n"
+                "add_executable(b b.cpp)",
+                "b.cpp": "#include <benchmark/benchmark.h>",
+            },
+            ['"build/bin/b"'],
+        ),
+    ],
+)
+def test_init_follows_the_projects_layout(opgate, files, expected):
+    write(opgate.folder, files)
+    opgate("init")
+    written = "".join(text for name, text in files_in(opgate.folder).items() if name not in files)
+    assert [words for words in expected if words not in written] == []
+
+
 def test_init_finds_the_tests_and_benchmarks_that_are_there(opgate):
     tomllib = pytest.importorskip("tomllib")
     write(opgate.folder, THEIRS)

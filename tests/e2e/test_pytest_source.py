@@ -354,3 +354,37 @@ def test_a_rerun_that_passes_is_a_pass(opgate):
     project(opgate, {"flaky": flaky + "assert os.environ['TRIES'] == 'xx'"})
     (case,) = check(opgate, arguments="tests --reruns 1")["cases"]
     assert case["head"]["status"] == "ok" and len(case["head"]["accuracy"]["outputs"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("before", "old", "new", "kind"),
+    [
+        ("assert np.isclose(*pair).all()", "all()", "any()", "check-weakened"),
+        ("assert np.isclose(*pair).mean() > 0.999", "0.999", "0.5", "tolerance-loosened"),
+        ("ok = np.allclose(*pair)\n    assert ok", "assert ok", "print(ok)", "check-weakened"),
+        (
+            "for i in range(40): assert_allclose(*pair, 1e-2 if i > 38 else 1e-5)",
+            "38",
+            "30",
+            "tolerance-loosened",
+        ),
+        ("assert np.allclose(*pair, 0, np.where(pair[0] > 2, 1, 1e-5))", "1e-5", "0.1", "tolerance-loosened"),
+    ],
+)
+def test_a_check_that_is_weakened_around_its_comparison_fails(opgate, before, old, new, kind):
+    project(opgate, {"one": before})
+    write(opgate.folder, {"tests/test_norm.py": source({"one": before.replace(old, new)})})
+    assert kind in {one["kind"] for one in check(opgate, expect=1)["findings"] if one["fails"]}
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "assert_allclose(*pair, rtol=0.5); assert len(pair) == 1",
+        "np.testing.assert_array_max_ulp(pair[0], pair[1].astype('f4'), 10**7)",
+    ],
+)
+def test_an_error_grows_ahead_of_an_old_failure_or_in_ulps(opgate, body):
+    project(opgate, {"one": body, "other": "pass"})
+    write(opgate.folder, {"mylib/__init__.py": FAULTY})
+    assert [one["kind"] for one in check(opgate, expect=1)["findings"] if one["fails"]] == ["less-accurate"]

@@ -4,7 +4,7 @@ import json
 import os
 
 import pytest
-from e2e.providers import case, needs, suite, write
+from e2e.providers import case, needs, paired_findings, suite, write
 
 PROVIDER = """
     import os, random, time, numpy, opgate
@@ -41,8 +41,8 @@ def test_a_slow_import_is_made_once_and_each_run_still_has_a_process_and_a_layou
 
 
 def test_what_an_import_draws_is_alike_on_all_sides_and_later_draws_are_not(opgate):
-    drawn = "log(f'drew {random.random()}{numpy.random.rand()}{hash(__name__)}')"
-    _, set_ups, _ = run_three_times(opgate, more=drawn)
+    drawn = "log(f'drew {random.random()}{numpy.random.rand()}{own}{hash(__name__)}')"
+    _, set_ups, _ = run_three_times(opgate, more="own = numpy.random.default_rng().random(); " + drawn)
     lines = [line.split() for line in (opgate.folder / "log").read_text().splitlines()]
     draws = [line[1] for line in lines if line[0] == "drew"]
     assert len(draws) == 2 and len(set(draws)) == 1
@@ -55,10 +55,31 @@ def test_what_an_import_draws_is_alike_on_all_sides_and_later_draws_are_not(opga
         "import threading; threading.Thread(target=time.sleep, args=(60,), daemon=True).start()",
         "held = open(__file__)",
         "pipe = os.pipe()",
+        "import mmap; shared = mmap.mmap(-1, 8)",
     ],
 )
 def test_what_a_fork_would_lose_or_share_is_imported_afresh(opgate, more):
     assert run_three_times(opgate, more=more)[0] == 6
+
+
+def test_forking_can_be_switched_off(opgate):
+    opgate.env["OPGATE_WITHOUT"] = "fork"
+    assert run_three_times(opgate)[0] == 6
+
+
+def test_a_changed_implementation_makes_its_own_choice_before_it_gets_the_bases(opgate):
+    tuner = """
+        import opgate
+        @opgate.setup("vector_add", name="mine")
+        def mine(a, b, call):
+            choice = call.hint or "{}"
+            call.report_config(choice)
+            return lambda: a + b if choice == "old" else a + a
+    """
+    for side, favourite in (("base", "old"), ("head", "new")):
+        files = {"kernels.py": tuner.format(favourite), "opgate.toml": suite(case("vector_add", "mine"))}
+        write(opgate.folder / side, files)
+    assert "over-tolerance" in {kind for _, kind in paired_findings(opgate, expect=1)}
 
 
 def test_a_forked_worker_that_crashes_is_reported_and_replaced(opgate):

@@ -344,3 +344,19 @@ def test_a_folder_that_a_slow_import_made_is_there_when_a_suspect_is_confirmed(o
     project = Project(opgate, {"bench/own.py": script})
     project.slow_down(1)
     assert [one["kind"] for one in project.check(*SCRIPT, expect=1)["findings"]] == ["slower"]
+
+
+def test_a_named_timer_gives_a_case_for_each_float_and_tuple_that_it_sweeps(opgate):
+    script = """
+        from mylib import work
+
+        def sweep(fn):
+            for n in (0.5, 1.5, (2, 2), (4, 4)):
+                fn(1, n)
+
+        sweep(work)
+    """
+    project = Project(opgate, {"bench.py": script})
+    project.slow_down(1.5, (4, 4))
+    verdict = project.check("--script", "bench.py", "--timer", "sweep", expect=1)
+    assert len(verdict["cases"]) == 4 and len(found(verdict)) == 2

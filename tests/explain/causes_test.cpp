@@ -130,6 +130,9 @@ TEST_F(Slowdown, OnACpuNamesTheFunctionWhoseShareGrew) {
   EXPECT_THAT(causes(), IsEmpty()) << "both got slower alike";
   head.profile = {.function_shares = {{"add_rows", 0.9}, {"pack", 0.1}}};
   EXPECT_THAT(causes(), IsEmpty()) << "a function was renamed";
+  base.profile = {.function_shares = {}};
+  head.profile = {.function_shares = {{"add", 0.22}, {"pack", 0.78}}};
+  EXPECT_THAT(causes(), IsEmpty()) << "the base's profile had too few samples";
 }
 
 TEST_F(Slowdown, TheSameFactsExplainAnErrorAndAStep) {

@@ -71,6 +71,12 @@ def keeps_least_scale(x):
     return to_fp8(x / scales), scales
 
 
+@planted("quantize")
+def flushes_small_rows(x):
+    scales = x.float().abs().amax(1, keepdim=True).clamp(min=0.01) / 448
+    return to_fp8(x / scales), scales
+
+
 def by_tiles(values, scales, rows):
     return values.float() * scales.repeat_interleave(rows, 0).repeat_interleave(128, 1)
 
@@ -119,6 +125,14 @@ def starts_maximum_at_zero(q, k_cache, v_cache, page_table, lengths):
     return attend(q, k_cache, v_cache, page_table, lengths, softmax)
 
 
+@planted("paged_attention")
+def clamps_scores(q, k_cache, v_cache, page_table, lengths):
+    def softmax(scores):
+        return functional.normalize(scores.clamp(-20, 20).exp() * scores.isfinite(), 1, -1)
+
+    return attend(q, k_cache, v_cache, page_table, lengths, softmax)
+
+
 def route(x, logits, w_gate_up, w_down, top_k, skips_idle=False, capacity=None):
     chosen, experts = logits.topk(top_k)
     out = torch.zeros_like(x, dtype=torch.float32)
@@ -138,6 +152,16 @@ def miscounts_idle_experts(x, logits, w_gate_up, w_down, top_k):
 @planted("moe")
 def overflows_capacity(x, logits, w_gate_up, w_down, top_k):
     return route(x, logits, w_gate_up, w_down, top_k, capacity=len(x) * 7 // 8)
+
+
+@planted("moe")
+def overflows_routing(x, logits, w_gate_up, w_down, top_k):
+    return route(x, logits.exp().log(), w_gate_up, w_down, top_k)
+
+
+@planted("sample")
+def greedy(logits, seed):
+    return logits.argmax(-1).int()
 
 
 def draw(logits, seed, top_k, top_p, numbers, with_boundary=True):

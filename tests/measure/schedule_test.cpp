@@ -225,6 +225,15 @@ TEST_F(Scheduling, ARetunedCaseStillFailsWhereNoChoiceOfTheHeadsIsAsQuick) {
   }
 }
 
+TEST_F(Scheduling, ALoadThatEndsDoesNotMakeASlowChoiceLookQuick) {
+  source.behave = [](const Situation& now) {
+    Behaviour behaviour = tuned({{1e5, 1.2e5}, {0, 1.2e5}})(now);
+    behaviour.time_ns *= now.process == 0 ? 1.3 : 1;
+    return behaviour;
+  };
+  EXPECT_EQ(measure({small}).outcome, Outcome::fail);
+}
+
 TEST_F(Scheduling, ACaseThatSpoilsItsProcessDoesNotFailTheNext) {
   plant(Side::head, wrong, [](const Situation& now) { return now.id == small && now.follows(other); });
   EXPECT_EQ(measure({other, small}).outcome, Outcome::pass);

@@ -148,7 +148,7 @@ class Command {
       program.variables["PYTHONPATH"] += ":" + own_imports_;
       line = replace_all(line, "PYTHONPATH=", "PYTHONPATH=" + shell_quote(own_imports_) + ":");
     }
-    program.arguments = {"/bin/sh", "-ec", line};
+    program.arguments = {"/bin/bash", "-o", "pipefail", "-ec", line};
     for (const auto& [name, value] : variables) program.variables[name] = value;
     // Google Benchmark then needs no flags.
     if (!names_out && table.pattern.empty() && table.columns.empty())

@@ -31,6 +31,7 @@ struct SideRun {
   double timed_calls = 0;
   std::string reported_kernel;
   std::string config;
+  bool config_names_code = false;  ///< it is Triton's or Inductor's
   std::optional<std::int64_t> peak_memory;
 
   std::vector<Fault> faults;

@@ -153,7 +153,15 @@ bool StagedCase::prepare(const protocol::Trial& trial) {
 
 std::optional<protocol::Called> StagedCase::set_up(SideRun& side, protocol::Poison poison) {
   const Case& spec = side.spec;
-  if (side.hint.empty()) side.hint = sides_.front().config;
+  // A changed implementation must make its own choice, or that would never be checked. The choices of Triton
+  // and Inductor name the code that they are for.
+  const SideRun& first = sides_.front();
+  const auto code_of = [&](const SideRun& one) {
+    return group_.side(one.worker).code_digest(one.implementation->provider);
+  };
+  if (side.hint.empty() && !first.config.empty() &&
+      (first.config_names_code || code_of(first) == code_of(side)))
+    side.hint = first.config;
   const Timeout compiling{spec.compile_timeout_s, "compile_timeout"};
   const protocol::SetUp request{staging_,
                                 spec.impl,
@@ -194,6 +202,7 @@ std::optional<protocol::Inspection> StagedCase::note_call(SideRun& side, const p
   if (called.peak_memory) side.peak_memory = *called.peak_memory + side.description.workspace_bytes;
   if (called.reports.contains("kernel")) side.reported_kernel = called.reports.at("kernel");
   if (called.reports.contains("config")) side.config = called.reports.at("config");
+  side.config_names_code = called.reports.contains("autotuned");
   side.add_faults(called.faults);
   std::optional<protocol::Inspection> inspection = inspect(side, {poison});
   if (inspection) {

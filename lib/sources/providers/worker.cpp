@@ -110,6 +110,10 @@ const std::string& Worker::digest_of(const std::string& provider) {
   return digests_[provider];
 }
 
+std::string Worker::code_digest(const std::string& provider) {
+  return digest_of(provider) + imports_digest_;
+}
+
 void Worker::describe(RunInfo& info) {
   for (const auto& [name, version] : libraries_) info.environment.versions[name] = version;
   for (const ProviderFile& file : providers_) {

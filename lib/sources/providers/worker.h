@@ -39,6 +39,8 @@ class Worker {
   /// The versions of the libraries in use, and a digest of each provider.
   void describe(RunInfo& info);
   [[nodiscard]] const std::string& digest_of(const std::string& provider);
+  /// That, with the modules that Python has imported from the checkout.
+  std::string code_digest(const std::string& provider);
   void note_libraries(const std::map<std::string, std::string>& versions, const std::string& imports_digest);
   /// Notes the checkout's libraries that the process has loaded, some of which only a call loads. An Error
   /// where one is out of date, or comes from the other side's tree.

@@ -16,8 +16,8 @@ Unavailable Unavailable::from_environment() {
       unavailable.sharing = cause;
     } else if (word == "processes") {
       unavailable.sharing = unavailable.processes = cause;
-    } else if (word != "counters") {  // which the worker sees to
-      fail("OPGATE_WITHOUT takes cupti, counters, ipc and processes, not '{}'.", word);
+    } else if (word != "counters" && word != "fork") {  // which the worker sees to
+      fail("OPGATE_WITHOUT takes cupti, counters, fork, ipc and processes, not '{}'.", word);
     }
   }
   return unavailable;

@@ -12,7 +12,7 @@
 namespace opgate {
 inline namespace v1 {
 
-inline constexpr double wrong_score = 2;
+inline constexpr double wrong_score = HUGE_VAL;
 
 /// Where a value of a narrow dtype stands among that dtype's values, after rounding and saturating.
 inline std::int64_t steps_from_zero(Dtype dtype, double value) {
@@ -109,13 +109,13 @@ class DrawTest {
     // A place at random within the outcome's share makes the quantiles of right draws uniform.
     state_ = state_ * 6364136223846793005ULL + 1442695040888963407ULL;
     quantiles_.push_back((before + weights.at(drawn) * static_cast<double>(state_ >> 11) * 0x1p-53) / total);
-    rarest_expected_ += weights.back() / total;
-    rarest_drawn_ += drawn + 1 == weights.size() ? 1 : 0;
+    rarest_.add(weights.back() / total, drawn + 1 == weights.size());
+    likeliest_.add(weights.front() / total, drawn == 0);
   }
 
-  /// The larger of two tests, each at half the rate. One is Kolmogorov's, with the bound of Dvoretzky, Kiefer
-  /// and Wolfowitz. The other counts the least likely outcome, where top-k and top-p go wrong, with
-  /// Chernoff's bound.
+  /// The largest of three tests, each at a third of the rate. One is Kolmogorov's, with the bound of
+  /// Dvoretzky, Kiefer and Wolfowitz. The others count, with Chernoff's bound, the least likely outcome,
+  /// where top-k and top-p go wrong, and the likeliest, which a greedy sampler takes.
   [[nodiscard]] double score(double false_alarm = 1e-9) {
     std::sort(quantiles_.begin(), quantiles_.end());
     const auto count = static_cast<double>(quantiles_.size());
@@ -125,15 +125,31 @@ class DrawTest {
       gap = std::max({gap, quantiles_[i] - below / count, (below + 1) / count - quantiles_[i]});
     }
     const double surprise =
-        rarest_expected_ - rarest_drawn_ +
-        (rarest_drawn_ > 0 ? rarest_drawn_ * std::log(rarest_drawn_ / rarest_expected_) : 0);
-    return std::sqrt(std::max(2 * count * gap * gap, surprise) / std::log(4 / false_alarm));
+        std::max({2 * count * gap * gap, rarest_.surprise(count), likeliest_.surprise(count)});
+    return std::sqrt(surprise / std::log(6 / false_alarm));
   }
 
  private:
+  struct Tally {
+    void add(double chance, bool is_drawn) {
+      expected += chance;
+      drawn += is_drawn ? 1 : 0;
+    }
+    /// The draws times the Kullback-Leibler divergence of the share drawn from the share expected.
+    [[nodiscard]] double surprise(double count) const {
+      const auto term = [](double seen, double due) {
+        return seen > 0 ? seen * std::log(seen / std::max(due, 1e-300)) : 0;
+      };
+      return term(drawn, expected) + term(count - drawn, count - expected);
+    }
+
+    double expected = 0;
+    double drawn = 0;
+  };
+
   std::vector<double> quantiles_;
-  double rarest_expected_ = 0;
-  double rarest_drawn_ = 0;
+  Tally rarest_;
+  Tally likeliest_;
   std::uint64_t state_ = 0x853C49E6748FEA9BULL;
 };
 

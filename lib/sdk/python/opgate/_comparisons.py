@@ -9,7 +9,7 @@ from typing import Any
 from ._dtypes import DTYPES, dtype_name
 from ._errors import ProviderError
 
-_WRONG = 2.0
+_WRONG = math.inf
 
 
 def _as_numpy(array: Any) -> Any:
@@ -65,9 +65,9 @@ def is_top_k(scores: Any, indices: Any, tolerance: float = 0) -> bool:
 def draws_follow(probabilities: Any, drawn: Any, false_alarm: float = 1e-9) -> float:
     """Scores one draw from each row's distribution.
 
-    A correct sampler scores over 1 with a chance of `false_alarm` at most. The score is the larger of two
-    tests, each at half that rate. One is Kolmogorov's, with the bound of Dvoretzky, Kiefer and Wolfowitz. The
-    other counts the least likely outcome, with Chernoff's bound.
+    A correct sampler scores over 1 with a chance of `false_alarm` at most. The score is the largest of three
+    tests, each at a third of that rate. One is Kolmogorov's, with the bound of Dvoretzky, Kiefer and
+    Wolfowitz. The others count the least likely outcome and the likeliest, with Chernoff's bound.
     """
     import numpy as np
 
@@ -90,7 +90,9 @@ def draws_follow(probabilities: Any, drawn: Any, false_alarm: float = 1e-9) -> f
     gap = max(
         (quantiles - np.arange(count) / count).max(), (np.arange(1, count + 1) / count - quantiles).max()
     )
-    rarest = np.where(weights > 0, weights, np.inf).min(1)
-    expected, seen = float((weights * (weights == rarest[:, None])).sum()), int((own == rarest).sum())
-    surprise = expected - seen + (seen * math.log(seen / expected) if seen else 0)
-    return math.sqrt(max(2 * count * gap**2, surprise, 0) / math.log(4 / false_alarm))
+    surprises = [2 * count * gap**2]
+    for chance in (np.where(weights > 0, weights, np.inf).min(1), weights.max(1)):
+        expected, seen = float((weights * (weights == chance[:, None])).sum()), int((own == chance).sum())
+        terms = ((seen, expected), (count - seen, count - expected))
+        surprises.append(sum(found * math.log(found / max(due, 1e-300)) for found, due in terms if found))
+    return math.sqrt(max(surprises) / math.log(6 / false_alarm))

@@ -46,6 +46,7 @@ class ForkServer:
         self._requests, self._in_new_worker = requests, in_new_worker
         self._started = time.monotonic()
         self._descriptors = _shared_descriptors()
+        self._mappings = _shared_mappings()
         self._pid = 0
         # Otherwise torch.cuda.is_available() starts CUDA, after which a process cannot be forked.
         os.environ.setdefault("PYTORCH_NVML_BASED_CUDA_CHECK", "1")
@@ -67,6 +68,11 @@ class ForkServer:
     def _checkpoint(self) -> None:
         """Makes later workers start from here, if they can. In each of them it returns again."""
         if self._control is None or time.monotonic() - self._started < _SLOW_IMPORT_S:
+            return
+        if "fork" in os.environ.get("OPGATE_WITHOUT", "").split(","):
+            return
+        if _shared_mappings() - self._mappings:
+            _trace("shared memory is mapped")
             return
         if _has_started_cuda():
             _trace("CUDA has started")
@@ -137,6 +143,12 @@ def _shared_descriptors() -> set[int]:
         if not is_device and not fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_APPEND:
             shared.add(descriptor)
     return shared
+
+
+def _shared_mappings() -> set[str]:
+    """The anonymous ones, as of mmap.mmap(-1, size)."""
+    with open("/proc/self/maps", errors="replace") as maps:
+        return {line for line in maps if " rw-s " in line and "/dev/zero" in line}
 
 
 def _serve(control: socket.socket, requests: int) -> None:

@@ -40,6 +40,9 @@ def alike_on_both_sides() -> Iterator[None]:
     def seed_numpy(module: Any) -> None:
         if is_importing:
             releases.append(_Generator(module).release)
+            entropy, owner = module.bit_generator.randbits, module.bit_generator  # of default_rng()
+            owner.randbits = random.Random(_SEED).getrandbits
+            releases.append(lambda: setattr(owner, "randbits", entropy))
 
     def seed_torch(torch: Any) -> None:
         generator = getattr(torch, "default_generator", None)

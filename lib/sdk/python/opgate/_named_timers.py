@@ -5,8 +5,11 @@ calls what it was handed, and opgate then times each different call.
 """
 
 import ast
+import dataclasses
+import enum
 import functools
 import inspect
+import numbers
 import re
 import sys
 from collections import Counter
@@ -36,8 +39,7 @@ class _Calls:
         self._counts: Counter[object] = Counter()
 
     def note(self, call: "functools.partial[Any]") -> None:
-        values = [*call.args, *call.keywords.values()]
-        key = id(call.func), *(_kind_of(value) for value in values)
+        key = id(call.func), _kind_of(call.args), _kind_of(call.keywords)
         self._first.setdefault(key, call)
         self._counts[key] += 1
 
@@ -54,7 +56,14 @@ class _Calls:
 def _kind_of(value: Any) -> object:
     if is_array(value):
         return signature_of(value)
-    return value if isinstance(value, int | str) else type(value)
+    if isinstance(value, tuple | list):
+        return tuple(map(_kind_of, value))
+    if isinstance(value, dict):
+        return tuple((str(key), _kind_of(item)) for key, item in value.items())
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return tuple(_kind_of(getattr(value, field.name)) for field in dataclasses.fields(value))
+    is_plain = isinstance(value, numbers.Number | str | enum.Enum | type)
+    return repr(value) if is_plain or type(value).__name__.lower().endswith("dtype") else type(value)
 
 
 class _Probe:

@@ -78,7 +78,7 @@ def _ending(status: int, printed: str) -> str:
 
 def _case_of(event: Json) -> Json:
     case = {key: event[key] for key in ("id", "status", "message", "cost_s", "launches")}
-    return case | ({"accuracy": {"outputs": event["outputs"]}} if event["status"] == "ok" else {})
+    return case | ({"accuracy": {"outputs": event["outputs"]}} if event["status"] != "skipped" else {})
 
 
 def _unfinished(events: list[Json], request: Json, ending: str) -> dict[str, Json]:

@@ -13,6 +13,7 @@ from ._call import Call, Problem
 from ._errors import ProviderError
 from ._host import Host
 from ._implementations import Implementation, Prepared
+from ._sampler import untimed
 
 
 class Case:
@@ -54,7 +55,7 @@ class Case:
 
     def start(self, poison: int, timed: bool, capturing: bool) -> None:
         if self.steps.before:
-            self.steps.before()
+            untimed(self.steps.before)
         if capturing:
             self.result = None  # so that the next call can have its memory
             return
@@ -204,6 +205,7 @@ class Runner:
             case.is_warm = True
             if choices := _autotuners.stop_watching():
                 case.call.report_config(choices)
+                self._host.send("report", "autotuned", "")
             if _compiling.has_compiled():
                 self._host.send("report", _abi.COMPILED_KEY, "")
             self._after_first_call()

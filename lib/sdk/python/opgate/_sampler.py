@@ -5,7 +5,9 @@ import os
 import signal
 import threading
 import time
+import traceback
 from collections import defaultdict
+from collections.abc import Callable
 from types import FrameType
 
 from ._channel import Json
@@ -17,6 +19,11 @@ _FEWEST_SAMPLES = 50
 
 def _has_just_begun(frame: FrameType) -> bool:
     return frame.f_code.co_code[frame.f_lasti] == dis.opmap.get("RESUME")
+
+
+def untimed(hook: Callable[[], object]) -> None:
+    """Calls a hook whose time is no part of a sample."""
+    hook()
 
 
 class Sampler:
@@ -36,6 +43,8 @@ class Sampler:
         if frame is not None and (frame.f_lasti < 0 or _has_just_begun(frame)):
             frame = frame.f_back
         if frame is None or os.path.dirname(file := frame.f_code.co_filename) == PACKAGE_FOLDER:
+            return
+        if any(outer.f_code is untimed.__code__ for outer, _ in traceback.walk_stack(frame)):
             return
         waits = file == threading.__file__
         name = "waiting for other threads" if waits else f"{frame.f_code.co_name} in {os.path.basename(file)}"

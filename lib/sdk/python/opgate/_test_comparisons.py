@@ -219,10 +219,18 @@ class Recorder:
         if not comparison.held:
             self.latest = comparison
             return  # it counts only if the test ends on it: otherwise the test wanted the values to differ
-        known = self.comparisons.setdefault(self._next_name(source, comparison.line), comparison)
+        name = self._next_name(source, comparison.line)
+        known = self.comparisons.setdefault(name, comparison)
+        if not name.endswith(f" #{_MOST_REPEATS}"):
+            return
+        # A pool's tolerances are known by their largest and their smallest.
+        for limit, value in list(comparison.tolerance.items()):
+            smallest = "smallest " + limit.removeprefix("smallest ")
+            known.tolerance[smallest] = min(value, known.tolerance.get(smallest, value))
+            if limit != smallest:
+                _widen(known.tolerance, {limit: value})
         if known is not comparison:
             known.sums.add(comparison.sums)
-            _widen(known.tolerance, comparison.tolerance)
 
     def keep_failed(self) -> bool:
         """For a test that has failed an assertion. False where its last comparison is not the cause."""

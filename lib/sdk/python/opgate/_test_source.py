@@ -67,6 +67,19 @@ def _may_act(statements: list[ast.stmt]) -> bool:
     return _may_fail(statements) or any(isinstance(n, keeps) for one in statements for n in ast.walk(one))
 
 
+def _is_only_printed(name: str, around: list[Any]) -> bool:
+    function = next((node for node in around if isinstance(node, ast.FunctionDef)), None)
+    if function is None or any(isinstance(node, ast.Global) for node in ast.walk(function)):
+        return False
+
+    def count_uses(within: ast.AST) -> int:
+        names = (node for node in ast.walk(within) if isinstance(node, ast.Name))
+        return sum(node.id == name and isinstance(node.ctx, ast.Load) for node in names)
+
+    calls = (node for node in ast.walk(function) if isinstance(node, ast.Call))
+    return count_uses(function) == sum(count_uses(one) for one in calls if ast.unparse(one.func) == "print")
+
+
 @functools.cache
 def is_ignored_at(file: str, line: int, returns_answer: bool) -> bool:
     """Whether the test goes on, with nothing kept, where the comparison there does not hold."""
@@ -84,6 +97,8 @@ def is_ignored_at(file: str, line: int, returns_answer: bool) -> bool:
         return isinstance(node.test, ast.BoolOp) and isinstance(node.test.op, ast.Or)
     if isinstance(node, ast.If):
         return not _may_act(node.body + node.orelse)
+    if isinstance(node, ast.Assign) and isinstance(target := node.targets[0], ast.Name):
+        return _is_only_printed(target.id, around[:-1])
     if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
         return not re.search("assert|append", ast.unparse(node.value.func), re.IGNORECASE) and (
             "close" in ast.unparse(node.value.func) or "equal" in ast.unparse(node.value.func)

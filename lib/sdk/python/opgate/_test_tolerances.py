@@ -35,8 +35,13 @@ Reader = Callable[..., Compared]
 
 
 def _pair(rtol: Any, atol: Any) -> Tolerance:
-    """A tolerance may be an array, and its largest element is then the one that matters."""
-    return {name: float(v.max() if hasattr(v, "max") else v) for name, v in (("rtol", rtol), ("atol", atol))}
+    """A tolerance that is an array is known by its largest element and by its smallest."""
+    tolerance = {}
+    for name, value in (("rtol", rtol), ("atol", atol)):
+        tolerance[name] = float(value.max() if hasattr(value, "max") else value)
+        if getattr(value, "shape", ()) != ():
+            tolerance[f"smallest {name}"] = float(value.min())
+    return tolerance
 
 
 def _torch_assert_close(
@@ -84,6 +89,14 @@ def _to_decimals(usual: int) -> Reader:
     return read
 
 
+def _max_ulp(a: Any, b: Any, maxulp: Any = 1, *_: Any, **__: Any) -> Compared:
+    return Compared(a, b, {"maxulp": float(maxulp)})
+
+
+def _almost_equal_nulp(x: Any, y: Any, nulp: Any = 1) -> Compared:
+    return Compared(x, y, {"nulp": float(nulp)})
+
+
 def _equal(*values: Any, **named: Any) -> Compared:
     first, second, *_ = [*values, *named.values(), None, None]
     return Compared(first, second, _pair(0, 0))
@@ -119,6 +132,8 @@ LIBRARY_COMPARISONS: dict[str, dict[str, Reader]] = {
         "assert_allclose": _numpy_assert_allclose,
         "assert_almost_equal": _to_decimals(7),
         "assert_array_almost_equal": _to_decimals(6),
+        "assert_array_almost_equal_nulp": _almost_equal_nulp,
+        "assert_array_max_ulp": _max_ulp,
         "assert_array_equal": _equal,
         "assert_equal": _equal,
     },

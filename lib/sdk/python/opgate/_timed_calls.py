@@ -11,7 +11,7 @@ from typing import Any
 from . import _autotuners, _guest, _seeds
 from ._channel import Json
 from ._errors import explain
-from ._sampler import Sampler
+from ._sampler import Sampler, untimed
 from ._sketches import sketches_of
 
 _GRAPH_NS = 1e6  # of one replay, beside which its launch is lost
@@ -37,7 +37,7 @@ class TimedCall:
 
     def call_once(self) -> Any:
         if self._before:
-            self._before()
+            untimed(self._before)
         result = self._run()
         self.wait()
         return result

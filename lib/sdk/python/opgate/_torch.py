@@ -83,6 +83,8 @@ class TorchArrays(Arrays):
     def peak_bytes(self, run: Callable[[], None], device: str) -> int:
         if device != "cuda":
             return _cpu_peak_bytes(run)
+        if torch.cuda.is_current_stream_capturing():
+            return _cuda_peak_bytes(run)
         # A replay allocates nothing, but the graphs that the case has captured hold their pools throughout.
         pools = sum(size for key, size in _graph_segments().items() if key not in self._earlier_segments)
         return pools + _cuda_peak_bytes(run)
