@@ -57,6 +57,16 @@ struct Octet {
       loaded.packs[i] = load_if(wanted, reinterpret_cast<const Pack<T>*>(from) + i);
     return loaded;
   }
+  /// Of memory that the kernel does not write.
+  __device__ static Octet load(const T* from) {
+    Octet loaded;
+#pragma unroll
+    for (int i = 0; i < size / Pack<T>::size; ++i) {
+      const uint4 words = __ldg(reinterpret_cast<const uint4*>(from) + i);
+      memcpy(static_cast<void*>(&loaded.packs[i]), &words, sizeof words);
+    }
+    return loaded;
+  }
   __device__ float operator[](int i) const { return packs[i / Pack<T>::size].values[i % Pack<T>::size]; }
 
   /// Makes the compiler convert the elements again at their next use, and not keep them in f32 meanwhile.

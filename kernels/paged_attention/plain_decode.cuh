@@ -34,8 +34,8 @@ __global__ void __launch_bounds__(threads) decode_plainly(const __grid_constant_
 #pragma unroll
     for (int t = 0; t < in_flight; ++t) {
       const int place = share.place_of(first + t);
-      keys[t] = share.load(given.k, first + t, place, element);
-      values[t] = share.load(given.v, first + t, place, element);
+      keys[t] = share.load(given.k, place, element);
+      values[t] = share.load(given.v, place, element);
     }
 #pragma unroll
     for (int t = 0; t < in_flight; ++t) {

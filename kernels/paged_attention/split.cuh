@@ -76,17 +76,18 @@ struct Share {
     pages = given.pages + sequence * split.pages_in_row;
   }
 
-  /// A token's place among all those of the cache.
-  __device__ int place_of(unsigned token) const {
+  /// A token's place among all those of the cache. Past the end of the split it is the last token's, so that
+  /// no load needs a condition: the compiler makes conditional loads wait for one another.
+  __device__ int place_of(int token) const {
     const unsigned page_size = given.split.page_size;
-    return load_if(static_cast<int>(token) < end, pages + token / page_size) * page_size + token % page_size;
+    const unsigned read = min(token, end - 1);
+    return pages[read / page_size] * page_size + read % page_size;
   }
-  /// Zeros past the end of the split or of the head.
-  __device__ Octet<T> load(const T* cache, int token, int place, int element) const {
+  /// Past the end of the head it gives the first elements, where the query has zeros.
+  __device__ Octet<T> load(const T* cache, int place, int element) const {
     const Split& split = given.split;
-    return Octet<T>::load(token < end && element < split.head_size,
-                          cache + std::int64_t{place} * (split.kv_heads * split.head_size) +
-                              (kv_head * split.head_size + element));
+    const int in_token = kv_head * split.head_size + (element < split.head_size ? element : 0);
+    return Octet<T>::load(cache + std::int64_t{place} * (split.kv_heads * split.head_size) + in_token);
   }
   __device__ Octet<T> load_query(int head, int element) const {
     const int size = given.split.head_size;

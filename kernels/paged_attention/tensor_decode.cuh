@@ -60,14 +60,14 @@ __global__ void __launch_bounds__(threads)
       const int own_place = __shfl_sync(whole_warp, place, 8 * tile + row);
 #pragma unroll
       for (int j = 0; j < key_octets; ++j)
-        keys[tile][j] = share.load(given.k, first + 8 * tile + row, own_place, (4 * j + col) * octet);
+        keys[tile][j] = share.load(given.k, own_place, (4 * j + col) * octet);
     }
 #pragma unroll
     for (int t = 0; t < 4; ++t) {
       const int own_place = __shfl_sync(whole_warp, place, token_of(t));
 #pragma unroll
       for (int j = 0; j < value_octets; ++j)
-        values[t][j] = share.load(given.v, first + token_of(t), own_place, (8 * j + row) * octet);
+        values[t][j] = share.load(given.v, own_place, (8 * j + row) * octet);
     }
     next_place = share.place_of(first + warps * step + threadIdx.x % step);
 

@@ -71,6 +71,7 @@ def one_run(arguments, folder, number):
     rule = f'[[rule]]\ncases = "*"\nspeed = {{ threshold = "{arguments.threshold}" }}\n'
     head = checkouts(folder, built_in_suite() + (rule if arguments.threshold else ""))
     flags = ["--device", arguments.device, *(f"--tag={tag}" for tag in arguments.tag)]
+    flags += [f"--filter={glob}" for glob in arguments.filter]
     if arguments.at_once > 1:
         flags += filters_without_giants(arguments.opgate.resolve(), head, flags)
     run = opgate(arguments.opgate.resolve(), head, "check", "--base", "../base", "--paired", *flags)
@@ -96,6 +97,7 @@ def main():
     parser.add_argument("--device", choices=NEIGHBOURS, default="cuda")
     parser.add_argument("--runs", type=int, default=20)
     parser.add_argument("--tag", action="append", default=[], help="a part of the suite")
+    parser.add_argument("--filter", action="append", default=[], help="likewise")
     parser.add_argument("--threshold", help="for every case, such as 0.5%%")
     parser.add_argument("--neighbour", action="store_true")
     parser.add_argument(

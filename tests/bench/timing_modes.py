@@ -43,6 +43,7 @@ def agreement(program, folder):
         print(
             f"       {name}: {own:.2f} µs; do_bench_cudagraph's replays", *(f"{one:.2f}" for one in replays)
         )
+        print(f"         with rep=1: {do_bench_cudagraph(call, rep=1, return_mode='median') * 1e3:.2f}")
         for mode, micros in theirs.items():
             if micros >= 3:
                 gaps[mode].append(abs(own / micros - 1))

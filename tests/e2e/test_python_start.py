@@ -62,6 +62,18 @@ def test_what_a_fork_would_lose_or_share_is_imported_afresh(opgate, more):
     assert run_three_times(opgate, more=more)[0] == 6
 
 
+def test_bytecode_that_python_may_not_write_is_kept_by_the_sources_contents(opgate):
+    site, cache = opgate.folder / "site-packages", opgate.folder / "cache"
+    opgate.env |= {"PYTHONPATH": str(site), "PYTHONDONTWRITEBYTECODE": "1", "XDG_CACHE_HOME": str(cache)}
+    counts = []
+    for word in ("one", "one", "two"):
+        write(site, {"installed.py": f"WORD = '{word}'"})
+        run_three_times(opgate, import_s=0, more=f"import installed; assert installed.WORD == '{word}'")
+        counts.append(len(list((cache / "opgate/bytecode").iterdir())))
+    assert 0 < counts[0] == counts[1] == counts[2] - 1
+    assert [file.name for file in site.iterdir()] == ["installed.py"]
+
+
 def test_forking_can_be_switched_off(opgate):
     opgate.env["OPGATE_WITHOUT"] = "fork"
     assert run_three_times(opgate)[0] == 6

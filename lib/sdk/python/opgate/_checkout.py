@@ -13,6 +13,7 @@ from collections.abc import Iterable, Sequence
 from importlib.machinery import EXTENSION_SUFFIXES, ModuleSpec, SourceFileLoader
 from typing import Any, NamedTuple
 
+from . import _bytecode
 from ._errors import PACKAGE_FOLDER, ProviderError, WrongTreeError
 from ._imports import find_after
 
@@ -191,4 +192,5 @@ def enter() -> tuple[Tree, BaseFinder | None]:
         sys.meta_path.insert(0, finder)
     sys.path[:0] = [folder for folder in os.environ.get("OPGATE_IMPORT_PATH", "").split(":") if folder]
     _write_no_bytecode_into(tree)
+    _bytecode.install()
     return tree, finder
