@@ -10,7 +10,8 @@ template <class Handle>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, cublasStatus_t (*)(Handle)>;
 
 void set_attribute(const auto& setter, const auto& of, auto attribute, auto value) {
-  check(setter(of.get(), attribute, &value, sizeof value), "setting an attribute of cuBLASLt");
+  check(setter(of.get(), attribute, static_cast<const void*>(&value), sizeof value),
+        "setting an attribute of cuBLASLt");
 }
 
 /// cuBLASLt is column-major, so its A is the product's b, and its B the product's a.

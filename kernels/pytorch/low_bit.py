@@ -52,7 +52,7 @@ def _has_scaled_mm(a: Tensor, b: Tensor, format: str) -> bool:
     """Whether PyTorch has an fp8 kernel for these factors. Those for blocks and tiles are Hopper's alone."""
     if not a.is_cuda or not format.startswith("fp8") or len(b) % 16 or a.shape[1] % 16:
         return False
-    card = torch.cuda.get_device_capability()
+    card: tuple[int, int] = torch.cuda.get_device_capability()
     if format in ("fp8_tensor", "fp8_row"):
         return card >= (8, 9)
     cuda = tuple(map(int, str(torch.version.cuda).split(".")))

@@ -61,6 +61,7 @@ runs:
         path: |
           **/.opgate/checkouts
           ${{ runner.temp }}/opgate-cache
+          ~/.cache/opgate
         key: opgate-cache-${{ github.job }}-${{ strategy.job-index }}-${{ github.run_id }}-${{ github.run_attempt }}
         restore-keys: |
           opgate-cache-${{ github.job }}-${{ strategy.job-index }}-
@@ -91,6 +92,7 @@ runs:
         path: |
           **/.opgate/checkouts
           ${{ runner.temp }}/opgate-cache
+          ~/.cache/opgate
         key: opgate-cache-${{ github.job }}-${{ strategy.job-index }}-${{ github.run_id }}-${{ github.run_attempt }}
 
     - name: Post

@@ -55,6 +55,7 @@ jobs:
           path: |
             **/.opgate/checkouts
             ${{ runner.temp }}/opgate-cache
+            ~/.cache/opgate
           key: opgate-cache-${{ github.job }}-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: opgate-cache-
 
@@ -72,6 +73,7 @@ jobs:
           path: |
             **/.opgate/checkouts
             ${{ runner.temp }}/opgate-cache
+            ~/.cache/opgate
           key: opgate-cache-${{ github.job }}-${{ github.run_id }}-${{ github.run_attempt }}
 
       - name: Report
