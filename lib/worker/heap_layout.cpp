@@ -27,4 +27,10 @@ ShuffledHeap::ShuffledHeap() {
       std::make_unique_for_overwrite<char[]>(page + random() % page));  // shifts the larger blocks
 }
 
+Memory shift_gpu_memory(Backend& backend) {
+  constexpr std::int64_t page = 2 << 20;
+  constexpr unsigned most_pages = 64;
+  return backend.allocate(page * (1 + std::random_device()() % most_pages), false);
+}
+
 }  // namespace opgate::worker

@@ -6,6 +6,8 @@
 #include <memory>
 #include <vector>
 
+#include "worker/backend.h"
+
 namespace opgate::worker {
 
 /// While this exists, the next blocks from malloc lie at random offsets. Their alignment then scatters from
@@ -17,5 +19,9 @@ class ShuffledHeap {
  private:
   std::vector<std::unique_ptr<char[]>> held_;
 };
+
+/// The same for a GPU, whose driver gives each side the same physical pages in every pair of processes. While
+/// the result exists, a side's own allocations lie a random number of pages further on.
+Memory shift_gpu_memory(Backend& backend);
 
 }  // namespace opgate::worker

@@ -99,6 +99,7 @@ protocol::Opened Server::serve(const protocol::OpenDevice& request) {
   protocol::Opened opened{backend_->environment()};
   opened.environment.variables = recorded_variables(request.variables);
   if (request.with_timer) {
+    if (is_gpu(backend_->kind())) shift_ = shift_gpu_memory(*backend_);
     stopwatch_ = backend_->make_stopwatch(request.allow_cupti, opened.timer_note);
     launcher_ = std::make_unique<Launcher>(*registry_, *backend_, *stopwatch_);
     opened.environment.timer = stopwatch_->timer();

@@ -56,6 +56,7 @@ class Server {
   std::future<std::unique_ptr<Backend>> opening_;
   std::unique_ptr<Backend> backend_;
   std::unique_ptr<Stopwatch> stopwatch_;
+  Memory shift_;
   Memory arena_;
   std::unique_ptr<Referee> referee_;
   std::unique_ptr<Launcher> launcher_;

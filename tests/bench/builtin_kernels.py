@@ -8,6 +8,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from fnmatch import fnmatch
 from pathlib import Path
 
 from gate_support import ROOT, built_in_suite
@@ -224,13 +225,16 @@ def tuned(arguments):
 
 
 def sanitizer(arguments):
+    ids = [one for one in SANITIZED if any(fnmatch(one, glob) for glob in arguments.sanitize or ["*"])]
+
     def check(tool):
         under = ["compute-sanitizer", "--tool", tool, "--target-processes", "all", "--error-exitcode", "9"]
         under += ["--kernel-name", "kns=6opgate7kernels"]  # our namespace, mangled
-        _, output = run(arguments.opgate, suite_text(SANITIZED), samples=1, under=under)
+        few_calls = "" if tool == "memcheck" else "checks = { probes = false }"  # the others are far slower
+        _, output = run(arguments.opgate, suite_text(ids, each_case=few_calls), samples=1, under=under)
         summary = [line.strip("= ") for line in output.splitlines() if "SUMMARY" in line]
         clean = bool(summary) and all("SUMMARY: 0 " in line for line in summary)
-        return f"compute-sanitizer {tool}, {len(SANITIZED)} cases: {'; '.join(summary)}", clean
+        return f"compute-sanitizer {tool}, {len(ids)} cases: {'; '.join(summary)}", clean
 
     yield from map(check, ("memcheck", "racecheck", "synccheck"))
 
@@ -248,6 +252,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--opgate", type=Path, default=ROOT / "build/opgate", help="the program")
     parser.add_argument("--only", choices=PARTS, action="append", help="one part; may be repeated")
+    parser.add_argument("--sanitize", metavar="GLOB", action="append", help="these cases of the sanitizer's")
     parser.add_argument("-o", "--output", type=Path, help="keep the result of the run beside PyTorch")
     arguments = parser.parse_args()
     arguments.opgate = arguments.opgate.resolve()

@@ -77,26 +77,34 @@ def mark(name, figure, met):
     print(f"{'met   ' if met else 'MISSED'} {name}: {figure}", flush=True)
 
 
-def ten_cases_in_pytorch():
-    """The cases of ten_cases.toml as PyTorch calls, by their id without the implementation."""
+def pytorch_call(name):
+    """A case of ten_cases.toml as a PyTorch call, by its id without the implementation."""
     import torch
 
-    def uniform(*shape, dtype=torch.float32):
-        return (torch.rand(*shape, device="cuda") * 20 - 10).to(dtype)
+    op, dtype, shape = name.split("/")
+    sizes = {key: int(value) for key, value in (part.split("=") for part in shape.split(","))}
 
-    def call(function, *inputs):
-        out = function(*inputs)
-        return lambda: function(*inputs, out=out)
+    def uniform(*axes):
+        values = torch.rand([sizes[axis] for axis in axes if axis in sizes], device="cuda") * 20 - 10
+        return values.bfloat16() if dtype == "bf16" else values
 
-    calls = {f"sum/f32/n={n}": uniform(n).sum for n in (4096, 1 << 20, 1 << 26)}
-    calls[f"vector_add/f32/n={1 << 24}"] = call(torch.add, uniform(1 << 24), uniform(1 << 24))
-    calls["gemm/f32/m=1024,n=1024,k=1024"] = call(torch.mm, uniform(1024, 1024), uniform(1024, 1024))
-    half = {"dtype": torch.bfloat16}
-    for m, k in ((16, 131072), (1024, 1024), (4096, 4096), (8192, 8192)):
-        calls[f"gemm/bf16/m={m},n={m},k={k}"] = call(torch.mm, uniform(m, k, **half), uniform(k, m, **half))
-    batch = [uniform(64, 256, 256, **half) for _ in "ab"]
-    calls["batched_gemm/bf16/batch=64,m=256,n=256,k=256"] = call(torch.bmm, *batch)
-    return calls
+    if op == "sum":
+        return uniform("n").sum
+    function = {"vector_add": torch.add, "gemm": torch.mm, "batched_gemm": torch.bmm}[op]
+    axes = (["n"], ["n"]) if op == "vector_add" else (["batch", "m", "k"], ["batch", "k", "n"])
+    inputs = [uniform(*each) for each in axes]
+    out = function(*inputs)
+    return lambda: function(*inputs, out=out)
+
+
+def ten_cases_in_pytorch():
+    names = [f"sum/f32/n={n}" for n in (4096, 1 << 20, 1 << 26)]
+    names += [f"vector_add/f32/n={1 << 24}", "gemm/f32/m=1024,n=1024,k=1024"]
+    names += [
+        f"gemm/bf16/m={m},n={m},k={k}" for m, k in ((16, 131072), (1024, 1024), (4096, 4096), (8192, 8192))
+    ]
+    names.append("batched_gemm/bf16/batch=64,m=256,n=256,k=256")
+    return {name: pytorch_call(name) for name in names}
 
 
 def profile_ns(calls, rounds):

@@ -5,11 +5,14 @@ tests/bench/timing_modes.py build/opgate [agreement] [unchanged] [persisting]
 """
 
 import argparse
+import multiprocessing
 import statistics
 import tempfile
 from pathlib import Path
 
-from gate_support import HERE, checkouts, mark, opgate, ten_cases_in_pytorch
+import torch
+from gate_support import HERE, checkouts, mark, opgate, pytorch_call
+from triton.testing import do_bench_cudagraph
 
 TEN_CASES = (HERE / "ten_cases.toml").read_text()
 LENGTHS = [1 << 19, 1 << 20, 1 << 21, 1 << 22]
@@ -20,30 +23,29 @@ def in_mode(suite, timing):
     return suite.replace("[[case]]\n", f"[[case]]\ntiming = {timing!r}\n")
 
 
+def tritons_replays(name):
+    """In µs a call."""
+    torch.cuda.init()
+    return [ms * 1e3 for ms in do_bench_cudagraph(pytorch_call(name), return_mode="all")]
+
+
 def agreement(program, folder):
-    """The same PyTorch calls, with Triton's timer in a process that CUPTI has never traced."""
+    """The same PyTorch calls, each with Triton's timer in a fresh process."""
     suite = (TEN_CASES + ADDITIONS).replace('"native"', '"torch"').replace('"cublas"', '"torch"')
     head = checkouts(folder, in_mode(suite, "graph") + '[providers]\ntorch = "opgate:pytorch"\n')
     cases = opgate(program, head, "run", "--device", "cuda").document["cases"]
     ours = {case["id"].replace("/torch/", "/"): case["time_ns"]["value"] for case in cases}
 
-    import torch
-    from triton.testing import do_bench_cudagraph
-
-    def addition(n):
-        a, b, out = (torch.rand(n, device="cuda") * 20 - 10 for _ in range(3))
-        return lambda: torch.add(a, b, out=out)
-
+    names = [name.removesuffix("/timing=graph") for name in ours]
+    with multiprocessing.get_context("fork").Pool(1, maxtasksperchild=1) as pool:
+        all_replays = pool.map(tritons_replays, names, chunksize=1)
     gaps = {"mean": [], "median": []}
-    calls = ten_cases_in_pytorch() | {f"vector_add/f32/n={n}": addition(n) for n in LENGTHS}
-    for name, call in calls.items():
+    for name, replays in zip(names, all_replays, strict=True):
         own = ours[name + "/timing=graph"] / 1e3
-        replays = [ms * 1e3 for ms in do_bench_cudagraph(call, return_mode="all")]
         theirs = {"mean": statistics.fmean(replays), "median": statistics.median(replays)}
         print(
             f"       {name}: {own:.2f} µs; do_bench_cudagraph's replays", *(f"{one:.2f}" for one in replays)
         )
-        print(f"         with rep=1: {do_bench_cudagraph(call, rep=1, return_mode='median') * 1e3:.2f}")
         for mode, micros in theirs.items():
             if micros >= 3:
                 gaps[mode].append(abs(own / micros - 1))
