@@ -20,8 +20,8 @@ class ShuffledHeap {
   std::vector<std::unique_ptr<char[]>> held_;
 };
 
-/// The same for a GPU, whose driver gives each side the same physical pages in every pair of processes. While
-/// the result exists, a side's own allocations lie a random number of pages further on.
+/// The same for a GPU, where every pair of processes would repeat the same allocations in the same order.
+/// While the result exists, a side's own allocations lie a random number of pages further on.
 Memory shift_gpu_memory(Backend& backend);
 
 }  // namespace opgate::worker

@@ -10,7 +10,6 @@ import statistics
 import tempfile
 from pathlib import Path
 
-import torch
 from gate_support import HERE, checkouts, mark, opgate, pytorch_call
 from triton.testing import do_bench_cudagraph
 
@@ -25,7 +24,6 @@ def in_mode(suite, timing):
 
 def tritons_replays(name):
     """In µs a call."""
-    torch.cuda.init()
     return [ms * 1e3 for ms in do_bench_cudagraph(pytorch_call(name), return_mode="all")]
 
 
