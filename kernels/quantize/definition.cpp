@@ -36,7 +36,6 @@ void make_outliers(const Call& call) {
 double compare(const Call& call, std::size_t index) {
   const Tensor x = call.tensor("x");
   const BlockScaled out = output_of(call);
-  constexpr double far_off = 1e6;  // as much as the value itself, so the rest need not be read
   double score = 0;
   if (index == scale_tensor) {
     const std::vector<double> maxima = block_maxima(x, out.format);
@@ -44,7 +43,7 @@ double compare(const Call& call, std::size_t index) {
       score = std::max(score, scale_score(out.scales.decoded(i), maxima[i], out.format));
     return score;
   }
-  for (std::int64_t i = 0; i < x.elements() && score < far_off; ++i)
+  for (std::int64_t i = 0; i < x.elements() && score < wrong_score; ++i)
     score = std::max(score, value_score(x, out, i));
   return score;
 }

@@ -17,7 +17,8 @@ OPGATE_HD inline double rounding_score(Dtype dtype, double found, double exact) 
                              ? e2m1_to_float(float_to_e2m1(static_cast<float>(within_range)))
                              : round_to(dtype, within_range);
   const double excess = fabs(found - within_range) - fabs(nearest - within_range);
-  if (std::isnan(excess)) return wrong_score;
+  // No acceptance is to cover an output of zeros.
+  if (!(excess <= fabs(within_range) / 4)) return wrong_score;
   return excess > 0 ? excess / (2 * quotient_error * fabs(within_range)) : 0;
 }
 

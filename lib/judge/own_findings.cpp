@@ -24,6 +24,11 @@ std::optional<Finding> breach_of_limit(const OutputError& error, Metric metric, 
   Finding finding{.kind = FindingKind::over_tolerance, .metric = metric, .before = limit, .after = value};
   const double times = *value / *limit;
   if (std::isfinite(times)) finding.size = times - 1;
+  if (metric == Metric::scaled && std::isinf(*value) && !error.defaults.rel_l2 && !error.comparison &&
+      !error.exact) {
+    finding.message = fmt::format("The operator's comparison rejects {}.", output_name(error));
+    return finding;
+  }
   finding.message =
       metric == Metric::scaled && *limit == 1 && finding.size && times >= 1.1 && !error.comparison
           ? fmt::format(error.defaults.rel_l2

@@ -166,7 +166,8 @@ bool has_garbage_output(const Digest& digest, const std::string& id) {
   return std::ranges::any_of(digest.findings_of(id), [&](const Finding* finding) {
     const bool of_error = has_trait(finding->kind, FindingTraits::wrong_answer | FindingTraits::worse_answer);
     return finding->fails() && of_error &&
-           (!is_acceptable(finding->kind) || (error != nullptr && !(error->rel_l2.value < garbage_rel_l2)));
+           (!is_acceptable(finding->kind) || finding->after == HUGE_VAL ||
+            (error != nullptr && !(error->rel_l2.value < garbage_rel_l2)));
   });
 }
 

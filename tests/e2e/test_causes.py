@@ -2,7 +2,7 @@
 
 from e2e.benchmarks import Project
 from e2e.compiled import build, commit, write_project
-from e2e.providers import write
+from e2e.providers import case, suite, write
 
 KERNEL = """
     #include <stdlib.h>
@@ -73,3 +73,31 @@ def test_a_crash_shows_the_assertion_before_the_backtrace(opgate):
     compiled_project(opgate, noisy)
     shown = opgate("run", "--device", "cpu", "--format", "markdown", expect=1).stdout
     assert shown.index("ASSERT(n == 1)") < shown.index("#0 0x")
+
+
+def test_an_untimed_hook_is_not_blamed(opgate):
+    provider = """
+        import time, opgate
+
+        def wait(seconds):
+            end = time.perf_counter() + seconds
+            while time.perf_counter() < end:
+                pass
+
+        def prepare(a, b):
+            end = time.perf_counter() + {hook_s}
+            while time.perf_counter() < end:
+                pass
+
+        @opgate.implementation("vector_add", before=prepare)
+        def mine(a, b):
+            wait({call_s})
+            return a + b
+    """
+    for side, hook_s, call_s in (("base", 0, 3e-4), ("head", 2e-3, 1e-3)):
+        files = {"kernels.py": provider.format(hook_s=hook_s, call_s=call_s)}
+        write(opgate.folder / side, files | {"opgate.toml": suite(case("vector_add", "mine"))})
+    flags = ("--device", "cpu", "--base", "../base", "--paired")
+    verdict = opgate.json("check", *flags, cwd=opgate.folder / "head", expect=1)
+    (slower,) = [one for one in verdict["findings"] if one["kind"] == "slower"]
+    assert not any("prepare" in cause for cause in slower.get("causes", []))

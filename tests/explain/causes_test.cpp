@@ -133,6 +133,11 @@ TEST_F(Slowdown, OnACpuNamesTheFunctionWhoseShareGrew) {
   base.profile = {.function_shares = {}};
   head.profile = {.function_shares = {{"add", 0.22}, {"pack", 0.78}}};
   EXPECT_THAT(causes(), IsEmpty()) << "the base's profile had too few samples";
+  base.profile = {.function_shares = {{"add", 0.98}, {"pack", 0.01}, {"copy", 0.01}}};
+  head.profile = {.function_shares = {{"add", 0.02}, {"pack", 0.49}, {"copy", 0.49}}};
+  EXPECT_THAT(causes_of_slowdown(base, head, {.kind = FindingKind::slower, .before = 1e5, .after = 1.2e5}),
+              IsEmpty())
+      << "time has moved between functions";
 }
 
 TEST_F(Slowdown, TheSameFactsExplainAnErrorAndAStep) {

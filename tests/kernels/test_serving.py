@@ -87,3 +87,10 @@ def test_each_known_fault_fails_where_it_should(opgate, device):
     for case_id, case in measure(opgate, *expected, provider=FAULTS, device=device, expect=1).items():
         broken = broken_limits(case)
         assert expected[case_id] in broken if expected[case_id] else not broken, (case_id, broken)
+
+
+@needs("torch")
+def test_no_acceptance_is_offered_for_an_output_that_the_comparison_rejects(opgate):
+    measure(opgate, "quantize/never_saturates/bf16/tokens=8,cols=128,format=mxfp8", provider=FAULTS, expect=1)
+    said = opgate("run", "--device", "cpu", "--samples", 1, expect=1).stdout
+    assert "comparison rejects out" in said and "[[accept]]" not in said
