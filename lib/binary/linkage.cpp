@@ -24,34 +24,36 @@ std::string launch_attributes_in(std::string_view list) {
   return attributes;
 }
 
-template <class Relocation>
-void add_references(std::string_view table, const std::vector<Symbol>& symbols,
-                    std::vector<std::string>& names) {
-  for (std::size_t start = 0; start < table.size(); start += sizeof(Relocation)) {
-    const std::size_t index = ELF64_R_SYM(record_at<Relocation>(table, start).r_info);
-    if (index < symbols.size() && is_users_variable(symbols[index].name))
-      names.push_back(demangled_name(std::string(symbols[index].name)));
+/// The offset and the target of each relocation of a section, in the order of its tables.
+std::vector<std::pair<std::uint64_t, const Symbol*>> relocations_in(const ElfFile& file,
+                                                                    std::string_view section,
+                                                                    const std::vector<Symbol>& symbols) {
+  std::vector<std::pair<std::uint64_t, const Symbol*>> relocations;
+  for (const auto& [prefix, size] : {std::pair{".rela", sizeof(Elf64_Rela)}, {".rel", sizeof(Elf64_Rel)}}) {
+    const std::string_view table = file.section(prefix + std::string(section)).bytes;
+    for (std::size_t start = 0; start < table.size(); start += size) {
+      const auto relocation = record_at<Elf64_Rel>(table, start);
+      if (const std::size_t index = ELF64_R_SYM(relocation.r_info); index < symbols.size())
+        relocations.emplace_back(relocation.r_offset, &symbols[index]);
+    }
   }
+  return relocations;
 }
 
 /// What the pointers in a section lead to, by their offsets.
 std::map<std::uint64_t, const Symbol*> pointers_in(const ElfFile& file, std::string_view section,
                                                    const std::vector<Symbol>& symbols) {
   std::map<std::uint64_t, const Symbol*> targets;
-  for (const auto& [prefix, size] : {std::pair{".rela", sizeof(Elf64_Rela)}, {".rel", sizeof(Elf64_Rel)}}) {
-    const std::string_view table = file.section(prefix + std::string(section)).bytes;
-    for (std::size_t start = 0; start < table.size(); start += size) {
-      const auto relocation = record_at<Elf64_Rel>(table, start);
-      if (const std::size_t index = ELF64_R_SYM(relocation.r_info); index < symbols.size())
-        targets[relocation.r_offset] = &symbols[index];
-    }
-  }
+  for (const auto& [offset, target] : relocations_in(file, section, symbols)) targets[offset] = target;
   return targets;
+}
+
+std::string name_of(const Symbol& symbol) {
+  return demangled_name(std::string(symbol.name));
 }
 
 DeviceVariables variables_in(const ElfFile& file, const std::vector<Symbol>& symbols) {
   DeviceVariables variables;
-  const auto name_of = [](const Symbol& symbol) { return demangled_name(std::string(symbol.name)); };
   for (const Symbol& symbol : symbols) {
     const bool is_constant = symbol.section == ".nv.constant3";
     if (!is_users_variable(symbol.name) || (!is_constant && !symbol.section.starts_with(".nv.global")))
@@ -90,8 +92,9 @@ std::vector<LinkedKernel> linked_kernels_in(std::string_view cubin) {
     LinkedKernel one{
         .launch_attributes = launch_attributes_in(file.section(".nv.info." + kernel.symbol).bytes),
         .variables = variables};
-    add_references<Elf64_Rela>(file.section(".rela.text." + kernel.symbol).bytes, symbols, one.references);
-    add_references<Elf64_Rel>(file.section(".rel.text." + kernel.symbol).bytes, symbols, one.references);
+    for (const auto& [offset, target] : relocations_in(file, ".text." + kernel.symbol, symbols)) {
+      if (is_users_variable(target->name)) one.references.push_back(name_of(*target));
+    }
     one.kernel = std::move(kernel);
     linked.push_back(std::move(one));
   }

@@ -16,6 +16,11 @@ constexpr auto names_of(Timer) {
   return std::to_array<std::string_view>({"unknown", "cupti", "events", "host"});
 }
 
+/// The timer that a way of timing needs. Empty where the run's own serves.
+constexpr std::optional<Timer> timer_for(Timing timing) {
+  return timing == Timing::graph ? std::optional(Timer::events) : std::nullopt;
+}
+
 /// A figure with its 95% interval. The bounds are empty where there is one number to go by.
 struct Estimate {
   double value = 0;

@@ -52,8 +52,7 @@ void CapturedCalls::capture(GraphNumber graph, int calls, bool restores) {
     graphs_->abandon_capture();
     fail(
         "it cannot be captured in a CUDA graph. A captured call launches on the call's stream, and does not "
-        "wait "
-        "for the GPU, read a result on the host or call cudaMalloc. The cause: {}",
+        "wait for the GPU, read a result on the host or call cudaMalloc. The cause: {}",
         error.what());
   }
   call_.capturing = 0;
@@ -66,7 +65,6 @@ void CapturedCalls::capture_one() {
 }
 
 void CapturedCalls::capture_many() {
-  if (holds_many()) return;
   constexpr double wanted_ns = 1e6;
   constexpr double most_calls = 1024;
   holds_one_ = false;

@@ -6,13 +6,21 @@ tests/bench/gate.py build/opgate [stored] [profiler] [cpu]
 `stored` needs a GPU with a baseline in baselines/, `profiler` a GPU and PyTorch, and `cpu` neither.
 """
 
-import argparse
 import shutil
 import subprocess
-import tempfile
-from pathlib import Path
 
-from gate_support import HERE, ROOT, built_in_suite, checkouts, mark, opgate, profile_ns, ten_cases_in_pytorch
+from gate_support import (
+    HERE,
+    ROOT,
+    built_in_suite,
+    checkouts,
+    mark,
+    opgate,
+    profile_ns,
+    pytorch_times_ns,
+    run_parts,
+    ten_cases_in_pytorch,
+)
 
 
 def stored(program, folder):
@@ -45,12 +53,7 @@ def stored(program, folder):
 
 def profiler(program, folder):
     """The same PyTorch calls under both timers."""
-    suite = (
-        (HERE / "ten_cases.toml").read_text().replace('"native"', '"torch"').replace('"cublas"', '"torch"')
-    )
-    head = checkouts(folder, suite + '[providers]\ntorch = "opgate:pytorch"\n')
-    cases = opgate(program, head, "run", "--device", "cuda").document["cases"]
-    ours = {case["id"].replace("/torch/", "/"): case["time_ns"]["value"] for case in cases}
+    ours = pytorch_times_ns(program, folder, (HERE / "ten_cases.toml").read_text())
     gaps = []
     for name, call in ten_cases_in_pytorch().items():
         (theirs,) = profile_ns([call], 20)
@@ -76,16 +79,5 @@ def cpu(program, folder):
     )
 
 
-def main():
-    parts = {part.__name__: part for part in (stored, profiler, cpu)}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("opgate", type=Path)
-    parser.add_argument("parts", nargs="+", choices=parts)
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        for name in arguments.parts:
-            parts[name](arguments.opgate.resolve(), folder)
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, stored, profiler, cpu)

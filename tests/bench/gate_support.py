@@ -3,6 +3,7 @@
 BENCH_LOGS names a folder for what each run prints, which with OPGATE_TRACE is a profile.
 """
 
+import argparse
 import json
 import os
 import shutil
@@ -75,6 +76,26 @@ def checkouts(parent, suite, provider=None):
 
 def mark(name, figure, met):
     print(f"{'met   ' if met else 'MISSED'} {name}: {figure}", flush=True)
+
+
+def run_parts(description, *parts):
+    """A benchmark's command line: the opgate program, then the names of the parts to run."""
+    by_name = {part.__name__: part for part in parts}
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("opgate", type=Path)
+    parser.add_argument("parts", nargs="+", choices=by_name)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        for name in arguments.parts:
+            by_name[name](arguments.opgate.resolve(), folder)
+
+
+def pytorch_times_ns(program, folder, suite):
+    """opgate's times for a suite's cases with PyTorch as their implementation, by their ids without it."""
+    suite = suite.replace('"native"', '"torch"').replace('"cublas"', '"torch"')
+    head = checkouts(folder, suite + '[providers]\ntorch = "opgate:pytorch"\n')
+    cases = opgate(program, head, "run", "--device", "cuda").document["cases"]
+    return {case["id"].replace("/torch/", "/"): case["time_ns"]["value"] for case in cases}
 
 
 def pytorch_call(name):

@@ -4,13 +4,10 @@
 tests/bench/timing_modes.py build/opgate [agreement] [unchanged] [persisting]
 """
 
-import argparse
 import multiprocessing
 import statistics
-import tempfile
-from pathlib import Path
 
-from gate_support import HERE, checkouts, mark, opgate, pytorch_call
+from gate_support import HERE, checkouts, mark, opgate, pytorch_call, pytorch_times_ns, run_parts
 from triton.testing import do_bench_cudagraph
 
 TEN_CASES = (HERE / "ten_cases.toml").read_text()
@@ -29,11 +26,7 @@ def tritons_replays(name):
 
 def agreement(program, folder):
     """The same PyTorch calls, each with Triton's timer in a fresh process."""
-    suite = (TEN_CASES + ADDITIONS).replace('"native"', '"torch"').replace('"cublas"', '"torch"')
-    head = checkouts(folder, in_mode(suite, "graph") + '[providers]\ntorch = "opgate:pytorch"\n')
-    cases = opgate(program, head, "run", "--device", "cuda").document["cases"]
-    ours = {case["id"].replace("/torch/", "/"): case["time_ns"]["value"] for case in cases}
-
+    ours = pytorch_times_ns(program, folder, in_mode(TEN_CASES + ADDITIONS, "graph"))
     names = [name.removesuffix("/timing=graph") for name in ours]
     with multiprocessing.get_context("fork").Pool(1, maxtasksperchild=1) as pool:
         all_replays = pool.map(tritons_replays, names, chunksize=1)
@@ -74,16 +67,5 @@ def persisting(program, folder):
     mark("a persisting L2 is cleared", figure, kept_cold > (cold + warm) / 2)
 
 
-def main():
-    parts = {part.__name__: part for part in (agreement, unchanged, persisting)}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("opgate", type=Path)
-    parser.add_argument("parts", nargs="+", choices=parts)
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        for name in arguments.parts:
-            parts[name](arguments.opgate.resolve(), folder)
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, agreement, unchanged, persisting)

@@ -46,9 +46,7 @@ class ProviderSource::ProviderBenchmark : public measure::Benchmark {
     return longest;
   }
 
-  [[nodiscard]] std::optional<Timer> timer() override {
-    return staged_.staging().problem.timing == Timing::graph ? std::optional(Timer::events) : std::nullopt;
-  }
+  [[nodiscard]] std::optional<Timer> timer() override { return timer_for(staged_.staging().problem.timing); }
 
   std::optional<Block> time_block(Side side, std::int64_t index, int calls) override {
     return calls_.time_block(side == Side::base ? staged_.sides().front() : staged_.sides().back(), index,

@@ -84,7 +84,7 @@ CaseResult SideRun::finished() const {
     if (description.flops > 0) result.flops = description.flops;
     result.bytes = description.bytes;
   }
-  if (spec.problem.timing == Timing::graph) result.timer = Timer::events;
+  result.timer = timer_for(spec.problem.timing);
   result.set_launches(per_call(launches, timed_calls));
   if (!errors_complete) return result;
   Accuracy& accuracy = result.accuracy.emplace(errors.accuracy(spec.rules));
