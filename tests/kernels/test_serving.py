@@ -83,6 +83,9 @@ def test_each_known_fault_fails_where_it_should(opgate, device):
         "sample/drops_boundary/f32/tokens=256,vocab=64/top_k=8": "boundary",
         "sample/keeps_one_more/f32/tokens=128,vocab=64/top_k=8": "boundary",
         "sample/one_number/f32/tokens=128,vocab=64/top_k=20": "boundary",
+        "sample/ignores_seed/f32/tokens=8,vocab=64/top_k=50": "reseeded",
+        "sample/ignores_seed/f32/tokens=128,vocab=64/top_k=2": "reseeded",
+        "sample/freezes_seed/f32/tokens=16,vocab=200/top_k=99,top_p=0.9": "reseeded",
     }
     for case_id, case in measure(opgate, *expected, provider=FAULTS, device=device, expect=1).items():
         broken = broken_limits(case)

@@ -194,6 +194,17 @@ def one_number(logits, seed, top_k, top_p):
 
 
 @planted("sample")
+def ignores_seed(logits, seed, top_k, top_p):
+    return draw(logits, 7, top_k, top_p, len(logits))
+
+
+@opgate.setup("sample", arrays="torch")
+def freezes_seed(logits, seed, top_k, top_p):
+    first = int(seed)
+    return lambda: draw(logits, first, top_k, top_p, len(logits))
+
+
+@planted("sample")
 def subtracts_no_maximum(logits, seed):
     noise = torch.empty(logits.shape).exponential_(generator=torch.Generator().manual_seed(int(seed)))
     return (logits.float().exp() / noise.to(logits.device)).argmax(-1).int()
