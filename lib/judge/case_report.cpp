@@ -84,20 +84,27 @@ void add_call_time(CaseReport& report, const CaseResult& base, const CaseResult&
   report.call_time_open = call.verdict == SpeedVerdict::undecided && call.ratio > 1 + call.threshold;
 }
 
+double accepted_since_base(FindingKind kind, const CaseResult& head, const SpeedContext& context) {
+  return context.mode == Mode::stored ? accepted_level(context.merged_acceptances, kind, head.id) : 0;
+}
+
+void add_drift(CaseReport& report, const CaseResult& base, const CaseResult& head,
+               const SpeedContext& context) {
+  if (!head.rules.checks.drift) return;
+  if (auto drift = error_drift(base, head, accepted_since_base(FindingKind::less_accurate, head, context)))
+    report.findings.push_back(std::move(*drift));
+}
+
 void add_changes(CaseReport& report, const CaseResult& base, const CaseResult& head,
                  const SpeedContext& context) {
-  const auto accepted = [&](FindingKind kind) {
-    return context.mode == Mode::stored ? accepted_level(context.merged_acceptances, kind, head.id) : 0;
-  };
-  const auto add = [&](std::optional<Finding> finding) {
-    if (finding) report.findings.push_back(std::move(*finding));
-  };
   // An error counts finite elements alone, so one that leaves the others out says nothing.
   const bool finite = std::ranges::none_of(head.faults, [](const Fault& fault) {
     return fault.kind == FindingKind::non_finite && fault.probe.empty();
   });
-  if (head.rules.checks.drift && finite) add(error_drift(base, head, accepted(FindingKind::less_accurate)));
-  if (head.rules.checks.memory) add(memory_growth(base, head, accepted(FindingKind::more_memory)));
+  if (finite) add_drift(report, base, head, context);
+  if (!head.rules.checks.memory) return;
+  if (auto growth = memory_growth(base, head, accepted_since_base(FindingKind::more_memory, head, context)))
+    report.findings.push_back(std::move(*growth));
 }
 
 void add_kernel_change(CaseReport& report, const CaseResult& base, const CaseResult& head) {
@@ -245,8 +252,7 @@ CaseReport report_against(const CaseResult* base, const CaseResult& head, const 
   } else if (head.is_test() && base != nullptr && base->status == CaseStatus::crashed &&
              head.status == CaseStatus::crashed) {
     // The comparisons ahead of the failure that both sides share still count.
-    if (const auto drift = head.rules.checks.drift ? error_drift(*base, head, 0) : std::nullopt)
-      report.findings.push_back(*drift);
+    add_drift(report, *base, head, context);
   } else if (head.status == CaseStatus::ok) {
     if (const std::string why = why_new(base, head); !why.empty()) {
       report.speed.note = why + ", so only its tolerances are checked.";

@@ -86,6 +86,21 @@ TEST(MergedAcceptance, MovesTheLevelAndHidesNothingBeyondIt) {
   EXPECT_EQ(judge_one(base, case_with_error(1e-5, 1.2e5), paired).outcome, Outcome::fail);
 }
 
+TEST(MergedAcceptance, CoversTheDriftOfATestThatFailsLaterOnBothSides) {
+  const auto failing = [](double rel_l2) {
+    CaseResult test = case_with_error(rel_l2);
+    test.id = "test/test_sum.py::test_sum";
+    test.status = CaseStatus::crashed;
+    test.message = "AssertionError";
+    return test;
+  };
+  const Policy policy{.merged_acceptances = {{"*", less_accurate, 9, "Worth it.", 12}}};
+  EXPECT_EQ(judge_one(failing(1e-5), failing(1e-4)).outcome, Outcome::fail);
+  EXPECT_THAT(kinds_of(judge_one(failing(1e-5), failing(1e-4), policy).findings),
+              testing::Not(testing::Contains(less_accurate)));
+  EXPECT_EQ(judge_one(failing(1e-5), failing(3e-4), policy).outcome, Outcome::fail);
+}
+
 TEST(MergedAcceptance, CoversInAPairedRunWhatTheBaseHasToo) {
   const Policy policy{.mode = Mode::paired, .merged_acceptances = {accept_of(over_tolerance, 1)}};
   const CaseResult over = case_with_error(1.5e-3);
