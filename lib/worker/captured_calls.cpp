@@ -24,14 +24,14 @@ void CapturedCalls::invoke(auto callback, std::string_view name, auto... argumen
   registry_.require(callback(implementation_.self, registry_.host(), &call_, state_, arguments...), name);
 }
 
-void CapturedCalls::capture(GraphNumber graph, int calls, bool restores) {
+void CapturedCalls::capture(GraphNumber graph) {
   call_.capturing = 1;
   try {
     captures_itself_ ? invoke(implementation_.begin_capture, "starting the capture", graph)
                      : graphs_->begin_capture();
-    for (int i = 0; i < calls; ++i) {
+    for (int i = 0; i < std::max(calls_, 1); ++i) {
       for (const StagedTensor& tensor : stage_.tensors()) {
-        if (restores && tensor.spare != nullptr) graphs_->copy(tensor.whole, tensor.spare);
+        if (holds_many() && tensor.spare != nullptr) graphs_->copy(tensor.whole, tensor.spare);
       }
       if (implementation_.before != nullptr) invoke(implementation_.before, "the hook before the call");
       if (graph == preludes_graph) continue;
@@ -59,17 +59,15 @@ void CapturedCalls::capture(GraphNumber graph, int calls, bool restores) {
 }
 
 void CapturedCalls::capture_one() {
-  if (std::exchange(holds_one_, true)) return;
   calls_ = 0;
-  capture(calls_graph, 1, false);
+  capture(calls_graph);
 }
 
 void CapturedCalls::capture_many() {
   constexpr double wanted_ns = 1e6;
   constexpr double most_calls = 1024;
-  holds_one_ = false;
   for (calls_ = 1;;) {
-    capture(calls_graph, calls_, true);
+    capture(calls_graph);
     const double ns = std::max(time_replay_ns(calls_graph), 1.0);
     if (ns > wanted_ns / 2 || calls_ == most_calls) break;
     // A power of two, so that both sides mostly get the same.
@@ -77,8 +75,8 @@ void CapturedCalls::capture_many() {
         std::bit_floor(static_cast<unsigned>(std::min(calls_ * wanted_ns / ns, most_calls))));
   }
   if (!has_prelude_) return;
-  capture(preludes_graph, calls_, true);
-  capture(calls_graph, calls_, true);
+  capture(preludes_graph);
+  capture(calls_graph);
 }
 
 void CapturedCalls::replay(GraphNumber graph) {

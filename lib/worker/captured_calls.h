@@ -27,7 +27,7 @@ class CapturedCalls {
   /// What must come before each call is captured alone too, and its time is subtracted.
   enum GraphNumber { calls_graph, preludes_graph };
 
-  void capture(GraphNumber graph, int calls, bool restores);
+  void capture(GraphNumber graph);
   void replay(GraphNumber graph);
   double time_replay_ns(GraphNumber graph);
   void invoke(auto callback, std::string_view name, auto... arguments);
@@ -39,7 +39,6 @@ class CapturedCalls {
   opgate_call& call_;
   void* state_;
   bool captures_itself_;
-  bool holds_one_ = false;
   int calls_ = 0;  ///< where it holds many
   bool has_prelude_ = false;
   std::optional<std::int64_t> pool_bytes_;

@@ -153,8 +153,10 @@ void Launcher::start_replaying(std::vector<Fault>& faults) {
     after_call(faults);
     captured_ = std::make_unique<CapturedCalls>(registry_, backend_, *stage_, *implementation_,
                                                 arguments_->get(), state_);
+    captured_->capture_one();
+  } else if (captured_ && captured_->holds_many()) {
+    captured_->capture_one();
   }
-  if (captured_) captured_->capture_one();
 }
 
 protocol::Called Launcher::call_once(const protocol::CallOnce& request) {
@@ -211,6 +213,8 @@ protocol::Samples Launcher::call_and_check(const protocol::RepeatCalls& request,
   std::vector<Fault> faults;
   kept_outputs_.clear();
   for (int i = -warm_up_calls; i < request.count; ++i) {
+    // A replay runs none of the host's code, whose state may make a later capture wrong.
+    if (captured_ && !timed) captured_->capture_one();
     before_call(protocol::poison_in_turn(calls_), timed);
     if (slow_to_reset || !timed) backend_.synchronise();
     if (!timed) {
@@ -266,7 +270,6 @@ protocol::Samples Launcher::time_replays(const protocol::RepeatCalls& request) {
 protocol::Samples Launcher::repeat_calls(const protocol::RepeatCalls& request) {
   if (implementation_ == nullptr) fail("nothing is set up");
   if (captured_ && request.block) return time_replays(request);
-  if (captured_) captured_->capture_one();
   return call_and_check(request, [&] { run(); });
 }
 

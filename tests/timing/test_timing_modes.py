@@ -11,7 +11,7 @@ GRAPH = 'timing = "graph"'
 N = 1 << 22
 
 PYTHON = """
-    import cupy, opgate, torch
+    import cupy, itertools, opgate, torch
 
     def addition(**settings):
         return opgate.implementation("vector_add", arrays="torch", **settings)
@@ -44,6 +44,11 @@ PYTHON = """
         if not torch.cuda.is_current_stream_capturing():
             return a + b
         return torch.empty_like(a).mul_(0).add_(a).add_(b)
+
+    @opgate.setup("vector_add", arrays="torch")
+    def wrong_in_a_rare_capture(a, b):
+        calls = itertools.count()
+        return lambda: a - b if next(calls) % 90 == 77 else a + b
 
     @opgate.setup("vector_add", arrays="torch")
     def own_graph(a, b, out):
@@ -118,7 +123,8 @@ def test_python_calls_in_graphs(opgate):
     cases = case("vector_add", honest, f"n = {N}", more=GRAPH) + case("vector_add", "own_graph", f"n = {N}")
     cases += case("scale", "squares", f"n = {N}", more=GRAPH + '\noptions = { pass = ["backward", "full"] }')
     cases += case("scale", "squares", "n = 0", more=GRAPH)
-    cases += case("vector_add", ["reads_on_host", "wrong_in_a_graph", "reads_its_pool"], more=GRAPH)
+    faulty = ["reads_on_host", "wrong_in_a_graph", "wrong_in_a_rare_capture", "reads_its_pool"]
+    cases += case("vector_add", faulty, more=GRAPH)
     write(opgate.folder, {"kernels.py": PYTHON, "opgate.toml": suite(cases)})
     run = Run(opgate, device="cuda", expect=1)
     for name in (*honest, "own_graph", "backward", "full", "n=0"):
@@ -127,4 +133,5 @@ def test_python_calls_in_graphs(opgate):
         assert run[name]["peak_memory"] >= 4 * N, name
     assert "cannot be captured in a CUDA graph" in run["reads_on_host"]["message"]
     assert "rel_l2" in broken_limits(run["wrong_in_a_graph"])
+    assert "repeats" in broken_limits(run["wrong_in_a_rare_capture"])
     assert "non-finite" in broken_limits(run["reads_its_pool"])

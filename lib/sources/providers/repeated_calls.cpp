@@ -54,7 +54,8 @@ void RepeatedCalls::check_rare_faults(SideRun& side) {
   constexpr double most_calls = 100;
   constexpr double for_calls_ns = most_calls * 250e3;
   const double quickest_ns = std::min(side.call_ns, time_use_.quickest_ns(side.side));
-  const auto wanted = static_cast<std::int64_t>(std::min(most_calls, for_calls_ns / quickest_ns));
+  auto wanted = static_cast<std::int64_t>(std::min(most_calls, for_calls_ns / quickest_ns));
+  if (side.spec.problem.timing == Timing::graph) wanted += side.calls;  // those replayed the same captures
   while (side.calls < wanted) {
     const auto count = static_cast<int>(std::min<std::int64_t>(wanted - side.calls, one_at_a_time_ ? 1 : 10));
     if (!call_and_check(side, {count, side.digest})) return;

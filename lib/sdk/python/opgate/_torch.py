@@ -19,6 +19,7 @@ _DISGUISES = {"f8e4m3": "u8", "f8e5m2": "u8", "bool": "u8", "u16": "i16", "u32":
 
 class _Graph:
     def __init__(self, _call: Call) -> None:
+        torch.cuda.empty_cache()  # the pools of earlier graphs stay reserved until then
         self._graph = torch.cuda.CUDAGraph()
         self._graph.capture_begin(capture_error_mode="thread_local")
 
