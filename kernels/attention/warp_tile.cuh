@@ -67,7 +67,7 @@ class WarpTile {
     for_each_row([&](int strip, int half) {
       float top = top_[strip][half];
       for_each_in_row(scores_[strip], half, [&](float& score, int) { top = fmaxf(top, score); });
-      top = warp_reduce(top, [](float a, float b) { return fmaxf(a, b); }, row_lanes);
+      top = warp_max(top, row_lanes);
       const float shrink = rows::quick_exp2((top_[strip][half] - top) * scale_log2);
       top_[strip][half] = top;
       for_each_in_row(out_[strip], half, [shrink](float& sum, int) { sum *= shrink; });

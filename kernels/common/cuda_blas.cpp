@@ -13,17 +13,6 @@ cublasHandle_t create_cublas() {
   return handle;
 }
 
-/// Of the library that was loaded, which need not be the one that this was compiled with.
-std::string cublas_version() {
-  std::string version;
-  for (const libraryPropertyType part : {MAJOR_VERSION, MINOR_VERSION, PATCH_LEVEL}) {
-    int number = 0;
-    check(cublasGetProperty(part, &number), "cublasGetProperty");
-    version += (version.empty() ? "" : ".") + std::to_string(number);
-  }
-  return version;
-}
-
 template <int value>
 const void* scalar_of(Dtype dtype) {
   static constexpr double wide = value;
@@ -32,7 +21,10 @@ const void* scalar_of(Dtype dtype) {
 }
 
 const Registration cublas_registration([](Registry& registry) {
-  if (has_cublas()) registry.add_library("cublas", cublas_version());
+  if (!has_cublas()) return;
+  std::string version;
+  for (const int part : cublas_version()) version += (version.empty() ? "" : ".") + std::to_string(part);
+  registry.add_library("cublas", version);
 });
 
 }  // namespace
@@ -43,6 +35,15 @@ void check(cublasStatus_t status, const char* what) {
   if (status == CUBLAS_STATUS_NOT_SUPPORTED || status == CUBLAS_STATUS_ARCH_MISMATCH)
     throw Unsupported(message);
   throw std::runtime_error(message);
+}
+
+std::array<int, 3> cublas_version() {
+  const auto property = [](libraryPropertyType part) {
+    int number = 0;
+    check(cublasGetProperty(part, &number), "cublasGetProperty");
+    return number;
+  };
+  return {property(MAJOR_VERSION), property(MINOR_VERSION), property(PATCH_LEVEL)};
 }
 
 cublasHandle_t cublas_for(const Call& call) {

@@ -1,6 +1,8 @@
 // cuBLAS, on a call's stream and workspace.
 #pragma once
 
+#include <array>
+
 #include "common/cuda_blas_library.h"
 #include "common/cuda_support.h"
 
@@ -11,6 +13,9 @@ inline constexpr std::size_t cublas_workspace_bytes = std::size_t{32} << 20;
 
 /// A problem that cuBLAS does not support is Unsupported; any other failure is an error.
 void check(cublasStatus_t status, const char* what);
+
+/// Of the library that was loaded, which need not be the one that this was compiled with.
+std::array<int, 3> cublas_version();
 
 /// The process's handle, set to the call's stream and the first cublas_workspace_bytes of its workspace.
 cublasHandle_t cublas_for(const Call& call);

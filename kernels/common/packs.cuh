@@ -6,6 +6,7 @@
 namespace opgate::kernels {
 
 inline constexpr int pack_bytes = 16;
+inline constexpr int octet = 8;
 
 template <class T, int count = pack_bytes / sizeof(T)>
 struct alignas(count * sizeof(T)) Pack {
@@ -47,7 +48,7 @@ __device__ T load_if(bool wanted, const T* from) {
 /// Eight neighbouring elements.
 template <class T>
 struct Octet {
-  static constexpr int size = 8;
+  static constexpr int size = octet;
 
   /// From a 16-byte boundary. Zeros unless `wanted`.
   __device__ static Octet load(bool wanted, const T* from) {

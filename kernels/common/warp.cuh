@@ -25,6 +25,10 @@ __device__ inline float warp_sum(float value, int lanes = warp_threads) {
   return warp_reduce(value, [](float a, float b) { return a + b; }, lanes);
 }
 
+__device__ inline float warp_max(float value, int lanes = warp_threads) {
+  return warp_reduce(value, [](float a, float b) { return fmaxf(a, b); }, lanes);
+}
+
 /// sums += a b on the tensor cores of Ampere or later, where a is 16x16 and b is 16x8, of f16 or bf16.
 template <class T>
 __device__ void mma_16x8x16(float (&sums)[4], const std::uint32_t (&a)[4], const std::uint32_t (&b)[2]) {

@@ -13,7 +13,7 @@ struct Dispatch {
 
   /// Routes the tokens, counts each expert's, and gathers them into `rows`, expert after expert.
   void queue_gathering(const Call& call) const;
-  /// Replaces the gate in `projected` by silu(gate) * up.
+  /// Sets `activated` to silu(gate) * up, from the two halves of each row of `projected`.
   void queue_activation(const Call& call) const;
   /// Adds up each token's `rows`.
   void queue_combining(const Call& call) const;
@@ -26,6 +26,7 @@ struct Dispatch {
   std::int32_t* counts = nullptr;
   void* rows = nullptr;  ///< the experts' inputs, and then their outputs
   void* projected = nullptr;
+  void* activated = nullptr;
 };
 
 }  // namespace opgate::kernels::moe

@@ -62,10 +62,11 @@ __global__ void gather_rows(const Dispatch given, const T* __restrict__ x) {
 
 template <class T>
 __global__ void activate_rows(const Dispatch given) {
-  T* gate = static_cast<T*>(given.projected) + 2 * given.inner * blockIdx.x;
+  const T* gate = static_cast<const T*>(given.projected) + 2 * given.inner * blockIdx.x;
+  T* activated = static_cast<T*>(given.activated) + given.inner * blockIdx.x;
   for (std::int64_t i = blockIdx.y * threads + threadIdx.x; i < given.inner; i += gridDim.y * threads) {
     const float value = gate[i];
-    gate[i] = static_cast<T>(value / (1 + expf(-value)) * static_cast<float>(gate[given.inner + i]));
+    activated[i] = static_cast<T>(value / (1 + expf(-value)) * static_cast<float>(gate[given.inner + i]));
   }
 }
 
@@ -117,6 +118,7 @@ std::size_t Dispatch::place_at(void* memory) {
   take(counts, 4 * experts);
   take(rows, routes * hidden * size_of(dtype));
   take(projected, routes * 2 * inner * size_of(dtype));
+  take(activated, routes * inner * size_of(dtype));
   return bytes;
 }
 

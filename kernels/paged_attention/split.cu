@@ -15,7 +15,7 @@ __global__ void merge_splits(const DecodeArguments<T> given) {
   float top = -FLT_MAX;
   for (int i = threadIdx.x % warp_threads; i < used; i += warp_threads)
     top = fmaxf(top, partials[i * size + split.head_size]);
-  top = warp_reduce(top, [](float a, float b) { return fmaxf(a, b); });
+  top = warp_max(top);
   if (static_cast<int>(threadIdx.x) >= split.head_size) return;
   float sum = 0;
   float total = 0;

@@ -11,7 +11,6 @@
 namespace opgate::kernels::paged_attention {
 
 inline constexpr int threads = 128;
-inline constexpr int octet = 8;
 
 struct Split {
   explicit Split(const Problem& problem)

@@ -89,7 +89,7 @@ __global__ void __launch_bounds__(threads)
       weights[t] = first + token_of(t) < share.end ? scores[t / 2][t % 2] * scale : -INFINITY;
       new_top = fmaxf(new_top, weights[t]);
     }
-    new_top = warp_reduce(new_top, [](float a, float b) { return fmaxf(a, b); }, 4);
+    new_top = warp_max(new_top, 4);
     const float shrink = rows::quick_exp2(top - new_top);
     top = new_top;
     total *= shrink;

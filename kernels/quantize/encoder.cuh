@@ -29,11 +29,20 @@ struct Encoder {
     }
   }
 
+  /// 16-bit values are compared in pairs. Widened, the compiler would keep them in twice the registers.
   __device__ static float largest_in(const Values& values) {
-    float largest = 0;
+    if constexpr (sizeof(T) == 2) {
+      std::conditional_t<std::is_same_v<T, __half>, __half2, __nv_bfloat162> pairs[4];
+      memcpy(static_cast<void*>(pairs), &values, sizeof pairs);
+      const auto largest = __hmax2(__hmax2(__habs2(pairs[0]), __habs2(pairs[1])),
+                                   __hmax2(__habs2(pairs[2]), __habs2(pairs[3])));
+      return fmaxf(0, __hmax(largest.x, largest.y));
+    } else {
+      float largest = 0;
 #pragma unroll
-    for (int i = 0; i < Values::size; ++i) largest = fmaxf(largest, fabsf(values[i]));
-    return largest;
+      for (int i = 0; i < Values::size; ++i) largest = fmaxf(largest, fabsf(values[i]));
+      return largest;
+    }
   }
 
   /// Gives the reciprocal of the scale of a block with this largest magnitude, and writes the scale if asked.

@@ -1,17 +1,15 @@
-// Reads x once, except for a scale of the whole tensor, which needs a pass of its own.
+// Quantizing with a scale for each row, block or tile, which reads x once.
 #include "common/registry.h"
 #include "quantize/blocks.h"
 #include "quantize/encoder.cuh"
-#include "rows/team.cuh"
+#include "quantize/whole_tensor.cuh"
 
 namespace opgate::kernels::quantize {
 
-constexpr int octet = 8;
 constexpr int chunk_threads = 256;
 constexpr int octets_in_flight = 4;
 constexpr int chunk_values = chunk_threads * octets_in_flight * octet;
 constexpr int kept_octets = 8;
-constexpr int most_partial_maxima = 1024;
 
 __device__ inline std::int64_t column_in(std::int64_t chunk, int turn) {
   return chunk * chunk_values + (turn * chunk_threads + static_cast<int>(threadIdx.x)) * octet;
@@ -32,8 +30,7 @@ __global__ void __launch_bounds__(chunk_threads)
 #pragma unroll
   for (int turn = 0; turn < octets_in_flight; ++turn) {
     const std::int64_t col = column_in(chunk, turn);
-    const float largest =
-        warp_reduce(Encoder::largest_in(values[turn]), [](float a, float b) { return fmaxf(a, b); }, lanes);
+    const float largest = warp_max(Encoder::largest_in(values[turn]), lanes);
     const bool writes = (threadIdx.x & (lanes - 1)) == 0 && col < encoder.width;
     encoder.store(row, col, values[turn],
                   encoder.scale_for(largest, first_scale + (col >> block_bits), writes));
@@ -74,41 +71,9 @@ __global__ void __launch_bounds__(chunk_threads, sizeof(typename Encoder::Values
     encoder.store(row_of(i), col_of(i), load(i), inverse);
 }
 
-template <class Encoder>
-__global__ void __launch_bounds__(chunk_threads)
-    find_partial_maxima(Encoder encoder, unsigned chunks, float* maxima) {
-  float largest = 0;
-  for (std::int64_t chunk = blockIdx.x; chunk < chunks; chunk += gridDim.x) {
-    typename Encoder::Values values[octets_in_flight];
-#pragma unroll
-    for (int turn = 0; turn < octets_in_flight; ++turn)
-      values[turn] = encoder.load(0, column_in(chunk, turn));
-#pragma unroll
-    for (const auto& each : values) largest = fmaxf(largest, Encoder::largest_in(each));
-  }
-  largest = rows::Team::max(largest);
-  if (threadIdx.x == 0) maxima[blockIdx.x] = largest;
-}
-
-/// From the end backwards, since the end of x is still in L2.
-template <class Encoder>
-__global__ void __launch_bounds__(chunk_threads)
-    quantize_tensor(Encoder encoder, const float* maxima, int count) {
-  const std::int64_t chunk = gridDim.x - 1 - blockIdx.x;
-  typename Encoder::Values values[octets_in_flight];
-#pragma unroll
-  for (int turn = 0; turn < octets_in_flight; ++turn) values[turn] = encoder.load(0, column_in(chunk, turn));
-  float largest = 0;
-  for (int i = rows::Team::rank(); i < count; i += chunk_threads) largest = fmaxf(largest, maxima[i]);
-  const float inverse = encoder.scale_for(rows::Team::max(largest), 0, chunk == 0 && threadIdx.x == 0);
-#pragma unroll
-  for (int turn = 0; turn < octets_in_flight; ++turn)
-    encoder.store(0, column_in(chunk, turn), values[turn], inverse);
-}
-
 namespace {
 
-/// An empty matrix still gets one block, which writes the scale of a tensor and nothing else.
+/// An empty matrix still gets one block, which writes nothing.
 unsigned grid_of(std::int64_t blocks) {
   if (blocks > INT32_MAX) throw Unsupported("the matrix needs more blocks than a grid holds");
   return static_cast<unsigned>(std::max<std::int64_t>(blocks, 1));
@@ -117,15 +82,9 @@ unsigned grid_of(std::int64_t blocks) {
 template <class Encoder>
 std::function<void()> launches_for(const Call& call, const Encoder& encoder) {
   const BlockFormat format = encoder.format;
+  if (format.rows == 0) return tensor_launch(call, encoder);
   const unsigned chunks = grid_of(ceil_div(encoder.width, chunk_values));
   cudaStream_t stream = call.stream();
-  if (format.rows == 0) {
-    return [=, maxima = static_cast<float*>(call.workspace())] {
-      const int count = static_cast<int>(std::min<unsigned>(chunks, most_partial_maxima));
-      find_partial_maxima<<<count, chunk_threads, 0, stream>>>(encoder, chunks, maxima);
-      quantize_tensor<<<chunks, chunk_threads, 0, stream>>>(encoder, maxima, count);
-    };
-  }
   if (encoder.width == 0 || (format.rows == 1 && format.cols > 0)) {
     const int block_bits = std::ilogb(std::max<double>(format.cols, octet));
     return [=, grid = grid_of(encoder.height * chunks)] {
@@ -168,7 +127,7 @@ Prepared set_up_fused(const Call& call) {
 const Registration fused_registration([](Registry& registry) {
   Implementation fused = implementation("quantize", "fused", Device::cuda, set_up_fused);
   fused.workspace = [](const Problem& problem) {
-    return format_of(problem).rows == 0 ? most_partial_maxima * sizeof(float) : 0;
+    return format_of(problem).rows == 0 ? device_info().sms * sizeof(float) : 0;
   };
   registry.add(std::move(fused));
 });

@@ -23,13 +23,7 @@ void set_scale_modes([[maybe_unused]] gemm::LtProduct& product, const Problem& p
     return format.rows == 1 ? CUBLASLT_MATMUL_MATRIX_SCALE_VEC128_32F
                             : CUBLASLT_MATMUL_MATRIX_SCALE_BLK128x128_32F;
   };
-  const auto loaded = [](libraryPropertyType part) {
-    int number = 0;
-    check(cublasGetProperty(part, &number), "cublasGetProperty");
-    return number;
-  };
-  if (device_info().major == 9 &&
-      std::pair(loaded(MAJOR_VERSION), loaded(MINOR_VERSION)) >= std::pair(12, 9)) {
+  if (device_info().major == 9 && cublas_version() >= std::array{12, 9, 0}) {
     product.set(CUBLASLT_MATMUL_DESC_A_SCALE_MODE, mode_of(b));
     product.set(CUBLASLT_MATMUL_DESC_B_SCALE_MODE, mode_of(a));
     return;

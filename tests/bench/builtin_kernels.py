@@ -69,9 +69,11 @@ SANITIZED = expand(
     "attention/unfused/f16/batch=1,seq=517,heads=1,head_size=40",
     "quantize/fused/f16/tokens=3,cols={150,160},format={fp8_tensor,fp8_row,fp8_tile,mxfp8}",
     "quantize/fused/f16/tokens=3,cols={150,160},format=nvfp4",
+    "quantize/fused/f32/tokens=1001,cols=1081,format=fp8_tensor",
     "scaled_gemm/cublaslt/f8e4m3/m=4,n=144,k=384,format=fp8_tile",
     "paged_attention/split/f16/batch=3,seq=133,heads=6,kv_heads=1,head_size={40,128,200}",
-    "moe/cublas/f16/tokens=19,hidden=72,inner=40,experts=5,top_k=2",
+    # Given a filter on kernel names, racecheck crashes in cuBLAS's f16 kernels, with or without ours.
+    "moe/cublas/f32/tokens=19,hidden=72,inner=40,experts=5,top_k=2",
     "sample/threshold/f16/tokens=2,vocab=1100/top_k=7,top_p=0.9",
 )
 
@@ -230,13 +232,12 @@ def sanitizer(arguments):
     def check(tool):
         under = ["compute-sanitizer", "--tool", tool, "--target-processes", "all", "--error-exitcode", "9"]
         under += ["--kernel-name", "kns=6opgate7kernels"]  # our namespace, mangled
-        few_calls = "" if tool == "memcheck" else "checks = { probes = false }"  # the others are far slower
-        _, output = run(arguments.opgate, suite_text(ids, each_case=few_calls), samples=1, under=under)
+        _, output = run(arguments.opgate, suite_text(ids), samples=1, under=under)
         summary = [line.strip("= ") for line in output.splitlines() if "SUMMARY" in line]
         clean = bool(summary) and all("SUMMARY: 0 " in line for line in summary)
         return f"compute-sanitizer {tool}, {len(ids)} cases: {'; '.join(summary)}", clean
 
-    yield from map(check, ("memcheck", "racecheck", "synccheck"))
+    yield from map(check, ("memcheck", "synccheck", "racecheck"))
 
 
 PARTS = {

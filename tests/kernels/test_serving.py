@@ -33,6 +33,7 @@ def test_our_gpu_kernels_pass(opgate):
     ids = [one for one in honest_cases("fused", "", "split", "cublas", "threshold") if "//" not in one]
     ids += [
         f"quantize/fused/{DTYPES}/tokens=3,cols={{8192,20000}},format={{fp8_tensor,fp8_row,fp8_block,mxfp4,nvfp4}}",
+        "quantize/fused/{f32,bf16}/tokens={1001,5003},cols={7168,7169},format=fp8_tensor",
         "quantize/fused/f16/tokens=0,cols=32,format={fp8_tensor,fp8_row}",
         "scaled_gemm/cublaslt/f8e4m3/m=132,n=272,k={384,512},format={fp8_tensor,fp8_row,fp8_block,fp8_tile}",
         "paged_attention/split/f16/batch=2,seq=3001,heads={3,30},kv_heads=3,head_size={8,128,200}/page_size=7",
