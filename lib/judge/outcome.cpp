@@ -1,8 +1,37 @@
 #include "judge/outcome.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 namespace opgate::judge {
+namespace {
+
+/// A few tests that crash on both sides do not hold a change up. A whole file or most tests do, since the
+/// machine then lacks a GPU or a package, and the code was never run.
+std::optional<std::string> gap_in_tests(const Verdict& verdict) {
+  std::vector<const CaseResult*> broken;
+  std::size_t tests = 0;
+  for (const CaseVerdict& one : verdict.cases) {
+    if (!one.head || !one.head->is_test() || one.head->status == CaseStatus::skipped) continue;
+    ++tests;
+    if (one.head->status == CaseStatus::ok || one.outcome != Outcome::pass) continue;
+    if (one.id.find("::") == std::string::npos) {
+      return fmt::format(
+          "{} cannot be collected on either side, so the run cannot pass. Install what it "
+          "imports, or leave it out with pytest's --ignore.",
+          one.id);
+    }
+    broken.push_back(&*one.head);
+  }
+  if (2 * broken.size() <= tests) return std::nullopt;
+  return fmt::format(
+      "{} of {} tests crash on both sides, so the run cannot pass. Give them the GPU or the "
+      "packages that they need, or deselect them.",
+      broken.size(), tests);
+}
+
+}  // namespace
 
 std::vector<std::string> gaps_in(const Verdict& verdict) {
   if (!is_measured(verdict.mode)) return {};
@@ -17,7 +46,9 @@ std::vector<std::string> gaps_in(const Verdict& verdict) {
     if (!one.head || one.head->status == CaseStatus::skipped) return false;
     return one.head->status == CaseStatus::ok || one.outcome == Outcome::fail;
   };
-  if (std::none_of(verdict.cases.begin(), verdict.cases.end(), ran)) {
+  if (std::optional<std::string> gap = gap_in_tests(verdict)) {
+    gaps.push_back(std::move(*gap));
+  } else if (std::none_of(verdict.cases.begin(), verdict.cases.end(), ran)) {
     gaps.emplace_back(
         "No case was measured, so the run cannot pass. Check the filters, the tags and the cases that did "
         "not run.");

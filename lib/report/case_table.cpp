@@ -25,10 +25,12 @@ Cell result_cell(const Digest& digest, const CaseVerdict& judged) {
   }
   if (judged.head && judged.head->status == CaseStatus::skipped) return {"skipped", Tone::warning};
   if (judged.outcome != Outcome::pass) return {name_of(judged.outcome), Tone::warning};
+  if (findings.empty() && digest.is_slightly_slower(judged))
+    return {name_of(FindingKind::slightly_slower), Tone::warning};
   if (findings.empty()) return {"ok", Tone::good};
   const Finding& first = *findings.front();
   if (!is_notice(first.kind) && !first.notice)
-    return {first.accepted ? "accepted" : "as the base", Tone::warning};
+    return {first.accepted ? "accepted" : "already failing", Tone::warning};
   const bool better = first.kind == FindingKind::faster || first.kind == FindingKind::more_accurate;
   return {name_of(first.kind), better ? Tone::good : Tone::warning};
 }

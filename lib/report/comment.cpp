@@ -144,8 +144,7 @@ std::string compose(const Digest& digest, const Causes& causes, Room room) {
          finding_section("Accepted", digest.accepted, room.major) +
          failure_sections(digest, causes, room.major) + undecided_section(digest.undecided, room.major) +
          finding_section("Broken measurements", digest.above_peak, room.major) +
-         finding_section("Also in the base, so not charged to this change", digest.environmental,
-                         room.major) +
+         finding_section("Already failing in the base", digest.environmental, room.major) +
          improvement_section(digest, room.minor) + appendix(digest, room);
 }
 

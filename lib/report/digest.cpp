@@ -73,8 +73,11 @@ void Digest::sort_cases() {
     if (judged.outcome == Outcome::fail) continue;
     if (judged.head && judged.head->status == CaseStatus::skipped) {
       skipped.push_back(&judged);
+    } else if (is_left_open(judged)) {
+      undecided.push_back(&judged);
     } else {
-      (is_left_open(judged) ? undecided : passing).push_back(&judged);
+      const auto is_shared = [](const Finding* one) { return one->environmental && !one->accepted; };
+      (std::ranges::any_of(findings_of(judged.id), is_shared) ? already_failing : passing).push_back(&judged);
     }
   }
 }
@@ -88,6 +91,14 @@ const Findings& Digest::findings_of(std::string_view id) const {
   static const Findings none;
   const auto found = findings_.find(id);
   return found == findings_.end() ? none : found->second;
+}
+
+bool Digest::is_slightly_slower(const CaseVerdict& judged) const {
+  const SpeedJudgement& speed = judged.speed;
+  if (speed.verdict == SpeedVerdict::slower || (judged.head && !judged.head->rules.checks.speed))
+    return false;
+  return std::ranges::count(findings_of(judged.id), FindingKind::slightly_slower, &Finding::kind) > 0 ||
+         speed.low > 1 + speed.threshold / 2 || speed.ratio > 1 + speed.threshold;
 }
 
 Causes group_by_cause(const std::vector<Failure>& failures) {

@@ -33,11 +33,14 @@ struct Digest {
   Findings notices;        ///< the rest
   Cases undecided;         ///< also those that the suite lets pass
   Cases skipped;
+  Cases already_failing;  ///< all that is wrong with them is `environmental`
   Cases passing;
 
   /// Null where the verdict has no such case.
   [[nodiscard]] const CaseVerdict* find(std::string_view id) const;
   [[nodiscard]] const Findings& findings_of(std::string_view id) const;
+  /// Under its threshold, or not certainly over it. Such a case may have no finding.
+  [[nodiscard]] bool is_slightly_slower(const CaseVerdict& judged) const;
 
  private:
   void sort_findings();

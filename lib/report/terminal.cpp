@@ -194,8 +194,7 @@ std::string terminal(const Verdict& verdict, bool colour, std::size_t width) {
 
   show_findings(screen, "Improvements", Tone::good, digest.improvements);
   show_notices(screen, digest);
-  show_findings(screen, "Also in the base, so not charged to this change", Tone::warning,
-                digest.environmental);
+  show_findings(screen, "Already failing in the base", Tone::warning, digest.environmental);
   const std::vector<std::string> notes = notes_of(verdict);
   if (!notes.empty()) screen.heading("Notes");
   for (const std::string& note : notes) screen.prose(2, note);

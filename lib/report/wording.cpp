@@ -87,12 +87,7 @@ std::vector<std::string> within_limits_yet_worse(const Digest& digest) {
       return std::ranges::count(digest.findings_of(one->id), kind, &Finding::kind) > 0;
     };
   };
-  mention("slightly slower", [&](const CaseVerdict* one) {
-    const SpeedJudgement& speed = one->speed;
-    if (speed.verdict == SpeedVerdict::slower || (one->head && !one->head->rules.checks.speed)) return false;
-    return has(FindingKind::slightly_slower)(one) || speed.low > 1 + speed.threshold / 2 ||
-           speed.ratio > 1 + speed.threshold;
-  });
+  mention("slightly slower", [&](const CaseVerdict* one) { return digest.is_slightly_slower(*one); });
   mention("with a changed output", has(FindingKind::output_changed));
   mention("with slower kernels", has(FindingKind::slower));
   mention("with a harmless rise in error", has(FindingKind::error_changed));
@@ -231,9 +226,11 @@ std::string tally(const Digest& digest) {
   const auto mention = [&](std::size_t count, std::string_view word) {
     if (count > 0) parts.push_back(fmt::format("{} {}", count, word));
   };
-  const std::size_t not_failing = digest.undecided.size() + digest.skipped.size() + digest.passing.size();
+  const std::size_t not_failing =
+      digest.undecided.size() + digest.already_failing.size() + digest.skipped.size() + digest.passing.size();
   mention(verdict.cases.size() - not_failing, "failed");
   mention(digest.undecided.size(), "undecided");
+  mention(digest.already_failing.size(), "already failing");
   mention(digest.passing.size(), "passed");
   mention(digest.skipped.size(), "skipped");
   const auto elsewhere = std::ranges::count_if(

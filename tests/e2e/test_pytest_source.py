@@ -388,3 +388,16 @@ def test_an_error_grows_ahead_of_an_old_failure_or_in_ulps(opgate, body):
     project(opgate, {"one": body, "other": "pass"})
     write(opgate.folder, {"mylib/__init__.py": FAULTY})
     assert [one["kind"] for one in check(opgate, expect=1)["findings"] if one["fails"]] == ["less-accurate"]
+
+
+@pytest.mark.parametrize(
+    ("other_file", "status", "words"),
+    [
+        ("def test_a(): raise OSError", 0, "2 cases: 1 already failing, 1 passed"),
+        ("def test_a(): raise OSError\ndef test_b(): raise OSError", 3, "2 of 3 tests crash on both sides"),
+        ("import a_missing_package", 3, "pytest/tests/test_gpu.py cannot be collected on either side"),
+    ],
+)
+def test_tests_that_crash_on_both_sides_do_not_count_as_passed(opgate, other_file, status, words):
+    project(opgate, {"works": COMPARISONS["by_name"]}, {"tests/test_gpu.py": other_file})
+    assert words in " ".join(opgate(*CHECK, "--pytest", "tests", expect=status).stdout.split())
