@@ -103,6 +103,28 @@ do_bench(functools.partial(work, x, 7))
     ]
 
 
+def test_a_list_of_sizes_in_a_swept_configuration_is_no_part_of_an_id(project):
+    script = f"""{HEADER}
+def sweep(sizes, rank):
+    return [do_bench(lambda: work(1)) for size in sorted(sizes)]
+
+for config in [{{"rank": 1, "sizes": np.arange(1, 3)}}]:
+    sweep(**config)
+for config in [{{"rank": 2, "sizes": [3, 4]}}]:
+    for size in config["sizes"]:
+        do_bench(lambda: work(1))
+for rank, sizes in [(3, (5, 6))]:
+    sweep(sizes, rank)
+square = (7, 7)
+for shape in [square]:
+    do_bench(lambda: work(1))
+"""
+    project.write({"bench/norm.py": script})
+    assert names(project.run(*SCRIPT)) == [
+        f"work[rank={(size + 1) // 2},size={size},1]" for size in range(1, 7)
+    ] + ["work[shape=7x7,1]"]
+
+
 def test_the_script_gets_true_figures_in_the_timers_form_and_runs_to_its_end(project):
     script = f"""{HEADER}
 import json, sys

@@ -68,6 +68,33 @@ def _swept_names(loop: Any) -> list[str]:
     return names[1:] if "enumerate(" in source and len(names) > 1 else names
 
 
+def _swept_collections(frame: FrameType) -> Iterator[Any]:
+    """What the loops around the frame's line go through, as `sizes` or `config["sizes"]`."""
+
+    def look_up(node: ast.AST) -> Any:
+        if isinstance(node, ast.Name):
+            return frame.f_locals.get(node.id, frame.f_globals.get(node.id))
+        if isinstance(node, ast.Attribute):
+            return (_fields_of(look_up(node.value)) or {}).get(node.attr)
+        if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Constant):
+            return (_fields_of(look_up(node.value)) or {}).get(node.slice.value)
+        return None
+
+    def operands(node: ast.AST) -> list[ast.AST]:
+        """Through `zip`, `sorted`, `tqdm` and the like."""
+        if isinstance(node, ast.Call) and ast.unparse(node.func) != "range":
+            return [one for argument in node.args for one in operands(argument)]
+        return [node]
+
+    for loop in _around(frame, (ast.For, *_COMPREHENSIONS)):
+        for clause in getattr(loop, "generators", [loop]):
+            for value in map(look_up, operands(clause.iter)):
+                if isinstance(value, list | tuple | range) or (
+                    is_array(value) and len(getattr(value, "shape", ())) == 1
+                ):
+                    yield value
+
+
 def _literals_of(call: ast.Call, parameters: tuple[str, ...] = ()) -> Iterator[Named]:
     given = [(parameters[i] if i < len(parameters) else "", value) for i, value in enumerate(call.args)]
     for name, value in given + [(keyword.arg or "", keyword.value) for keyword in call.keywords]:
@@ -123,6 +150,7 @@ class CallName:
         self._tree = tree
         self._words: dict[str, None] = {}
         self._script_files: set[str] = set()
+        self._sweeps: list[Any] = []
 
     def text(self, label: str) -> str:
         shapes = list(dict.fromkeys(map(signature_of, self.arrays)))[:_MOST_SHAPES]
@@ -131,6 +159,8 @@ class CallName:
 
     def add_value(self, name: str, value: Any, swept: bool = False, depth: int = 2) -> None:
         """Of a value that is not swept, only what is plainly a setting of the call counts."""
+        if any(value is one for one in self._sweeps):
+            return  # its loop gives the item that counts, and adding another must not change the name
         if is_array(value) and getattr(value, "shape", ()) != ():
             self.arrays.append(value)
         elif not swept and (_SETTING.fullmatch(name) or _is_of_this_run(value)):
@@ -173,6 +203,7 @@ class CallName:
 
     def add_stack(self) -> None:
         frames = [frame for frame, _ in traceback.walk_stack(None) if self._is_own(frame)]
+        self._sweeps = [one for frame in frames for one in _swept_collections(frame)]
         for frame in reversed(frames):
             self._script_files.add(frame.f_code.co_filename)
             self._add_arguments(frame)
