@@ -26,11 +26,13 @@ Result load_baseline(const suite::Location& location, const Device& device) {
   const fs::path path = location.baseline(device);
   if (fs::exists(path)) return load_result(path);
   const std::vector<std::string> others = stored_baseline_names(location);
-  fail("there is no baseline for {} at {}{}. Make one with: opgate baseline update --device {}", device.model,
-       display_path(path),
-       others.empty() ? ""
-                      : fmt::format(" (those for other device models do not count: {})", join(others, ", ")),
-       name_of(device.kind));
+  fail(
+      "there is no baseline for {} at {}{}. Add --paired to run the base too, or make one with: opgate "
+      "baseline update --device {}",
+      device.model, display_path(path),
+      others.empty() ? ""
+                     : fmt::format(" (those for other device models do not count: {})", join(others, ", ")),
+      name_of(device.kind));
 }
 
 Result only_gpu_baseline(const suite::Location& location) {

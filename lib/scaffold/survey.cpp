@@ -53,6 +53,7 @@ class Surveyor {
 
   Survey finish() && {
     add_tests();
+    note_uncollected_tests();
     find_timers();
     add_scripts();
     add_programs();
@@ -145,6 +146,22 @@ class Surveyor {
     survey_.findings.push_back(fmt::format("{} for pytest: {}", format_count(files, "test file"), arguments));
   }
 
+  void note_uncollected_tests() {
+    static const Regex own_pattern(R"(^python_files *=)");
+    static const Regex test(R"(^\s*def test_)");
+    std::vector<std::string> paths;
+    for (const auto& [path, text] : sources_) {
+      if (path.extension() != ".py" && has(own_pattern, text)) return;
+      if (path.extension() == ".py" && !is_test_file(path) &&
+          path.filename().string().find("test") != std::string::npos && path.filename() != "conftest.py" &&
+          has(test, text))
+        paths.push_back(path.string());
+    }
+    if (!paths.empty())
+      survey_.findings.push_back("tests that pytest collects only if you add their files to `pytest`: " +
+                                 join(paths, ", "));
+  }
+
   [[nodiscard]] std::string module_of(const fs::path& path) const {
     std::string name = path.filename() == "__init__.py" ? "" : path.stem().string() + ".";
     for (fs::path up = path.parent_path(); !up.empty() && sources_.contains(up / "__init__.py");
@@ -171,7 +188,7 @@ class Surveyor {
     static const Regex definition(R"(^def (\w*(?:bench|time|timer|perf)\w*)\(((?:.*\n)(?:[ \t)].*\n|\n)*))");
     static const Regex handed(R"((\A\s*|def \w+\(\s*)(fn|func|function|f|op|kernel|callable)\b)");
     static const Regex clock(
-        R"(perf_counter|time\.time\(|monotonic|Event\(|profiler|timeit|[Bb]enchmarker|[cC]upti)");
+        R"(perf_counter|time\.time\(|monotonic|Event\(|profiler|timeit|Timer\(|[Bb]enchmarker|[cC]upti)");
     for (const auto& [path, text] : sources_) {
       if (path.extension() != ".py" || is_test_file(path)) continue;
       for (const auto& groups : definition.find_all(text)) {
@@ -244,10 +261,10 @@ class Surveyor {
       ++count;
     }
     if (!left_out.empty()) {
-      survey_.findings.push_back(
-          fmt::format("{} {} no timing function that opgate can intercept; a `command` with a `pattern` can "
-                      "read what a script prints",
-                      join(left_out, ", "), left_out.size() == 1 ? "calls" : "call"));
+      survey_.findings.push_back(fmt::format(
+          "{} {} no timing function that opgate knows; name a script's own in `timers`, or read what it "
+          "prints with a `command` and a `pattern`",
+          join(left_out, ", "), left_out.size() == 1 ? "calls" : "call"));
     }
     if (count > 0) survey_.findings.push_back(format_count(count, "benchmark script"));
     if (!all_timers.empty())

@@ -116,6 +116,11 @@ def test_init_follows_the_projects_layout(opgate, files, expected):
     assert [words for words in expected if words not in written] == []
 
 
+def test_init_names_the_tests_that_pytest_would_skip(opgate):
+    write(opgate.folder, {"tests/test_a.py": PLAIN, "tests/tests_b.py": PLAIN})
+    assert "`pytest`: tests/tests_b.py" in " ".join(opgate("init").stdout.split())
+
+
 def test_init_finds_the_tests_and_benchmarks_that_are_there(opgate):
     tomllib = pytest.importorskip("tomllib")
     write(opgate.folder, THEIRS)
