@@ -55,6 +55,9 @@ std::string loss_of_reach(const OutputError& before, const OutputError& after) {
   if (is.ignored && !was.ignored) return "can no longer fail the test";
   if (is.zeros_pass && !was.zeros_pass && judge::has_other_inputs(before, after))
     return "now has values so small that an output of zeros would pass";
+  // Where both sides have an rtol and an atol, their rise is the finding.
+  if (is.zeros_pass && !was.tolerance.contains("rtol") && !was.tolerance.contains("atol"))
+    return "has replaced another comparison, and an output of zeros would pass it";
   if (2 * is.size < was.size) return fmt::format("has {} elements, and had {}", is.size, was.size);
   // NaN equals NaN in many comparisons. Where a mask is drawn at random, its share may move a little.
   const double share =
@@ -89,9 +92,11 @@ LimitChanges comparison_changes(const CaseResult& before, const CaseResult& afte
         changes.push_back(check_change(true, Metric::reference, fmt::format("{} {}.", now->output, loss)));
     }
     // A test that fails stops early, and fails for that.
-    if (now == nullptr && after.message.empty())
-      changes.push_back(
-          check_change(true, Metric::output, fmt::format("The test no longer reaches {}.", output.output)));
+    if (now != nullptr || !after.message.empty()) continue;
+    changes.push_back(
+        check_change(true, Metric::output, fmt::format("The test no longer reaches {}.", output.output)));
+    if (output.comparison && !output.comparison->helper_file.empty())
+      changes.back().finding.evidence = "If the helper was renamed, name it with --compare.";
   }
   return changes;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include "audit/test_sources.h"
 
 #include "audit/case_list.h"
 #include "baseline/acceptances.h"

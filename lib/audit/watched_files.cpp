@@ -170,43 +170,4 @@ LimitChanges watched_changes(const repo::WorkTree& work_tree, const repo::Tree& 
   return changes;
 }
 
-LimitChanges changes_in_tests_that_ran(const repo::WorkTree& work_tree, const repo::Tree& base_tree,
-                                       const Snapshot& head, const Result& run, const LimitChanges& known) {
-  std::set<std::string> paths;
-  std::set<std::pair<std::string, int>> recorded;
-  std::set<std::pair<std::string, int>> reported;  // the comparisons of tests that have a finding already
-  std::set<std::string_view> weakened;
-  for (const LimitChange& change : known) {
-    if (change.direction == Direction::looser) weakened.insert(change.finding.case_id);
-  }
-  for (const CaseResult& measured : run.cases) {
-    if (!measured.is_test()) continue;
-    const std::size_t start = measured.id.find('/') + 1;
-    paths.insert(repo::path_in(head.folder(), measured.id.substr(start, measured.id.find("::") - start)));
-    if (!measured.accuracy) continue;
-    for (const OutputError& output : measured.accuracy->outputs) {
-      if (!output.comparison) continue;
-      (weakened.contains(measured.id) ? reported : recorded)
-          .emplace(output.comparison->file, output.comparison->line);
-    }
-  }
-  for (const LimitChange& change : known) {
-    if (change.direction == Direction::looser) paths.erase(change.finding.file);
-  }
-  std::erase_if(paths,
-                [](const std::string& path) { return !path.ends_with(".py") || path.starts_with("../"); });
-  LimitChanges changes = changes_in_sources(base_tree, work_tree.files(), {paths.begin(), paths.end()},
-                                            {{}, tolerances::Patterns(head.suite.watch_patterns)});
-  // The run has shown skips and the tolerances of its comparisons, but not what a test does with a result.
-  std::erase_if(changes, [&](const LimitChange& change) {
-    const Finding& finding = change.finding;
-    if (reported.contains({finding.file, finding.line})) return true;
-    const bool is_recorded = recorded.contains({finding.file, finding.line});
-    if (finding.kind != FindingKind::tolerance_loosened)
-      return finding.metric != Metric::output || !is_recorded;
-    return is_recorded && !finding.variable.ends_with(" bound");
-  });
-  return changes;
-}
-
 }  // namespace opgate::audit

@@ -37,9 +37,4 @@ LimitChanges watched_changes(const repo::WorkTree& work_tree, const repo::Tree& 
 LimitChanges changes_in_sources(const repo::Tree& before, const repo::Tree& after,
                                 const std::vector<std::string>& paths, const WatchedFiles& watch);
 
-/// What a run cannot record, such as `assert abs(a - b).max() < 1e-3`, in the files of its tests. A file in
-/// which `known` has a change already is left to that.
-LimitChanges changes_in_tests_that_ran(const repo::WorkTree& work_tree, const repo::Tree& base_tree,
-                                       const Snapshot& head, const Result& run, const LimitChanges& known);
-
 }  // namespace opgate::audit

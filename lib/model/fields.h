@@ -135,6 +135,7 @@ void list_fields(auto& f, Leniency& v) {
 void list_fields(auto& f, TestComparison& v) {
   f("file", v.file);
   f("line", v.line);
+  f.unless_default("helper_file", v.helper_file);
   f("dtypes", v.dtypes);
   f("tolerance", v.tolerance);
   f("norms", v.norms);

@@ -82,6 +82,7 @@ struct Leniency {
 struct TestComparison {
   std::string file;  ///< from the top of the checkout
   int line = 0;
+  std::string helper_file;  ///< defines the helper that is called there, where that is the project's own
   std::vector<std::string> dtypes;
   std::map<std::string, double> tolerance;  ///< in force, by name; larger is looser
   std::vector<double> norms;

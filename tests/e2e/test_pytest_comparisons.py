@@ -1,5 +1,6 @@
 """The forms that a test's comparison takes, and the edits that do or do not weaken it."""
 
+import pytest
 from e2e.providers import write
 from e2e.test_pytest_source import FAULTY, check, failing, project, source
 
@@ -80,6 +81,40 @@ def test_a_limit_is_seen_in_every_form(opgate):
 def test_a_limit_that_is_written_out_is_watched(opgate):
     body = "assert abs(pair[0] - pair[1]).max() < "
     assert edited(opgate, {"written": (body + "1e-5", body + "1e-1")}, 1) == {"": {"tolerance-loosened"}}
+
+
+BOUNDS = """
+def assert_near(a, b):
+    error = abs(a - b)
+    assert error.mean() < 5e-5
+    assert error.max() < 1e-4
+
+def solve(x, steps):
+    assert steps > 0
+    return x
+"""
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "kinds"),
+    [
+        ("mylib/checks.py", "1e-4", "1e-1", {"tolerance-loosened"}),
+        ("mylib/checks.py", "assert error.max() < 1e-4", "", {"check-weakened"}),
+        ("mylib/checks.py", "error.max()", "error.min()", {"check-weakened"}),
+        ("mylib/checks.py", "assert steps > 0", "", set()),
+        ("mylib/checks.py", "1e-4", "5e-5", set()),
+        ("tests/test_norm.py", "assert abs(pair[0] - pair[1]).max() < 1e-3", "", {"check-weakened"}),
+        ("tests/test_norm.py", "assert_near(*pair)", "assert_allclose(*pair, 1, 1)", {"check-weakened"}),
+        ("tests/test_norm.py", "assert_near(*pair)", "assert_allclose(*pair, 1e-5, 1e-5)", set()),
+    ],
+)
+def test_bounds_are_watched_in_tests_and_in_the_librarys_helpers(opgate, file, old, new, kinds):
+    body = "assert_near(*pair)\n    assert abs(pair[0] - pair[1]).max() < 1e-3"
+    tests = "from mylib.checks import assert_near" + source({"near": body})
+    files = {"mylib/checks.py": BOUNDS, "tests/test_norm.py": tests}
+    project(opgate, files=files)
+    write(opgate.folder, {file: files[file].replace(old, new)})
+    assert set().union(*failing(check(opgate, expect=int(bool(kinds)))).values()) == kinds
 
 
 def test_a_gutted_helper_and_another_failure_than_the_bases_fail(opgate):

@@ -53,7 +53,7 @@ CaseResult full_case() {
       3,
       1e-6,
       9,
-      TestComparison{"test.py", 4, {"f16", "f32"}, {{"rtol", 0.5}}, {1, 2}, {3, 4}, true}};
+      TestComparison{"test.py", 4, "util.py", {"f16", "f32"}, {{"rtol", 0.5}}, {1, 2}, {3, 4}, true}};
   return {"sum/mine/f16/n=8",
           CaseStatus::timed_out,
           "message",

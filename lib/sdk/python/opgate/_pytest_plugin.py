@@ -89,6 +89,7 @@ def _as_output(name: str, comparison: Comparison) -> dict[str, Any]:
         "comparison": {
             "file": comparison.file,
             "line": comparison.line,
+            "helper_file": comparison.helper_file,
             "dtypes": sums.dtypes,
             "tolerance": tolerance,
             "norms": norms,

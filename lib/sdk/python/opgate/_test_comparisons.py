@@ -40,6 +40,7 @@ class Comparison:
     sums: Sums
     held: bool
     ignored: bool
+    helper_file: str
 
 
 @dataclass
@@ -161,6 +162,10 @@ class Recorder:
             return place
         return None
 
+    def _file_defining(self, helper: Callable[..., Any]) -> str:
+        code = getattr(inspect.unwrap(helper), "__code__", None)
+        return (code and self._tree.place_of(os.path.abspath(code.co_filename))) or ""
+
     def _record(self, call: "functools.partial[Any]", compared: Compared, caller: FrameType) -> Any:
         __tracebackhide__ = True
         outer: _OuterCall | None = getattr(self._thread, "outer", None)
@@ -189,8 +194,9 @@ class Recorder:
                 )
                 with self._untraced():
                     measured = self._measure(own, held)
-                for tolerance, sums, part_held in measured:
-                    self._keep(Comparison(file, line, dict(tolerance), sums, part_held, ignored), source)
+                home = self._file_defining(function) if is_helper else ""
+                for limits, sums, part_held in measured:
+                    self._keep(Comparison(file, line, dict(limits), sums, part_held, ignored, home), source)
             self._thread.outer = outer
 
     def _measure(self, call: _OuterCall, held: bool) -> list[tuple[Tolerance, Sums, bool]]:
