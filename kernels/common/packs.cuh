@@ -15,13 +15,17 @@ struct alignas(count * sizeof(T)) Pack {
 };
 
 /// Zeros unless `wanted`. Given an `if`, the compiler moves the first use of each load into its branch, and
-/// loads that should be in flight together wait for one another.
-template <class T>
+/// loads that should be in flight together wait for one another. L2 evicts a pack first after its `last_use`.
+template <bool last_use = false, class T>
 __device__ T load_if(bool wanted, const T* from) {
 #define OPGATE_LOAD_IF(load) "{ .reg .pred wanted; setp.ne.b32 wanted, " load "; }"
   std::uint32_t words[4] = {};
   const int flag = wanted;
-  if constexpr (sizeof(T) == 16) {
+  if constexpr (sizeof(T) == 16 && last_use) {
+    asm volatile(OPGATE_LOAD_IF("%5, 0; @wanted ld.global.cs.v4.b32 {%0, %1, %2, %3}, [%4]")
+                 : "+r"(words[0]), "+r"(words[1]), "+r"(words[2]), "+r"(words[3])
+                 : "l"(from), "r"(flag));
+  } else if constexpr (sizeof(T) == 16) {
     asm volatile(OPGATE_LOAD_IF("%5, 0; @wanted ld.global.v4.b32 {%0, %1, %2, %3}, [%4]")
                  : "+r"(words[0]), "+r"(words[1]), "+r"(words[2]), "+r"(words[3])
                  : "l"(from), "r"(flag));
@@ -51,11 +55,12 @@ struct Octet {
   static constexpr int size = octet;
 
   /// From a 16-byte boundary. Zeros unless `wanted`.
+  template <bool last_use = false>
   __device__ static Octet load(bool wanted, const T* from) {
     Octet loaded;
 #pragma unroll
     for (int i = 0; i < size / Pack<T>::size; ++i)
-      loaded.packs[i] = load_if(wanted, reinterpret_cast<const Pack<T>*>(from) + i);
+      loaded.packs[i] = load_if<last_use>(wanted, reinterpret_cast<const Pack<T>*>(from) + i);
     return loaded;
   }
   /// Of memory that the kernel does not write.

@@ -14,11 +14,12 @@ struct Encoder {
   using Values = Octet<T>;
 
   /// Zeros beyond the matrix.
+  template <bool last_use = false>
   __device__ Values load(std::int64_t row, std::int64_t col, bool wanted = true) const {
     wanted = wanted && row < height;
     const T* from = x + row * width + col;
     if constexpr (aligned) {
-      return Values::load(wanted && col < width, from);
+      return Values::template load<last_use>(wanted && col < width, from);
     } else {
       Values values;
 #pragma unroll

@@ -17,8 +17,12 @@ inline constexpr int tensor_threads = 512;
 template <class T, bool aligned>
 __global__ void __launch_bounds__(tensor_threads, 1)
     quantize_tensor(Encoder<T, aligned> encoder, int turns, int shared_turns, float* maxima) {
-  constexpr int register_turns = aligned ? 36 / sizeof(T) : 1;
-  constexpr int in_flight = aligned ? 16 / sizeof(T) : 2;
+  constexpr int register_turns = aligned ? 42 / sizeof(T) : 1;
+  constexpr int in_flight = aligned ? 8 / sizeof(T) : 2;
+  constexpr int later_in_flight = 2 * in_flight;  // once the registers are free
+  // As they are, but constants free registers.
+  encoder.format = {Dtype::f8e4m3, Dtype::f32};
+  encoder.height = 1;
   extern __shared__ uint4 shared_words[];
   Octet<T>* in_shared = reinterpret_cast<Octet<T>*>(shared_words) + threadIdx.x;
   const std::int64_t first = (std::int64_t{blockIdx.x} * tensor_threads + threadIdx.x) * octet;
@@ -54,13 +58,13 @@ __global__ void __launch_bounds__(tensor_threads, 1)
 #pragma unroll
   for (int turn = 0; turn < register_turns; ++turn)
     encoder.store(0, first + turn * step, in_registers[turn], inverse);
-  for (int turn = turns - 1; turn >= kept_turns; turn -= in_flight) {
-    Octet<T> values[in_flight];
+  for (int turn = turns - 1; turn >= kept_turns; turn -= later_in_flight) {
+    Octet<T> values[later_in_flight];
 #pragma unroll
-    for (int i = 0; i < in_flight; ++i)
-      values[i] = encoder.load(0, first + (turn - i) * step, turn - i >= kept_turns);
+    for (int i = 0; i < later_in_flight; ++i)
+      values[i] = encoder.template load<true>(0, first + (turn - i) * step, turn - i >= kept_turns);
 #pragma unroll
-    for (int i = 0; i < in_flight; ++i) {
+    for (int i = 0; i < later_in_flight; ++i) {
       if (turn - i >= kept_turns) encoder.store(0, first + (turn - i) * step, values[i], inverse);
     }
   }
@@ -72,11 +76,11 @@ __global__ void __launch_bounds__(tensor_threads, 1)
 template <class T, bool aligned>
 std::function<void()> tensor_launch(const Call& call, const Encoder<T, aligned>& encoder) {
   constexpr int turn_bytes = tensor_threads * sizeof(Octet<T>);
-  constexpr int left_to_l1 = 32 << 10;  // which holds the loads in flight
+  constexpr int static_bytes = 1 << 10;
   const std::int64_t parts = ceil_div(encoder.width, tensor_threads * octet);
   const auto blocks = static_cast<unsigned>(std::clamp<std::int64_t>(parts, 1, device_info().sms));
   const auto turns = static_cast<int>(ceil_div(parts, blocks));
-  const int shared_turns = std::min(turns, (device_info().shared_bytes_optin - left_to_l1) / turn_bytes);
+  const int shared_turns = std::min(turns, (device_info().shared_bytes_optin - static_bytes) / turn_bytes);
   const auto kernel = quantize_tensor<T, aligned>;
   check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_turns * turn_bytes),
         "raising quantize_tensor's shared memory");
