@@ -14,10 +14,9 @@ inline constexpr int tensor_threads = 512;
 
 /// In each turn, every thread of the grid takes one octet. The first turns stay in registers, and the next
 /// `shared_turns` in shared memory. `maxima` has room for one value a block.
-template <class T, bool aligned>
+template <class T, bool aligned, int register_turns>
 __global__ void __launch_bounds__(tensor_threads, 1)
     quantize_tensor(Encoder<T, aligned> encoder, int turns, int shared_turns, float* maxima) {
-  constexpr int register_turns = aligned ? 42 / sizeof(T) : 1;
   constexpr int in_flight = aligned ? 8 / sizeof(T) : 2;
   constexpr int later_in_flight = 2 * in_flight;  // once the registers are free
   // As they are, but constants free registers.
@@ -77,11 +76,14 @@ template <class T, bool aligned>
 std::function<void()> tensor_launch(const Call& call, const Encoder<T, aligned>& encoder) {
   constexpr int turn_bytes = tensor_threads * sizeof(Octet<T>);
   constexpr int static_bytes = 1 << 10;
+  constexpr int most_register_turns = aligned ? 42 / sizeof(T) : 1;
   const std::int64_t parts = ceil_div(encoder.width, tensor_threads * octet);
   const auto blocks = static_cast<unsigned>(std::clamp<std::int64_t>(parts, 1, device_info().sms));
   const auto turns = static_cast<int>(ceil_div(parts, blocks));
   const int shared_turns = std::min(turns, (device_info().shared_bytes_optin - static_bytes) / turn_bytes);
-  const auto kernel = quantize_tensor<T, aligned>;
+  // Unrolled turns cost time even when they are empty.
+  const auto kernel =
+      turns > 1 ? quantize_tensor<T, aligned, most_register_turns> : quantize_tensor<T, aligned, 1>;
   check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_turns * turn_bytes),
         "raising quantize_tensor's shared memory");
   return [=, maxima = static_cast<float*>(call.workspace()), stream = call.stream()] {

@@ -69,7 +69,7 @@ SANITIZED = expand(
     "attention/unfused/f16/batch=1,seq=517,heads=1,head_size=40",
     "quantize/fused/f16/tokens=3,cols={150,160},format={fp8_tensor,fp8_row,fp8_tile,mxfp8}",
     "quantize/fused/f16/tokens=3,cols={150,160},format=nvfp4",
-    "quantize/fused/f32/tokens=1001,cols=1081,format=fp8_tensor",
+    "quantize/fused/f32/tokens=1001,cols={1080,1081},format=fp8_tensor",
     "scaled_gemm/cublaslt/f8e4m3/m=4,n=144,k=384,format=fp8_tile",
     "paged_attention/split/f16/batch=3,seq=133,heads=6,kv_heads=1,head_size={40,128,200}",
     # Given a filter on kernel names, racecheck crashes in cuBLAS's f16 kernels, with or without ours.
