@@ -8,8 +8,8 @@
 namespace opgate::judge {
 namespace {
 
-/// An unchanged kernel that took 3.07 us on one H100 took 2.71 us on another.
-constexpr double other_card_least_ns = 500;
+/// On one H100, an unchanged kernel took 3.94 us in every process of one run and 3.50 us in those of another.
+constexpr double stored_least_ns = 500;
 /// Events add 2 to 3 us to every reading, and not quite the same in every process.
 constexpr double events_least_ns = 500;
 /// One reading of the host's clock, and a cache miss or two.
@@ -56,9 +56,9 @@ Threshold stored_threshold(const std::string& id, const Rules& rules, const Spee
     threshold.learned = true;
     threshold.note = fmt::format("The threshold of {} is learned from this case's noise in the history.",
                                  percent(threshold.share));
-  } else if (context.head_timer == Timer::cupti && device.is_gpu && !context.same_card) {
-    threshold.least_ns = other_card_least_ns;
   }
+  if (!rules.stored_threshold && context.head_timer == Timer::cupti && device.is_gpu)
+    threshold.least_ns = stored_least_ns;
   if (!rules.stored_threshold && rules.threshold > threshold.share)
     threshold = {.share = *rules.threshold, .least_ns = threshold.least_ns};
   threshold.accepted = accepted_level(context.merged_acceptances, FindingKind::slower, id);

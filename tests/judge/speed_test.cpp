@@ -29,12 +29,21 @@ TEST(Threshold, FollowsTheDeviceAndTheKindOfComparison) {
   EXPECT_EQ(threshold_for({}, paired), 0.05);
 }
 
-TEST(Threshold, AllowsForShortKernelsOnAnotherCard) {
+TEST(Threshold, OfAStoredBaselineAllowsForTheTwoSpeedsOfAShortKernel) {
   SpeedContext stored = gpu_context(Mode::stored);
   stored.base_timer = stored.head_timer = Timer::cupti;
-  EXPECT_EQ(judge_speed(timed_case({2711}), timed_case({3071}), stored).verdict, SpeedVerdict::same);
+  const auto expect_minimum = [&] {
+    EXPECT_EQ(verdict_on({2776}, {3089}, stored), SpeedVerdict::same);
+    EXPECT_EQ(verdict_on({3472}, {3936}, stored), SpeedVerdict::same);
+    EXPECT_EQ(verdict_on({2776}, {3600}, stored), SpeedVerdict::slower);
+  };
+  expect_minimum();
   stored.same_card = true;
-  EXPECT_EQ(judge_speed(timed_case({2711}), timed_case({3071}), stored).verdict, SpeedVerdict::slower);
+  expect_minimum();
+  EXPECT_EQ(threshold_for({.stored_threshold = 0.05}, stored, 3000), 0.05);
+  stored.learned_thresholds["sum/mine/f32/n=8"] = 0.02;
+  expect_minimum();
+  EXPECT_EQ(threshold_for({}, stored), 0.02);
 }
 
 TEST(Threshold, OfTheSuiteOnlyWidensAStoredOne) {
