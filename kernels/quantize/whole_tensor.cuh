@@ -34,7 +34,7 @@ __global__ void __launch_bounds__(tensor_threads, 1)
   for (int turn = 0; turn < register_turns; ++turn) in_registers[turn] = encoder.load(0, first + turn * step);
 #pragma unroll
   for (Octet<T>& values : in_registers) {
-    largest = fmaxf(largest, encoder.largest_in(values));
+    largest = fmaxf(largest, encoder.largest_in_packed(values));
     values.forget_conversions();
   }
   for (int turn = register_turns; turn < turns; turn += in_flight) {
@@ -43,7 +43,7 @@ __global__ void __launch_bounds__(tensor_threads, 1)
     for (int i = 0; i < in_flight; ++i) values[i] = encoder.load(0, first + (turn + i) * step);
 #pragma unroll
     for (int i = 0; i < in_flight; ++i) {
-      largest = fmaxf(largest, encoder.largest_in(values[i]));
+      largest = fmaxf(largest, encoder.largest_in_packed(values[i]));
       if (turn + i < kept_turns) in_shared[(turn + i - register_turns) * tensor_threads] = values[i];
     }
   }
