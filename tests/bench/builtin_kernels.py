@@ -229,15 +229,24 @@ def tuned(arguments):
 def sanitizer(arguments):
     ids = [one for one in SANITIZED if any(fnmatch(one, glob) for glob in arguments.sanitize or ["*"])]
 
-    def check(tool):
+    ours = ["--kernel-name", "kns=6opgate7kernels"]  # our namespace, mangled
+    # With that filter, racecheck crashes in this fp8 product too.
+    unfiltered = [one for one in ids if one.startswith("scaled_gemm/")]
+    runs = [("memcheck", ids, ours), ("synccheck", ids, ours)]
+    runs += [
+        ("racecheck", [one for one in ids if one not in unfiltered], ours),
+        ("racecheck", unfiltered, []),
+    ]
+
+    def check(tool, ids, flags):
         under = ["compute-sanitizer", "--tool", tool, "--target-processes", "all", "--error-exitcode", "9"]
-        under += ["--kernel-name", "kns=6opgate7kernels"]  # our namespace, mangled
+        under += flags
         _, output = run(arguments.opgate, suite_text(ids), samples=1, under=under)
         summary = [line.strip("= ") for line in output.splitlines() if "SUMMARY" in line]
         clean = bool(summary) and all("SUMMARY: 0 " in line for line in summary)
         return f"compute-sanitizer {tool}, {len(ids)} cases: {'; '.join(summary)}", clean
 
-    yield from map(check, ("memcheck", "synccheck", "racecheck"))
+    yield from (check(tool, some, flags) for tool, some, flags in runs if some)
 
 
 PARTS = {
