@@ -104,8 +104,9 @@ std::map<std::string, std::string> imprecise_cases(const Result& run) {
   constexpr double widest = 2;
   std::map<std::string, std::string> causes;
   for (CaseResult measured : run.cases) {
+    if (measured.is_test() || !measured.rules.checks.speed) continue;
     drop_disturbed_runs(measured);
-    if (measured.is_test() || !measured.time_ns || !measured.time_ns->high) continue;
+    if (!measured.time_ns || !measured.time_ns->high) continue;
     const double reach = *measured.time_ns->high / measured.time_ns->value;
     if (reach > widest)
       causes.emplace(measured.id, fmt::format("its time is known to ±{:.0f}% only", 100 * (reach - 1)));

@@ -9,8 +9,8 @@ namespace opgate::baseline {
 
 /// The cases of which too few runs were left alone by neighbours and throttling, with a cause for each.
 std::map<std::string, std::string> disturbed_cases(const Result& run);
-/// The cases whose time is not known to within a factor of two, with a description of each. Nothing could
-/// fail against such a time.
+/// The cases whose time is gated and not known to within a factor of two, with a description of each. Nothing
+/// could fail against such a time.
 std::map<std::string, std::string> imprecise_cases(const Result& run);
 /// Adds the runs of `again` to the same cases of `run`. A case that failed in `again` replaces the earlier
 /// one.

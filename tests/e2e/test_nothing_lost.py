@@ -143,6 +143,10 @@ def test_a_baseline_takes_no_time_whose_interval_is_useless(opgate):
     refused = opgate("baseline", "update", "--from", "run.json", "--allow-disturbed", expect=2)
     assert "too wide" in refused.stderr and not opgate.git("status", "--porcelain", "baselines")
 
+    project.write("run.json", audit_project.result(vague | {"rules": {"checks": {"speed": False}}}))
+    opgate("baseline", "update", "--from", "run.json")
+    assert opgate.git("status", "--porcelain", "baselines")
+
 
 def test_prune_keeps_what_tells_whether_code_changed(opgate):
     suite = {"name": "s", "digest": "d", "providers": {"mine": "same"}}
