@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <set>
-#include "audit/test_sources.h"
 
 #include "audit/case_list.h"
+#include "audit/test_sources.h"
 #include "baseline/acceptances.h"
 #include "baseline/learned_catalog.h"
 #include "judge/accept.h"

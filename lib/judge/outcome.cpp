@@ -10,7 +10,7 @@ namespace {
 /// A few tests that crash on both sides do not hold a change up. A whole file or most tests do, since the
 /// machine then lacks a GPU or a package, and the code was never run.
 std::optional<std::string> gap_in_tests(const Verdict& verdict) {
-  std::vector<const CaseResult*> broken;
+  std::size_t broken = 0;
   std::size_t tests = 0;
   for (const CaseVerdict& one : verdict.cases) {
     if (!one.head || !one.head->is_test() || one.head->status == CaseStatus::skipped) continue;
@@ -22,13 +22,13 @@ std::optional<std::string> gap_in_tests(const Verdict& verdict) {
           "imports, or leave it out with pytest's --ignore.",
           one.id);
     }
-    broken.push_back(&*one.head);
+    ++broken;
   }
-  if (2 * broken.size() <= tests) return std::nullopt;
+  if (2 * broken <= tests) return std::nullopt;
   return fmt::format(
       "{} of {} tests crash on both sides, so the run cannot pass. Give them the GPU or the "
       "packages that they need, or deselect them.",
-      broken.size(), tests);
+      broken, tests);
 }
 
 }  // namespace

@@ -44,23 +44,26 @@ Threshold paired_threshold(Origin origin, const Rules& rules, const SpeedContext
                           events ? "CUDA events did the timing" : "the sides did not share buffers")};
 }
 
-Threshold stored_threshold(const std::string& id, const Rules& rules, const SpeedContext& context,
-                           const DeviceTraits& device) {
+/// Where the suite sets no `stored_threshold`.
+Threshold default_stored_threshold(const std::string& id, const Rules& rules, const SpeedContext& context,
+                                   const DeviceTraits& device) {
   Threshold threshold{.share =
                           context.same_card ? device.stored_threshold : device.stored_threshold_elsewhere};
-  if (rules.stored_threshold) {
-    threshold.share = *rules.stored_threshold;
-  } else if (const auto learned = context.learned_thresholds.find(id);
-             learned != context.learned_thresholds.end()) {
+  if (const auto learned = context.learned_thresholds.find(id); learned != context.learned_thresholds.end()) {
     threshold.share = learned->second;
     threshold.learned = true;
     threshold.note = fmt::format("The threshold of {} is learned from this case's noise in the history.",
                                  percent(threshold.share));
   }
-  if (!rules.stored_threshold && context.head_timer == Timer::cupti && device.is_gpu)
-    threshold.least_ns = stored_least_ns;
-  if (!rules.stored_threshold && rules.threshold > threshold.share)
-    threshold = {.share = *rules.threshold, .least_ns = threshold.least_ns};
+  if (rules.threshold > threshold.share) threshold = {.share = *rules.threshold};
+  if (context.head_timer == Timer::cupti && device.is_gpu) threshold.least_ns = stored_least_ns;
+  return threshold;
+}
+
+Threshold stored_threshold(const std::string& id, const Rules& rules, const SpeedContext& context,
+                           const DeviceTraits& device) {
+  Threshold threshold = rules.stored_threshold ? Threshold{.share = *rules.stored_threshold}
+                                               : default_stored_threshold(id, rules, context, device);
   threshold.accepted = accepted_level(context.merged_acceptances, FindingKind::slower, id);
   if (threshold.accepted > 0) {
     append_sentence(threshold.note,

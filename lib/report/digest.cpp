@@ -93,12 +93,16 @@ const Findings& Digest::findings_of(std::string_view id) const {
   return found == findings_.end() ? none : found->second;
 }
 
+bool Digest::has_finding(std::string_view id, FindingKind kind) const {
+  return std::ranges::count(findings_of(id), kind, &Finding::kind) > 0;
+}
+
 bool Digest::is_slightly_slower(const CaseVerdict& judged) const {
   const SpeedJudgement& speed = judged.speed;
   if (speed.verdict == SpeedVerdict::slower || (judged.head && !judged.head->rules.checks.speed))
     return false;
-  return std::ranges::count(findings_of(judged.id), FindingKind::slightly_slower, &Finding::kind) > 0 ||
-         speed.low > 1 + speed.threshold / 2 || speed.ratio > 1 + speed.threshold;
+  return has_finding(judged.id, FindingKind::slightly_slower) || speed.low > 1 + speed.threshold / 2 ||
+         speed.ratio > 1 + speed.threshold;
 }
 
 Causes group_by_cause(const std::vector<Failure>& failures) {

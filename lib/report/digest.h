@@ -39,6 +39,7 @@ struct Digest {
   /// Null where the verdict has no such case.
   [[nodiscard]] const CaseVerdict* find(std::string_view id) const;
   [[nodiscard]] const Findings& findings_of(std::string_view id) const;
+  [[nodiscard]] bool has_finding(std::string_view id, FindingKind kind) const;
   /// Under its threshold, or not certainly over it. Such a case may have no finding.
   [[nodiscard]] bool is_slightly_slower(const CaseVerdict& judged) const;
 

@@ -83,9 +83,7 @@ std::vector<std::string> within_limits_yet_worse(const Digest& digest) {
     if (count > 0) parts.push_back(fmt::format("{} {}", format_count(count, "case"), what));
   };
   const auto has = [&](FindingKind kind) {
-    return [&digest, kind](const CaseVerdict* one) {
-      return std::ranges::count(digest.findings_of(one->id), kind, &Finding::kind) > 0;
-    };
+    return [&digest, kind](const CaseVerdict* one) { return digest.has_finding(one->id, kind); };
   };
   mention("slightly slower", [&](const CaseVerdict* one) { return digest.is_slightly_slower(*one); });
   mention("with a changed output", has(FindingKind::output_changed));
