@@ -80,7 +80,8 @@ std::function<void()> tensor_launch(const Call& call, const Encoder<T, aligned>&
   const std::int64_t parts = ceil_div(encoder.width, tensor_threads * octet);
   const auto blocks = static_cast<unsigned>(std::clamp<std::int64_t>(parts, 1, device_info().sms));
   const auto turns = static_cast<int>(ceil_div(parts, blocks));
-  const int shared_turns = std::min(turns, (device_info().shared_bytes_optin - static_bytes) / turn_bytes);
+  const int shared_turns = std::clamp(turns - most_register_turns, 0,
+                                      (device_info().shared_bytes_optin - static_bytes) / turn_bytes);
   // Unrolled turns cost time even when they are empty.
   const auto kernel =
       turns > 1 ? quantize_tensor<T, aligned, most_register_turns> : quantize_tensor<T, aligned, 1>;
