@@ -110,11 +110,12 @@ def test_a_frozen_worker_times_out(opgate):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("command", [UPDATE, (*CHECK, "-o", "out.json")], ids=["baselines", "results"])
-def test_fifty_kills_at_random_moments_while_it_writes(opgate, command):
+def test_fifty_kills_at_random_moments_while_it_writes(opgate, command, tmp_path_factory):
     """Each kill falls between the last call of a kernel and the time by which the gate has ended."""
     project(opgate.folder, {"mine": "add", "last": "add log:calls"})
     record_baseline(opgate)
     family, calls, rng = Family(), opgate.folder / "calls", random.Random(1)
+    opgate.env["TMPDIR"] = str(tmp_path_factory.mktemp("left_by_kills"))
 
     def kill_after(seconds):
         calls.unlink()
