@@ -19,12 +19,17 @@ std::string built_in_name(DeviceKind device) {
   return fmt::format("libopgate-kernels-{}.so", name_of(device));
 }
 
-fs::path shipped_file(std::string_view name) {
-  const fs::path path = runtime_folder() / "providers" / name;
+}  // namespace
+
+fs::path file_of(const Checkout& checkout, const suite::Provider& provider) {
+  if (!provider.path.starts_with(shipped_prefix)) return checkout.location.folder / provider.path;
+  const fs::path path = runtime_folder() / "providers" / provider.path.substr(shipped_prefix.size());
   return fs::is_directory(path) ? path / "__init__.py" : fs::path(path.string() + ".py");
 }
 
-}  // namespace
+std::string remedy_for_missing_provider(const suite::Suite& suite) {
+  return suite.build.empty() ? "Build it, or correct the path." : "Build it with: " + suite.build;
+}
 
 std::optional<fs::path> own_built_in_file(const Checkout& checkout, DeviceKind device) {
   for (const suite::Provider& provider : checkout.suite.providers) {
@@ -97,8 +102,7 @@ std::vector<ProviderFile> provider_files(const Checkout& checkout, DeviceKind de
     if (!fs::is_regular_file(path)) {
       fail("{}{}: the provider '{}' is missing: there is no file {}. {}", checkout.suite.display_name,
            line > 0 ? fmt::format(":{}", line) : "", name, path.lexically_normal().string(),
-           checkout.suite.build.empty() ? "Build it, or correct the path."
-                                        : "Build it with: " + checkout.suite.build);
+           remedy_for_missing_provider(checkout.suite));
     }
     files.push_back({name, path.lexically_normal()});
   };
@@ -107,12 +111,8 @@ std::vector<ProviderFile> provider_files(const Checkout& checkout, DeviceKind de
   if (built_in != runtime_folder() / built_in.filename()) refuse_head_code(checkout, built_in);
   for (const suite::Provider& provider : checkout.suite.providers) {
     if (provider.name == built_in_provider) continue;
-    if (provider.path.starts_with(shipped_prefix)) {
-      add(provider.name, shipped_file(provider.path.substr(shipped_prefix.size())), provider.line);
-    } else {
-      add(provider.name, checkout.location.folder / provider.path, provider.line);
-      refuse_head_code(checkout, files.back().path);
-    }
+    add(provider.name, file_of(checkout, provider), provider.line);
+    if (!provider.path.starts_with(shipped_prefix)) refuse_head_code(checkout, files.back().path);
   }
   // A process has one library of a name, so a provider's own cuBLAS or OpenBLAS must be loaded first.
   std::rotate(files.begin(), files.begin() + 1, files.end());

@@ -47,6 +47,10 @@ struct ProviderFile {
 /// The built-in provider last. One that is missing, or that a base would take from the head, is an Error.
 std::vector<ProviderFile> provider_files(const Checkout& checkout, DeviceKind device);
 
+/// The file that a line of [providers] names, whether or not it exists. Not for the built-in provider.
+fs::path file_of(const Checkout& checkout, const suite::Provider& provider);
+std::string remedy_for_missing_provider(const suite::Suite& suite);
+
 /// Starts the path of a provider that ships with opgate.
 inline constexpr std::string_view shipped_prefix = "opgate:";
 

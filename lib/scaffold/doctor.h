@@ -26,7 +26,7 @@ struct Check {
 
 /// The CPU, and a card unless `kind` says CPU. Where it says CUDA, the lack of a card is `broken`.
 std::vector<Check> check_devices(std::optional<DeviceKind> kind, int index);
-/// The suite, its Python interpreter, and the programs that bases and providers need.
+/// The suite, its providers, its Python interpreter, and the programs that bases and providers need.
 std::vector<Check> check_tools(const suite::Location& location);
 
 }  // namespace opgate::scaffold

@@ -3,6 +3,7 @@
 #include "scaffold/doctor.h"
 #include "sources/project_program.h"
 #include "support/error.h"
+#include "support/lists.h"
 #include "support/text.h"
 
 namespace opgate::scaffold {
@@ -69,16 +70,37 @@ Check check_suite(const suite::Location& location, repo::Checkout& checkout) {
   }
 }
 
+std::vector<Check> check_providers(const repo::Checkout& checkout) {
+  std::vector<Check> checks;
+  for (const suite::Provider& provider : checkout.suite.providers) {
+    if (provider.name == built_in_provider) continue;
+    const fs::path file = repo::file_of(checkout, provider);
+    if (fs::is_regular_file(file)) {
+      checks.push_back({"provider", Health::ok, fmt::format("{}: {}", provider.name, display_path(file))});
+      continue;
+    }
+    const bool may_be_built_later = file.extension() != ".py" || !checkout.suite.build.empty();
+    checks.push_back({"provider", may_be_built_later ? Health::absent : Health::broken,
+                      fmt::format("{}: there is no file {}", provider.name, display_path(file)),
+                      repo::remedy_for_missing_provider(checkout.suite)});
+  }
+  return checks;
+}
+
 }  // namespace
 
 std::vector<Check> check_tools(const suite::Location& location) {
   repo::Checkout checkout{location};
-  const Check of_suite = check_suite(location, checkout);
-  return {
-      of_suite, check_python(checkout),
-      check_program("git", "version", "A base that is a git ref needs it: install git."),
-      check_program("cmake", "version", "The C++ and CUDA projects of `opgate init` need it: install cmake."),
-      check_program("nvcc", "release", "CUDA providers need it: put the CUDA Toolkit's bin/ on the PATH.")};
+  std::vector<Check> checks{check_suite(location, checkout)};
+  append(checks, check_providers(checkout));
+  checks.insert(
+      checks.end(),
+      {check_python(checkout),
+       check_program("git", "version", "A base that is a git ref needs it: install git."),
+       check_program("cmake", "version",
+                     "The C++ and CUDA projects of `opgate init` need it: install cmake."),
+       check_program("nvcc", "release", "CUDA providers need it: put the CUDA Toolkit's bin/ on the PATH.")});
+  return checks;
 }
 
 }  // namespace opgate::scaffold

@@ -17,6 +17,7 @@ def checks(opgate, *flags, **options):
 
 def test_a_machine_without_a_gpu_is_fine_unless_one_is_asked_for(opgate):
     (opgate.folder / "opgate.toml").write_text(suite(case("sum", "mine")))
+    (opgate.folder / "kernels.py").touch()
     found = checks(opgate, env=NO_GPU)
     assert [found[name]["status"] for name in ("cpu", "gpu", "git")] == ["ok", "absent", "ok"]
     assert f"Python {platform.python_version()}" in found["python"]["detail"]
@@ -32,6 +33,20 @@ def test_missing_tools_come_with_remedies_and_matter_where_the_suite_needs_them(
     )
     opgate("init", "--python")
     assert checks(opgate, env=bare, expect=2)["python"]["status"] == "broken"
+
+
+def test_a_missing_provider_is_broken_unless_a_build_may_still_make_it(opgate):
+    file = opgate.folder / "opgate.toml"
+    file.write_text(suite())
+    missing = checks(opgate, env=NO_GPU, expect=2)["provider"]
+    assert (missing["status"], missing["detail"]) == ("broken", "mine: there is no file kernels.py")
+    file.write_text(suite(provider="mine.so"))
+    assert checks(opgate, env=NO_GPU)["provider"]["status"] == "absent"
+    file.write_text(suite(settings='build = "make"'))
+    unbuilt = checks(opgate, env=NO_GPU)["provider"]
+    assert (unbuilt["status"], unbuilt["remedy"]) == ("absent", "Build it with: make")
+    (opgate.folder / "kernels.py").touch()
+    assert checks(opgate, env=NO_GPU)["provider"]["status"] == "ok"
 
 
 def test_a_mistake_in_the_suite_does_not_stop_the_other_checks(opgate):
