@@ -86,6 +86,7 @@ std::optional<Checkout> open_base(const fs::path& folder, const Checkout& head, 
   }
   base.head_top = is_inside(base.top, head.top) && !own_repository ? head.location.folder : head.top;
   base.head_folder = head.location.folder;
+  base.has_heads_python = base.variables == head.variables && base.suite.python == head.suite.python;
   return base;
 }
 

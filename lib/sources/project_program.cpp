@@ -46,6 +46,7 @@ void prepare_python(const Checkout& checkout, Program& program) {
   program.variables["OPGATE_IMPORT_PATH"] = import_path(checkout);
   program.variables["OPGATE_CHECKOUT"] = checkout.top;
   if (!checkout.head_top.empty()) program.variables["OPGATE_OTHER_CHECKOUT"] = checkout.head_top;
+  if (checkout.has_heads_python) program.variables["OPGATE_SHARES_PYTHON"] = "1";
 #ifdef OPGATE_ASAN_RUNTIME
   // A sanitized worker library needs the run time, and what that intercepts, in Python from the start.
   program.variables["LD_PRELOAD"] = OPGATE_ASAN_RUNTIME " libstdc++.so.6";

@@ -43,9 +43,9 @@ def make_sides(opgate, package="python/mylib", module="kernel", base="base", ini
     return head, base
 
 
-def check(opgate, base, env, expect=(0, 1, 3)):
+def check(opgate, base, env, *more, expect=(0, 1, 3)):
     flags = ("--device", "cpu", "--base", base, "--paired", "--samples", 10, "--format", "json")
-    return opgate("check", *flags, cwd=opgate.folder / "head", env=env, expect=expect)
+    return opgate("check", *flags, *more, cwd=opgate.folder / "head", env=env, expect=expect)
 
 
 def assert_each_side_ran_its_own(done):
@@ -77,16 +77,41 @@ def test_a_module_that_only_the_head_has_is_refused(opgate):
     assert REFUSAL in error and "fresh.py" in error
 
 
-def test_an_installed_copy_of_the_head_is_refused(opgate):
-    head, base = make_sides(opgate)
+def install(site, side, origin=None):
     installed = {
         "mylib/__init__.py": "",
-        "mylib/kernel.py": "SIDE = 'head_kernel'\n",
+        "mylib/kernel.py": f"SIDE = '{side}_kernel'\n",
         "mylib-1.dist-info/RECORD": "mylib/__init__.py,,\nmylib/kernel.py,,\n",
-        "mylib-1.dist-info/direct_url.json": json.dumps({"url": head.as_uri(), "dir_info": {}}),
     }
-    write(opgate.folder / "site", installed)
-    assert REFUSAL in check(opgate, base, {"PYTHONPATH": str(opgate.folder / "site")}, expect=2).stderr
+    write(site, installed | ({"mylib-1.dist-info/direct_url.json": json.dumps(origin)} if origin else {}))
+    return {"PYTHONPATH": str(site)}
+
+
+@pytest.mark.parametrize("way", ["folder", "wheel", "index"])
+def test_an_installed_copy_of_the_head_is_refused(opgate, way):
+    head, base = make_sides(opgate)
+    origin = {
+        "folder": {"url": head.as_uri(), "dir_info": {}},
+        "wheel": {"url": (head / "dist/mylib-1.whl").as_uri(), "archive_info": {}},
+    }.get(way)
+    assert REFUSAL in check(opgate, base, install(opgate.folder / "site", "head", origin), expect=2).stderr
+
+
+def test_a_base_may_have_its_own_wheel_in_its_own_environment(opgate):
+    _, base = make_sides(opgate)
+    of_head = install(opgate.folder / "site", "head")
+    flag = f"--base-env=PYTHONPATH={opgate.folder / 'old-site'}"
+    install(opgate.folder / "old-site", "base")
+    assert_each_side_ran_its_own(check(opgate, base, of_head, flag))
+    install(opgate.folder / "old-site", "head")
+    assert "is an old copy of" in check(opgate, base, of_head, flag, expect=3).stdout
+
+
+def test_a_folder_of_tests_with_a_packages_name_is_no_copy_of_it(opgate):
+    head, base = make_sides(opgate, package="mylib")
+    for top in (head, base):
+        write(top, {"tests/numpy/__init__.py": ""})
+    assert_each_side_ran_its_own(check(opgate, base, {}))
 
 
 def test_each_side_gets_the_interpreter_that_its_suite_names(opgate):

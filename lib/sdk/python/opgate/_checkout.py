@@ -11,11 +11,12 @@ import os
 import sys
 from collections.abc import Iterable, Sequence
 from importlib.machinery import EXTENSION_SUFFIXES, ModuleSpec, SourceFileLoader
-from typing import Any, NamedTuple
+from typing import Any
 
 from . import _bytecode
 from ._errors import PACKAGE_FOLDER, ProviderError, WrongTreeError
 from ._imports import find_after
+from ._installed_copies import Copy, installed_copies
 
 RUNTIME_FOLDER = os.path.dirname(os.path.dirname(os.path.realpath(PACKAGE_FOLDER)))
 _INSTALL_FOLDERS = {"site-packages", "dist-packages"}
@@ -63,7 +64,13 @@ class BaseFinder:
 
     def __init__(self, base: Tree, head: Tree) -> None:
         self._base, self._head = base, head
-        self._copies = _installed_copies(head)
+        # A wheel does not say where it was built, so the base may have one of its own in its own environment.
+        is_shared = "OPGATE_SHARES_PYTHON" in os.environ
+        self._copies = {
+            file
+            for file, copy in installed_copies(head.top, head.place_of).items()
+            if copy.is_from_checkout or (is_shared and not is_inside(real_path(file), base.top))
+        }
         self._refusal: ProviderError | None = None
 
     def with_counterparts(self, folders: Iterable[str]) -> list[str]:
@@ -82,7 +89,7 @@ class BaseFinder:
                 spec.submodule_search_locations = self.with_counterparts(folders)
             return spec
         if spec.origin in self._copies:
-            raise self._refuse(f"{spec.origin} is a copy that pip installed from there", "`pip install -e`")
+            raise self._refuse(f"{spec.origin} is an installed copy of that project", "`pip install -e`")
         origin = self._counterpart(spec.origin)
         if origin is None:
             return spec
@@ -117,7 +124,7 @@ class OwnCodeCheck:
 
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
-        self._unchecked_copies = _installed_copies(tree)
+        self._unchecked_copies = installed_copies(tree.top, tree.place_of)
 
     def check(self, files: Iterable[str]) -> None:
         for file in files:
@@ -131,7 +138,7 @@ class OwnCodeCheck:
                 self._check_copy(file, self._unchecked_copies[file])
                 del self._unchecked_copies[file]
 
-    def _check_copy(self, file: str, copy: "_Copy") -> None:
+    def _check_copy(self, file: str, copy: Copy) -> None:
         patterns = (os.path.join(glob.escape(copy.project), d, glob.escape(copy.path)) for d in ("", "*"))
         sources = [source for pattern in patterns for source in glob.glob(pattern)]
         if file.endswith(".py") and sources and _contents(file) not in map(_contents, sources):
@@ -144,31 +151,6 @@ class OwnCodeCheck:
 def _contents(file: str) -> bytes:
     with open(file, "rb") as stream:
         return stream.read()
-
-
-class _Copy(NamedTuple):
-    project: str  # the folder that pip installed from
-    path: str  # relative to the folder that it installed into
-
-
-def _installed_copies(head: Tree) -> dict[str, _Copy]:
-    """The files that a plain `pip install` copied out of the head's tree."""
-    copies: dict[str, _Copy] = {}
-    for folder in sys.path:
-        for note in glob.glob(os.path.join(glob.escape(folder), "*.dist-info", "direct_url.json")):
-            import json
-            from urllib.parse import unquote, urlparse
-
-            with open(note, encoding="utf-8") as file:
-                origin = json.load(file)
-            is_copy = "dir_info" in origin and not origin["dir_info"].get("editable")
-            record = os.path.join(os.path.dirname(note), "RECORD")
-            project = unquote(urlparse(origin["url"]).path)
-            if is_copy and head.place_of(project) and os.path.exists(record):
-                with open(record, encoding="utf-8") as file:
-                    paths = [line.partition(",")[0] for line in file]
-                copies |= {os.path.join(folder, path): _Copy(project, path) for path in paths}
-    return copies
 
 
 def _write_no_bytecode_into(tree: Tree) -> None:
