@@ -70,7 +70,7 @@ std::string loss_of_reach(const OutputError& before, const OutputError& after) {
                           is.norms[1] != was.norms[1];
   const bool reference_narrowed = was.dtypes != is.dtypes;
   if (before.max_abs > 0 && after.max_abs == 0 && is.size >= 32 && (both_moved || reference_narrowed))
-    return "now has two equal values, and no longer the reference that it had";
+    return "seems to compare a value with itself: its error is now 0, and its reference has changed";
   return {};
 }
 

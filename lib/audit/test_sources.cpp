@@ -1,73 +1,102 @@
 #include "audit/test_sources.h"
 
 #include "audit/watched_files.h"
-#include "support/encoding.h"
-#include "tolerances/sites.h"
 
 namespace opgate::audit {
 namespace {
 
-bool is_bound(std::string_view tolerance) {
-  return tolerance.ends_with(" bound");
+using FileAndLine = std::pair<std::string, int>;
+using FileAndName = std::pair<std::string, std::string>;
+
+/// The function behind a test's id, with its file from the top.
+FileAndName function_of(const Snapshot& head, const std::string& id) {
+  const std::size_t start = id.find('/') + 1;
+  const std::size_t names = id.find("::");
+  const std::string unparametrized = id.substr(0, id.find('[', names));
+  return {repo::path_in(head.folder(), id.substr(start, names - start)),
+          unparametrized.substr(unparametrized.rfind(':') + 1)};
 }
 
-/// The line of each bound that the file writes out.
-std::multiset<int> lines_of_bounds(const repo::Tree& tree, const std::string& path,
-                                   const tolerances::Patterns& patterns) {
-  const std::string text = decode_text(tree.read(path).value_or(""), path);
-  std::multiset<int> lines;
-  for (const tolerances::Site& site : scan_source(tolerances::ParsedSource(path, text), patterns).sites) {
-    if (is_bound(site.name)) lines.insert(site.amount.line);
+/// What a run has seen of the tests' sources, and what it has reported of them itself.
+class RunCoverage {
+ public:
+  RunCoverage(const Snapshot& head, const Result& run, const LimitChanges& known) {
+    std::set<std::string_view> with_finding;
+    std::set<FileAndName> weakened;
+    for (const LimitChange& change : known) {
+      const Finding& finding = change.finding;
+      if (change.direction != Direction::looser) continue;
+      with_finding.insert(finding.case_id);
+      (finding.case_id.empty() ? explained_ : with_looser_tolerance_).insert(finding.file);
+      if (finding.kind == FindingKind::check_weakened && origin_of(finding.case_id) == Origin::test)
+        weakened.insert(function_of(head, finding.case_id));
+    }
+    for (const CaseResult& measured : run.cases) {
+      if (!measured.is_test()) continue;
+      const FileAndName function = function_of(head, measured.id);
+      files_.insert(function.first);
+      if (measured.status == CaseStatus::ok && !weakened.contains(function)) passing_.insert(function);
+      if (measured.accuracy) add_comparisons(*measured.accuracy, with_finding.contains(measured.id));
+    }
   }
-  return lines;
-}
+
+  /// With the helper modules beside the tests, to which a check may have moved.
+  [[nodiscard]] std::vector<std::string> files_to_read(const repo::Tree& tree) const {
+    std::set<std::string> globs;
+    for (const std::string& file : files_) {
+      const fs::path folder = fs::path(file).parent_path();
+      if (folder.string().find("test") != std::string::npos) globs.insert(folder / "*.py");
+    }
+    std::set<std::string> paths = files_;
+    for (std::string& path : tree.find({globs.begin(), globs.end()})) {
+      const std::string stem = fs::path(path).stem();
+      if (!stem.starts_with("test_") && !stem.ends_with("_test")) paths.insert(std::move(path));
+    }
+    std::erase_if(paths, [&](const std::string& path) {
+      return explained_.contains(path) || !path.ends_with(".py") || path.starts_with("../");
+    });
+    return {paths.begin(), paths.end()};
+  }
+
+  /// A run shows skips and the tolerances of its comparisons, but not what else a test asserts.
+  [[nodiscard]] bool misses(const LimitChange& change) const {
+    const Finding& finding = change.finding;
+    if (reported_.contains({finding.file, finding.line})) return false;
+    if (finding.kind != FindingKind::tolerance_loosened)
+      return !change.loses_cases && (change.test.empty() || passing_.contains({finding.file, change.test}));
+    if (finding.variable.ends_with(" bound") || finding.variable == "equality") return true;
+    return files_.contains(finding.file) && !with_looser_tolerance_.contains(finding.file) &&
+           !recorded_.contains({finding.file, finding.line});
+  }
+
+ private:
+  void add_comparisons(const Accuracy& accuracy, bool has_finding) {
+    for (const OutputError& output : accuracy.outputs) {
+      if (!output.comparison) continue;
+      const TestComparison& comparison = *output.comparison;
+      (has_finding ? reported_ : recorded_).emplace(comparison.file, comparison.line);
+      if (has_finding && comparison.ignored) explained_.insert(comparison.helper_file);
+      if (!has_finding) files_.insert({comparison.file, comparison.helper_file});
+    }
+  }
+
+  std::set<std::string> files_;      ///< of the tests, and of their comparisons
+  std::set<std::string> explained_;  ///< files whose whole change is reported already
+  std::set<std::string> with_looser_tolerance_;
+  std::set<FileAndName> passing_;  ///< tests that ran, and have no weakened check yet
+  std::set<FileAndLine> recorded_;
+  std::set<FileAndLine> reported_;  ///< the comparisons of tests that have a finding already
+};
 
 }  // namespace
 
 LimitChanges changes_in_tests_that_ran(const repo::WorkTree& work_tree, const repo::Tree& base_tree,
                                        const Snapshot& head, const Result& run, const LimitChanges& known) {
-  std::set<std::string> paths;
-  std::set<std::string> explained;  // files whose change the run has shown
-  std::set<std::pair<std::string, int>> recorded;
-  std::set<std::pair<std::string, int>> reported;  // the comparisons of tests that have a finding already
-  std::set<std::string_view> weakened;
-  for (const LimitChange& change : known) {
-    if (change.direction != Direction::looser) continue;
-    weakened.insert(change.finding.case_id);
-    explained.insert(change.finding.file);
-  }
-  for (const CaseResult& measured : run.cases) {
-    if (!measured.is_test()) continue;
-    const std::size_t start = measured.id.find('/') + 1;
-    paths.insert(repo::path_in(head.folder(), measured.id.substr(start, measured.id.find("::") - start)));
-    if (!measured.accuracy) continue;
-    const bool has_finding = weakened.contains(measured.id);
-    for (const OutputError& output : measured.accuracy->outputs) {
-      if (!output.comparison) continue;
-      (has_finding ? reported : recorded).emplace(output.comparison->file, output.comparison->line);
-      if (has_finding && output.comparison->ignored) explained.insert(output.comparison->helper_file);
-      if (!has_finding) paths.insert({output.comparison->file, output.comparison->helper_file});
-    }
-  }
-  std::erase_if(paths, [&](const std::string& path) {
-    return explained.contains(path) || !path.ends_with(".py") || path.starts_with("../");
-  });
-  const tolerances::Patterns patterns(head.suite.watch_patterns);
+  const RunCoverage coverage(head, run, known);
   LimitChanges changes =
-      changes_in_sources(base_tree, work_tree.files(), {paths.begin(), paths.end()}, {{}, patterns});
-  const auto touches_bound = [&](const Finding& finding) {
-    const std::multiset<int> now = lines_of_bounds(work_tree.files(), finding.file, patterns);
-    return now.contains(finding.line) ||
-           now.size() < lines_of_bounds(base_tree, finding.file, patterns).size();
-  };
-  // The run has shown skips and the tolerances of its comparisons, but not what a test does with a result.
-  std::erase_if(changes, [&](const LimitChange& change) {
-    const Finding& finding = change.finding;
-    if (reported.contains({finding.file, finding.line})) return true;
-    const bool is_recorded = recorded.contains({finding.file, finding.line});
-    if (finding.kind == FindingKind::tolerance_loosened) return is_recorded && !is_bound(finding.variable);
-    return finding.metric != Metric::output || !(is_recorded || touches_bound(finding));
-  });
+      changes_in_sources(base_tree, work_tree.files(), coverage.files_to_read(work_tree.files()),
+                         {{}, tolerances::Patterns(head.suite.watch_patterns)});
+  std::erase_if(changes, [&](const LimitChange& change) { return !coverage.misses(change); });
   return changes;
 }
 

@@ -35,8 +35,9 @@ LimitChange unwatching(const std::string& path, std::string message) {
 
 std::size_t count_tolerances(const tolerances::ParsedSource& source, const tolerances::Patterns& patterns) {
   const std::vector<tolerances::Site> sites = tolerances::scan_source(source, patterns).sites;
-  return static_cast<std::size_t>(std::ranges::count_if(
-      sites, [](const tolerances::Site& site) { return site.form != tolerances::Site::Form::exact; }));
+  return static_cast<std::size_t>(std::ranges::count_if(sites, [](const tolerances::Site& site) {
+    return site.form != tolerances::Site::Form::exact && site.is_tolerance();
+  }));
 }
 
 /// The files with tolerances that a change moved to where no glob reaches, under their old names.

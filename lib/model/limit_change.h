@@ -20,6 +20,8 @@ struct LimitChange {
   Finding finding;
   /// The baseline that shows it. Empty where the suite or a source file does.
   std::string baseline;
+  std::string test;          ///< the test function that has lost a check
+  bool loses_cases = false;  ///< a test runner skips or lacks them, so a run shows that by itself
 };
 using LimitChanges = std::vector<LimitChange>;
 

@@ -156,9 +156,15 @@ class Comparison {
   }
 
   void report(const Checks& where, int line, Metric metric, std::string message) {
-    Finding& finding = changes_.emplace_back(check_change(true, metric, std::move(message))).finding;
-    finding.file = where.source->path;
-    finding.line = line;
+    LimitChange& change = changes_.emplace_back(check_change(true, metric, std::move(message)));
+    change.finding.file = where.source->path;
+    change.finding.line = line;
+    if (where.is_test) change.test = where.name;
+  }
+
+  void report_lost_cases(const Checks& where, int line, std::string message) {
+    report(where, line, Metric::whole_case, std::move(message));
+    changes_.back().loses_cases = true;
   }
 
   void report_tolerance(const Checks& where, int line, std::string variable, std::string message) {
@@ -175,11 +181,11 @@ class Comparison {
   void report_gone(const std::string& file, const std::vector<const Checks*>& tests) {
     if (after_.contains({file, ""})) {
       for (const Checks* test : tests)
-        report(*test, 0, Metric::whole_case, fmt::format("The test {} is gone.", test->name));
+        report_lost_cases(*test, 0, fmt::format("The test {} is gone.", test->name));
     } else {
-      report(*tests.front(), 0, Metric::whole_case,
-             fmt::format("The file is gone or empty, and with it {}, such as {}.",
-                         format_count(tests.size(), "test"), tests.front()->name));
+      report_lost_cases(*tests.front(), 0,
+                        fmt::format("The file is gone or empty, and with it {}, such as {}.",
+                                    format_count(tests.size(), "test"), tests.front()->name));
     }
   }
 
@@ -217,14 +223,15 @@ class Comparison {
              fmt::format("{}{} {} {} ({}).", skip->row.empty() ? "" : "A row of ", title(now),
                          skip->condition.empty() ? "is now" : "may now be",
                          may_fail ? "expected to fail" : "skipped", skip->what));
+      changes_.back().loses_cases = !contains(std::array{"return", "continue", "break"}, skip->what);
     }
   }
 
   void compare_tables(const Checks& old, const Checks& now) {
     const auto report_rows = [&](int line, std::size_t before, std::size_t after, std::string_view what) {
       if (after > 0 && after < before)
-        report(now, line, Metric::whole_case,
-               fmt::format("{} has {} {} where it had {}.", title(now), after, what, before));
+        report_lost_cases(now, line,
+                          fmt::format("{} has {} {} where it had {}.", title(now), after, what, before));
     };
     const bool is_recast =
         std::ranges::any_of(old.tables, [&](const auto& entry) { return !now.tables.contains(entry.first); });
@@ -328,8 +335,8 @@ class Comparison {
       const auto own = now.lists.find(name);
       if (own == now.lists.end()) {
         if (name.starts_with("INSTANTIATE") && name.ends_with(" 0") && now.lists.size() < old.lists.size())
-          report(now, 0, Metric::whole_case,
-                 fmt::format("The instantiation on line {} of the base is gone.", list.line));
+          report_lost_cases(now, 0,
+                            fmt::format("The instantiation on line {} of the base is gone.", list.line));
         continue;
       }
       const auto table = old.tables.find(replace_all(name.substr(0, name.rfind(' ')), " ", ""));
@@ -337,13 +344,12 @@ class Comparison {
           table != old.tables.end() && !table->second.rows.empty();  // compare_tables counts those
       const ValueList& values = own->second;
       if (values.filters > list.filters && values.count <= list.count) {
-        report(now, values.line, Metric::whole_case,
-               fmt::format("{} now runs on a part of its values.", title(now)));
+        report_lost_cases(now, values.line, fmt::format("{} now runs on a part of its values.", title(now)));
       } else if (!has_rows && values.count > 0 && values.count < list.count &&
                  values.filters == list.filters && now.lists.size() == old.lists.size()) {
-        report(now, values.line, Metric::whole_case,
-               fmt::format("{} lists {} where it had {}.", title(now), format_count(values.count, "value"),
-                           list.count));
+        report_lost_cases(now, values.line,
+                          fmt::format("{} lists {} where it had {}.", title(now),
+                                      format_count(values.count, "value"), list.count));
       }
     }
   }

@@ -131,6 +131,7 @@ class SiteMatcher {
       const Site& site = entry.site;
       if (!entry.matched && site.form < Site::Form::fallback)
         replaced_in_.insert({site.file, site.scope, site.statement});
+      if (!site.is_tolerance()) continue;
       if (site.form == Site::Form::assignment) remember_loosest(assignments_, key_in_scope(site), entry);
       if (site.amount.unit.empty() && site.column == 0)
         remember_loosest(numbers_, key_in_statement(site), entry);
@@ -187,6 +188,7 @@ class SiteMatcher {
       Entry& twin = *twins->second.front();
       twins->second.pop_front();
       twin.matched = entry.matched = true;
+      if (!twin.site.is_tolerance()) continue;
       if (likeness.value && entry.site.alternatives > twin.site.alternatives) widened_.push_back(&entry.site);
       if (likeness.value) continue;
       LimitChange change = site_change(&twin.site, entry.site, moved_message(twin.site, entry.site));
@@ -265,7 +267,7 @@ class SiteMatcher {
     } else if (const auto name = names_.find(key_in_statement(site)); name != names_.end()) {
       check_in_place_of_name(*name->second, site);
     } else if (site.form == Site::Form::argument && site.amount.unit.empty() && site.amount.value != 0 &&
-               is_added_to_old_call(site)) {
+               !site.bounds_unknown && is_added_to_old_call(site)) {
       changes_.push_back(site_change(
           nullptr, site,
           fmt::format("The test now passes {}={}, where it left that to a default that may be tighter.",

@@ -134,7 +134,9 @@ Patterns::Patterns(const std::vector<std::string>& more) : calls_(known_calls())
 }
 
 std::optional<Looser> looser_of_ordering(std::string_view function) {
-  if (function.starts_with("assertLess") || glob_match("??????_L?", function)) return Looser::up;
+  if (function.starts_with("assertLess") || function == "assert_array_less" ||
+      glob_match("??????_L?", function))
+    return Looser::up;
   if (function.starts_with("assertGreater") || glob_match("??????_G?", function)) return Looser::down;
   return std::nullopt;
 }

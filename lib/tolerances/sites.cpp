@@ -317,12 +317,18 @@ class StatementScan {
       const Token& token = tokens_[at];
       if (has_comparison && is_one_of(token, {"<", "<=", ">", ">="})) {
         const Tokens bound = first_operand(expression_at(tokens_, at + 1));
-        add_bound(tokens_.subspan(start, at - start), bound,
-                  token.spelling.starts_with('<') != states_failure);
+        const bool is_upper = token.spelling.starts_with('<') != states_failure;
+        const bool is_asserted = asserts_truth(tokens_.subspan(first));
+        if (at > 1 && tokens_[at - 1].kind == Token::Kind::number &&
+            is_one_of(tokens_[at - 2], {"assert", "and", "("})) {
+          add_bound(bound, tokens_.subspan(at - 1, 1), !is_upper, is_asserted);
+        } else {
+          add_bound(tokens_.subspan(start, at - start), bound, is_upper, is_asserted);
+        }
         start = at + 1;
       } else if (const auto looser = is(at + 1, "(") ? looser_of_ordering(token.spelling) : std::nullopt) {
         const std::vector<Tokens> arguments = arguments_at(tokens_, at + 1);
-        if (arguments.size() >= 2) add_bound(arguments[0], arguments[1], looser == Looser::up);
+        if (arguments.size() >= 2) add_bound(arguments[0], arguments[1], looser == Looser::up, true);
       }
     }
   }
@@ -336,12 +342,18 @@ class StatementScan {
     return tokens.first(std::min(end, tokens.size()));
   }
 
-  void add_bound(Tokens measured, Tokens bound, bool is_upper) {
+  void add_bound(Tokens measured, Tokens bound, bool is_upper, bool is_asserted) {
     const std::optional<Looser> looser = looser_of_measured(measured);
     const bool is_share =
         !is_upper && has_one_of(measured, {"mean"}) && has_one_of(measured, {"isclose", "=="});
-    if (looser == Looser::up && is_upper) add("error bound", Looser::up, bound);
-    if ((looser == Looser::down && !is_upper) || is_share) add("lower bound", Looser::down, bound);
+    const Looser way = is_upper ? Looser::up : Looser::down;
+    const bool is_known = looser == way || is_share;
+    const bool is_tests = is_asserted && (contains(words_in_name(statement_.function), "test") ||
+                                          is_named_like_comparison(statement_.function));
+    if (!is_known && !is_tests) return;
+    const std::size_t first = sites_.size();
+    add(is_upper ? "error bound" : "lower bound", way, bound);
+    for (Site& site : std::span(sites_).subspan(first)) site.bounds_unknown = !is_known;
   }
 
   /// Where the value of the name at `at` starts: after `=`, `:`, an annotation, `#define` or a brace.

@@ -1,6 +1,7 @@
 // The places in a source file at which a tolerance is set.
 #pragma once
 
+#include <cmath>
 #include <set>
 
 #include "tolerances/patterns.h"
@@ -28,7 +29,13 @@ struct Site {
   int alternatives = 0;          ///< how many `or` the condition has under which it holds
   std::string owner;             ///< of a `returned`: the class
   bool is_virtual = false;
-  bool scales = false;  ///< as in `atol *= 10`
+  bool scales = false;          ///< as in `atol *= 10`
+  bool bounds_unknown = false;  ///< a test's bound on a figure that no name marks as an error
+
+  /// A whole number that bounds an unknown figure is taken for a count or a size.
+  [[nodiscard]] bool is_tolerance() const {
+    return !bounds_unknown || amount.value != std::floor(amount.value);
+  }
 };
 
 struct SourceScan {

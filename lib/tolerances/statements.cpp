@@ -20,7 +20,12 @@ bool opens_block(Tokens statement) {
 
 /// Go and JavaScript need no semicolon: a line that ends in a value, before one that starts with a name.
 bool line_ends_statement(Tokens tokens, std::size_t start, std::size_t at, Syntax syntax) {
-  if (at == start || !starts_line(tokens, at)) return false;
+  if (at == start) return false;
+  // In Python, a body may follow its header on one line.
+  if (syntax == Syntax::hash && tokens[at - 1].is(":") &&
+      is_one_of(tokens[start], {"def", "for", "while", "with"}))
+    return true;
+  if (!starts_line(tokens, at)) return false;
   if (syntax == Syntax::hash || tokens[start].is("#") || tokens[at].is("#")) return true;
   return tokens[at - 1].kind == Token::Kind::number && tokens[at].kind == Token::Kind::name;
 }

@@ -17,8 +17,9 @@ struct Edit {
 
 std::string loosenings(const std::vector<SourceFile>& files, const std::vector<std::string>& patterns = {}) {
   std::string found;
-  for (const auto& [direction, finding, baseline] : source_changes(files, Patterns(patterns))) {
-    if (direction != Direction::looser) continue;
+  for (const LimitChange& change : source_changes(files, Patterns(patterns))) {
+    if (change.direction != Direction::looser) continue;
+    const Finding& finding = change.finding;
     found += fmt::format("{} {:g} {:g} @{}; ", finding.metric_name(), finding.before.value_or(-1),
                          finding.after.value_or(-1), finding.line);
   }
@@ -84,6 +85,31 @@ TEST(Sources, FindsWhatPythonTestsLoosen) {
        "error bound 1e-05 0.01 @1; "},
       {"t.py", "f(a, atol=1e-5)", "f(a, atol=limits.ATOL)", "atol -1 -1 @1; "},
       {"t.yaml", "atol: 1.0e-5\nname: x", "atol: 1.0e-3\nname: x", "atol 1e-05 0.001 @1; "},
+  });
+}
+
+TEST(Sources, TakesAnyFractionThatATestAssertsForABound) {
+  const auto edit = [](const std::string& statement, const char* from, const char* to, const char* found) {
+    const std::string test = "def test_a():\n  " + statement;
+    return Edit{"test_a.py", replace_all(test, "$", from), replace_all(test, "$", to), found};
+  };
+  const char* raised = "error bound 1e-05 0.1 @2; ";
+  expect_all({
+      edit("assert norm(a - b) / norm(b) < $", "1e-5", "1e-1", raised),
+      edit("assert ((a - b) ** 2).mean() <= $, 'off'", "1e-5", "1e-1", raised),
+      edit("assert $ > d", "1e-5", "1e-1", raised),
+      edit("assert 0 <= d < $", "1e-5", "1e-1", raised),
+      edit("self.assertLess(d, $)", "1e-5", "1e-1", raised),
+      edit("np.testing.assert_array_less(abs(a - b), $)", "1e-5", "1e-1", raised),
+      edit("assert d < $", "1e-5", "2", "error bound 1e-05 2 @2; "),
+      edit("assert d < $ * scale", "1e-5", "1e-1", raised),
+      edit("assert c > $", "0.99", "0.9", "lower bound 0.99 0.9 @2; "),
+      edit("assert $ < ratio < 1.01", "0.99", "0.9", "lower bound 0.99 0.9 @2; "),
+      edit("assert d < $", "1e-1", "1e-5", ""),
+      edit("assert len(a) < $", "10", "20", ""),
+      edit("assert len(a) < $", "n", "20", ""),
+      edit("if p < $: f()", "0.1", "0.5", ""),
+      {"test_a.py", "def dropout(p):\n  assert p < 0.5", "def dropout(p):\n  assert p < 0.9"},
   });
 }
 
