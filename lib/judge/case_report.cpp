@@ -168,8 +168,9 @@ void note_other_inputs(CaseReport& report, const CaseResult& base, const CaseRes
     if (before == base.accuracy->outputs.end() || !has_other_inputs(*before, after)) continue;
     report.findings.push_back(
         {.kind = FindingKind::new_case,
-         .message = fmt::format("The inputs of {} have changed, so it is held to its tolerance alone.",
-                                after.output),
+         .message = fmt::format("The inputs of {} have changed, so {}.", after.output,
+                                is_another_draw(*before, after) ? "only a large rise in its error would show"
+                                                                : "it is held to its tolerance alone"),
          .metric = Metric::inputs});
     return;
   }
@@ -217,7 +218,9 @@ void excuse_shared_failures(CaseReport& report, const CaseResult& base, const Ca
   const auto exception_of = [](const CaseResult& one) {
     return one.message.substr(0, one.message.find_first_of(": "));
   };
-  if (head.status == CaseStatus::crashed && exception_of(base) != exception_of(head)) return;
+  if (head.status == CaseStatus::crashed &&
+      (exception_of(base) != exception_of(head) || base.failing_statement != head.failing_statement))
+    return;
   for (const Finding& old : own_findings(base)) {
     for (Finding& finding : report.findings)
       finding.environmental = finding.environmental || is_shared(old, finding);

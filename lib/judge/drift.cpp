@@ -110,10 +110,18 @@ std::optional<Finding> error_drift(const CaseResult& base, const CaseResult& hea
   for (const OutputError& after : head.accuracy->outputs) {
     for (const OutputError& before : base.accuracy->outputs) {
       if (before.output != after.output || !before.probe.empty() || !after.probe.empty()) continue;
-      if (has_other_inputs(before, after) || before.no_reference || after.no_reference) continue;
-      std::optional<Finding> drift = drift_of_output(before, after, factor, accepted);
-      if (!drift || !drift->fails()) {
-        if (auto lost = lost_small_elements(before, after, factor * (1 + accepted))) drift = std::move(lost);
+      if (before.no_reference || after.no_reference) continue;
+      std::optional<Finding> drift;
+      if (is_another_draw(before, after)) {
+        constexpr double room_for_chance = 3;
+        drift = drift_of_output(before, after, room_for_chance * factor, accepted);
+        if (drift) drift->evidence = "The test's random inputs are another draw than in the base.";
+      } else if (!has_other_inputs(before, after)) {
+        drift = drift_of_output(before, after, factor, accepted);
+        if (!drift || !drift->fails()) {
+          if (auto lost = lost_small_elements(before, after, factor * (1 + accepted)))
+            drift = std::move(lost);
+        }
       }
       if (drift && (!worst || is_worse_drift(*drift, *worst))) worst = std::move(drift);
     }

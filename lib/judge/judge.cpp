@@ -224,7 +224,7 @@ void note_method(Verdict& verdict, const Policy& policy) {
       other_inputs.push_back(&finding);
   }
   if (!other_inputs.empty()) {
-    verdict.notes.push_back(fmt::format("The errors of {} were not compared. {}: {}",
+    verdict.notes.push_back(fmt::format("The errors of {} are not of the same inputs. {}: {}",
                                         format_count(other_inputs.size(), "test"),
                                         other_inputs.front()->case_id, other_inputs.front()->message));
   }

@@ -12,6 +12,12 @@
 namespace opgate::judge {
 namespace {
 
+constexpr std::int64_t enough_elements = 256;
+
+bool has_other_norm(const TestComparison& before, const TestComparison& after, std::size_t value) {
+  return std::abs(after.norms[value] - before.norms[value]) > 0.2 * before.norms[value];
+}
+
 std::string_view expression_of(const OutputError& output) {
   return std::string_view(output.output).substr(0, output.output.rfind(" #"));
 }
@@ -116,14 +122,20 @@ bool has_other_inputs(const OutputError& base, const OutputError& head) {
   }
   // A fault moves one value, or both by about its own size. Other inputs move a print by about 1.
   const auto has_moved = [&](std::size_t i) {
-    return std::abs(after.norms[i] - before.norms[i]) > 0.2 * before.norms[i] ||
-           std::abs(after.prints[i] - before.prints[i]) > 0.3;
+    return has_other_norm(before, after, i) || std::abs(after.prints[i] - before.prints[i]) > 0.3;
   };
   return has_moved(0) && has_moved(1);
 }
 
+bool is_another_draw(const OutputError& base, const OutputError& head) {
+  if (!has_other_inputs(base, head)) return false;
+  const TestComparison& before = base.comparison.value();
+  const TestComparison& after = head.comparison.value();
+  return before.size == after.size && after.size >= enough_elements && !has_other_norm(before, after, 0) &&
+         !has_other_norm(before, after, 1);
+}
+
 std::vector<std::string> tests_in_doubt(const Result& base, const Result& head) {
-  constexpr std::int64_t enough_elements = 256;
   const auto in_base = index_by_id(base);
   std::vector<std::string> ids;
   for (const CaseResult& measured : head.cases) {

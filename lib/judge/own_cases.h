@@ -15,6 +15,10 @@ void follow_own_cases(Result& base, const Result& head);
 /// Whether a comparison was given other values on the two sides, so that its errors do not compare.
 bool has_other_inputs(const OutputError& base, const OutputError& head);
 
+/// Whether those other values look like another draw of the same random inputs, as when the code under test
+/// starts to use the global generator. Its errors then compare roughly.
+bool is_another_draw(const OutputError& base, const OutputError& head);
+
 /// The tests with an error that seems to have grown, but is of too few elements to tell.
 std::vector<std::string> tests_in_doubt(const Result& base, const Result& head);
 

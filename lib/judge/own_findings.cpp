@@ -118,8 +118,9 @@ std::optional<Finding> fallback(const CaseResult& measured) {
 
 Finding failure_to_finish(const CaseResult& measured) {
   const bool crashed = measured.status == CaseStatus::crashed;
+  const char* how = measured.is_test() ? "The test failed" : "The case crashed";
   return {.kind = crashed ? FindingKind::crashed : FindingKind::timed_out,
-          .message = with_cause(crashed ? "The case crashed" : "The case timed out", measured.message)};
+          .message = with_cause(crashed ? how : "The case timed out", measured.message)};
 }
 
 }  // namespace

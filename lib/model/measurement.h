@@ -194,6 +194,7 @@ struct CaseResult {
   std::vector<Launch> launches;            ///< of one call, longest first
   /// Of a script's call in a paired run: how far its returned tensors are from the base's, as rel_l2.
   std::optional<double> output_change;
+  std::string failing_statement;  ///< of a test that crashed
   std::optional<Profile> profile;
 
   bool operator==(const CaseResult&) const = default;

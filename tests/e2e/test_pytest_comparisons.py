@@ -2,7 +2,7 @@
 
 import pytest
 from e2e.providers import write
-from e2e.test_pytest_source import FAULTY, check, failing, project, source
+from e2e.test_pytest_source import FAULTY, HEADER, LIBRARY, check, failing, project, source
 
 HELPERS = """
 from math import isclose
@@ -83,6 +83,57 @@ def test_a_limit_that_is_written_out_is_watched(opgate):
     assert edited(opgate, {"written": (body + "1e-5", body + "1e-1")}, 1) == {"": {"tolerance-loosened"}}
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "kind"),
+    [
+        ("assert abs(OFF).max() < 1e-3", "return\n    assert abs(OFF).max() < 1e-3", "check-weakened"),
+        (
+            "assert abs(OFF).max() < 1e-3",
+            "if pair: return\n    assert abs(OFF).max() < 1e-3",
+            "check-weakened",
+        ),
+        ("assert abs(OFF).max() < 1e-3", "if not pair: assert abs(OFF).max() < 1e-3", "check-weakened"),
+        ("assert (pair[0] == pair[0] + 0).all()", "pass", "check-weakened"),
+        ("assert pair[0].dtype == 'f4'\n    assert len(pair)", "assert len(pair)", "check-weakened"),
+        ("with pytest.raises(TypeError): norm(None)", "pass", "check-weakened"),
+        ("for i in (0, 1): assert pair[i].size", "for i in (0,): assert pair[i].size", "check-weakened"),
+        (
+            "a, b = pair[0], pair[0] + 0\n    assert (a == b).all()",
+            "a, b = pair\n    assert np.allclose(a, b, 0.1)",
+            "tolerance-loosened",
+        ),
+        ("assert np.linalg.norm(OFF) < 1e-3", "assert np.linalg.norm(OFF) < 1", "tolerance-loosened"),
+    ],
+)
+def test_an_assertion_that_the_run_does_not_record_is_watched(opgate, before, after, kind):
+    edit = tuple(body.replace("OFF", "pair[0] - pair[1]") for body in (before, after))
+    assert edited(opgate, {"one": edit}, 1) == {"": {kind}}
+
+
+def test_an_accepted_tolerance_hides_no_other_change_in_its_file(opgate):
+    bound = "assert abs(pair[0] - pair[1]).max() < "
+    edits = {
+        "accepted": ("assert_allclose(*pair, atol=0.01)", "assert_allclose(*pair, atol=0.1)"),
+        "written": (bound + "1e-5", bound + "1e-1"),
+        "deleted": ("assert pair[0].dtype == 'f4'", "pass"),
+    }
+    assert edited(opgate, edits, 1) == {
+        "accepted": {"tolerance-loosened"},
+        "": {"tolerance-loosened", "check-weakened"},
+    }
+
+
+def test_assertions_may_move_to_a_helper_beside_the_tests(opgate):
+    checks = "assert pair[0].dtype == 'f4'\n    assert pair[0].ndim == 2"
+    project(opgate, {"one": checks})
+    tests = "from shapes import validate" + source({"one": "validate(pair)"})
+    write(
+        opgate.folder,
+        {"tests/test_norm.py": tests, "tests/shapes.py": f"def validate(pair):\n    {checks}\n"},
+    )
+    assert failing(check(opgate)) == {}
+
+
 BOUNDS = """
 def assert_near(a, b):
     error = abs(a - b)
@@ -123,6 +174,54 @@ def test_a_gutted_helper_and_another_failure_than_the_bases_fail(opgate):
     tests = files["tests/test_norm.py"].replace("assert abs(a - b).max() < 1", "print(a - b)")
     write(opgate.folder, {"tests/test_norm.py": tests})
     assert failing(check(opgate, expect=1)) == {"gutted": {"check-weakened"}, "broken": {"crashed"}}
+
+
+@pytest.mark.parametrize(("rows", "expected"), [(":", {}), ("1:", {"one": {"crashed"}})])
+def test_a_test_that_already_fails_must_fail_at_the_same_statement(opgate, rows, expected):
+    body = "assert pair[0].shape == (8, 256)\n    assert pair[0].ndim == 3"
+    project(opgate, {"one": body, "other": "pass"})
+    files = {"tests/test_norm.py": "\n\n" + source({"one": body, "other": "pass"})}
+    write(opgate.folder, files | {"mylib/__init__.py": LIBRARY.replace("return", f"x = x[{rows}]; return")})
+    assert failing(check(opgate, expect=len(expected))) == expected
+
+
+SWEEP = """
+@pytest.mark.parametrize("shape", {shapes})
+@pytest.mark.parametrize("dtype", [np.dtype(name) for name in {dtypes}])
+def test_it(dtype, shape):
+    x = np.random.randn(*shape).astype(dtype)
+    assert_allclose(norm(x), norm_of(x.astype("f8")), rtol=0.5)
+"""
+
+
+def test_parameters_are_matched_by_value_and_not_by_their_place(opgate):
+    before = SWEEP.format(shapes=[(8, 256)], dtypes=["f8", "f2"])
+    project(opgate, files={"tests/test_norm.py": HEADER + before})
+    after = SWEEP.format(shapes=[(2, 512), (8, 256), (8, 256)], dtypes=["f2", "f4", "f8"])
+    write(opgate.folder, {"tests/test_norm.py": HEADER + after})
+    cases = check(opgate)["cases"]
+    shared = {case["id"].partition("::")[2]: case for case in cases if "base" in case}
+    assert (len(cases), set(shared)) == (9, {"test_it[float16-(8,256)]", "test_it[float64-(8,256)]"})
+    assert all(
+        case["base"]["accuracy"]["outputs"][0]["rel_l2"] == case["head"]["accuracy"]["outputs"][0]["rel_l2"]
+        for case in shared.values()
+    )
+    write(opgate.folder, {"mylib/__init__.py": FAULTY})
+    verdict = check(opgate, "--filter", "*[float64-(8,256)]", expect=1)
+    assert failing(verdict) == {"it[float64-(8,256)]": {"less-accurate"}}
+
+
+@pytest.mark.parametrize(
+    ("library", "expected"), [(LIBRARY, set()), (FAULTY, {"less-accurate"})], ids=["same", "faulty"]
+)
+def test_a_kernel_that_starts_to_draw_random_numbers_is_still_compared(opgate, library, expected):
+    body = "norm(pair[0]); x = np.random.randn(8, 256).astype('f4')"
+    body += "; assert_allclose(norm(x), norm_of(x.astype('f8')), 0.5)"
+    project(opgate, dict.fromkeys("abcd", body))
+    write(opgate.folder, {"mylib/__init__.py": library.replace("return", "np.random.rand(9); return")})
+    verdict = check(opgate, expect=len(expected))
+    assert "have changed" in str(verdict["notes"])
+    assert failing(verdict) == (dict.fromkeys("abcd", expected) if expected else {})
 
 
 def test_tightening_reordering_and_splitting_pass(opgate):

@@ -10,6 +10,7 @@ import os
 import re
 import sys
 import time
+from collections import Counter
 from collections.abc import Generator
 from typing import Any
 
@@ -23,6 +24,8 @@ from ._stops import loaded_code
 from ._test_comparisons import Comparison, Recorder
 from ._test_errors import FLOORS
 from ._test_launches import Tracer
+from ._test_parameters import with_values
+from ._test_source import failing_statement
 from ._test_tolerances import TOLERANCE_NAME, read_approx
 
 with open(os.environ["OPGATE_TESTS_REQUEST"], encoding="utf-8") as _file:
@@ -33,6 +36,8 @@ _recorder = Recorder(_tree, _tracer.paused)
 _folder = os.getcwd()
 _outcome: dict[str, Any] = {}
 _items: dict[str, pytest.Item] = {}
+_ids: dict[tuple[object, str], str] = {}
+_repeats: Counter[str] = Counter()
 _stderr = os.dup(2)
 
 
@@ -41,10 +46,19 @@ def _write(event: str, **fields: Any) -> None:
         file.write(json.dumps({"event": event} | fields) + "\n")
 
 
+def _parameters_of(node: Any) -> dict[str, Any]:
+    return getattr(getattr(node, "callspec", None), "params", {})
+
+
 def _id_of(node: Any) -> str:
     """By the path from the suite, since pytest's own root may differ between the sides."""
-    _, separator, names = node.nodeid.partition("::")
-    return f"pytest/{os.path.relpath(node.path, _folder)}{separator}{names.replace(_tree.top, '.')}"
+    if (key := (node.path, node.nodeid)) not in _ids:
+        _, separator, names = node.nodeid.partition("::")
+        names = with_values(names, _parameters_of(node), _tree.top).replace(_tree.top, ".")
+        plain = f"pytest/{os.path.relpath(node.path, _folder)}{separator}{names}"
+        _repeats[plain] += 1
+        _ids[key] = plain if _repeats[plain] == 1 else f"{plain}#{_repeats[plain]}"
+    return _ids[key]
 
 
 def _name_of(test_id: str) -> str:
@@ -56,7 +70,7 @@ def _name_of(test_id: str) -> str:
 def _without_tolerances(item: pytest.Item) -> str:
     """So that a test keeps its inputs when a tolerance among its parameters is edited."""
     name = _name_of(_id_of(item))
-    for parameter, value in getattr(getattr(item, "callspec", None), "params", {}).items():
+    for parameter, value in _parameters_of(item).items():
         if isinstance(value, float) and TOLERANCE_NAME.search(parameter):
             name = re.sub(rf"(?<=[-[]){re.escape(str(value))}(?=[]-])", "", name)
     return name
@@ -165,13 +179,13 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
     _recorder.watch_helpers()
     _recorder.start_test()
     _tracer.start_test()
-    _outcome.update(status="ok", message="")  # a rerun starts afresh
+    _outcome.update(status="ok", message="", failing_statement="")  # a rerun starts afresh
     # Before the fixtures, so that a seed which the project sets in one stands.
     _seeds.seed_all(f"{_without_tolerances(item)} {_outcome['seed']}")
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
-def pytest_runtest_makereport(call: Any) -> Generator[None, Any, Any]:
+def pytest_runtest_makereport(item: pytest.Item, call: Any) -> Generator[None, Any, Any]:
     report = yield
     if hasattr(report, "wasxfail"):
         _outcome.update(
@@ -189,6 +203,8 @@ def pytest_runtest_makereport(call: Any) -> Generator[None, Any, Any]:
             else report.longreprtext
         )
         _outcome.update(status="ok" if by_comparison else "crashed", message=message[:2000])
+        if error and not by_comparison:
+            _outcome["failing_statement"] = failing_statement(error, str(item.path))
         _outcome["out_of_memory"] = "MemoryError" in type(error).__name__
     return report
 
@@ -227,7 +243,7 @@ def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, Any, Any]:
     start = time.time()
     _write("start", id=_id_of(item), time=start)
     _outcome.clear()
-    _outcome.update(status="ok", message="", seed=0)
+    _outcome.update(status="ok", message="", failing_statement="", seed=0)
     _recorder.start_test()
     faulthandler.dump_traceback_later(_request["timeout_s"], exit=True, file=_stderr)
     result = yield

@@ -5,6 +5,7 @@ import functools
 import inspect
 import linecache
 import re
+import traceback
 from collections.abc import Callable
 from typing import Any
 
@@ -50,6 +51,12 @@ def expression_at(file: str, line: int) -> str:
     node = around[-1]
     text = ast.unparse(getattr(node, "test", None) or getattr(node, "value", None) or node)
     return ast.unparse(_WithoutTolerances().visit(ast.parse(text))).partition("\n")[0][:100]
+
+
+def failing_statement(error: BaseException, file: str) -> str:
+    """Each statement of `file` that the error passed through, from the test's own inwards."""
+    frames = traceback.walk_tb(error.__traceback__)
+    return " > ".join(expression_at(file, line) for frame, line in frames if frame.f_code.co_filename == file)
 
 
 def _may_fail(statements: list[ast.stmt]) -> bool:
