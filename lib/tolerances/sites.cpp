@@ -46,16 +46,20 @@ Tokens bound_names(const Statement& statement) {
   return end == statement.tokens.end() || end->opens() ? Tokens() : Tokens(statement.tokens.begin(), end);
 }
 
+/// The bounds that are given by a name without a known value, by scope and that name.
+using NamedBounds = std::map<std::pair<std::string, std::string>, Site>;
+
 /// Finds the sites of one statement.
 class StatementScan {
  public:
   StatementScan(const Statement& statement, const ParsedSource& source, const Patterns& patterns,
-                const Constants& constants)
+                const Constants& constants, const NamedBounds& named_bounds)
       : statement_(statement),
         tokens_(statement.tokens),
         source_(source),
         patterns_(patterns),
         constants_(constants),
+        named_bounds_(named_bounds),
         taken_(tokens_.size()) {}
 
   std::vector<Site> run() {
@@ -225,6 +229,9 @@ class StatementScan {
     for (std::size_t i = 0; i < std::min(names.size(), values.size()); ++i) {
       if (const std::optional<Looser> looser = patterns_.of_name(names[i])) {
         add(names[i], *looser, values[i], form);
+      } else if (const auto use = named_bounds_.find({statement_.scope, names[i]});
+                 use != named_bounds_.end()) {
+        add(use->second.name, use->second.looser, values[i], form);
       } else {
         rest.push_back(spelling_of(values[i]));
       }
@@ -394,6 +401,7 @@ class StatementScan {
   const ParsedSource& source_;
   const Patterns& patterns_;
   const Constants& constants_;
+  const NamedBounds& named_bounds_;
   std::vector<bool> taken_;  ///< the tokens that spell a tolerance
   std::vector<Site> sites_;
 };
@@ -431,14 +439,17 @@ std::pair<std::vector<std::string>, std::vector<Tokens>> table_of(std::vector<To
   return {std::move(names), std::move(rows)};
 }
 
-SourceScan scan_source(const ParsedSource& source, const Patterns& patterns, const SharedConstants& shared) {
+namespace {
+
+SourceScan scan_statements(const ParsedSource& source, const Patterns& patterns,
+                           const SharedConstants& shared, const NamedBounds& named_bounds) {
   Constants constants(source.statements, shared);
   SourceScan scan{source.path};
   int alternatives = 0;
   for (const Statement& statement : source.statements) {
     constants.enter(statement.scope);
     if (statement.is_header && statement.function.empty()) scan.classes.emplace(statement.owner);
-    StatementScan one(statement, source, patterns, constants);
+    StatementScan one(statement, source, patterns, constants, named_bounds);
     std::vector<Site> sites = one.run();
     alternatives += count_alternatives(statement.tokens);
     const bool calls = statement.tokens.back().is(")") && !statement.tokens.front().is("def");
@@ -461,6 +472,20 @@ SourceScan scan_source(const ParsedSource& source, const Patterns& patterns, con
     }
   }
   return scan;
+}
+
+}  // namespace
+
+SourceScan scan_source(const ParsedSource& source, const Patterns& patterns, const SharedConstants& shared) {
+  SourceScan scan = scan_statements(source, patterns, shared, {});
+  // A parameter is a tolerance if the test bounds an error by it, whatever its name.
+  NamedBounds named_bounds;
+  for (const Site& site : scan.sites) {
+    if (site.name.ends_with(" bound") && !site.bounds_unknown && !site.amount.unit.empty() &&
+        !patterns.of_name(site.amount.unit))
+      named_bounds.try_emplace({site.scope, site.amount.unit}, site);
+  }
+  return named_bounds.empty() ? scan : scan_statements(source, patterns, shared, named_bounds);
 }
 
 }  // namespace opgate::tolerances
