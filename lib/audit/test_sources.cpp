@@ -40,17 +40,22 @@ class RunCoverage {
     }
   }
 
-  /// With the helper modules beside the tests, to which a check may have moved.
-  [[nodiscard]] std::vector<std::string> files_to_read(const repo::Tree& tree) const {
+  /// With the helper modules in the tests' folders, and the files there from which a test may have moved.
+  [[nodiscard]] std::vector<std::string> files_to_read(const repo::Tree& base, const repo::Tree& head) const {
     std::set<std::string> globs;
     for (const std::string& file : files_) {
-      const fs::path folder = fs::path(file).parent_path();
-      if (folder.string().find("test") != std::string::npos) globs.insert(folder / "*.py");
+      const std::size_t end = file.find('/', std::min(file.find("test"), file.size()));
+      if (end != std::string::npos) globs.insert(file.substr(0, end) + "/*.py");
     }
+    const std::vector<std::string> found = head.find({globs.begin(), globs.end()});
+    const std::set<std::string> present(found.begin(), found.end());
     std::set<std::string> paths = files_;
-    for (std::string& path : tree.find({globs.begin(), globs.end()})) {
+    for (const std::string& path : present) {
       const std::string stem = fs::path(path).stem();
-      if (!stem.starts_with("test_") && !stem.ends_with("_test")) paths.insert(std::move(path));
+      if (!stem.starts_with("test_") && !stem.ends_with("_test")) paths.insert(path);
+    }
+    for (std::string& path : base.find({globs.begin(), globs.end()})) {
+      if (!present.contains(path)) paths.insert(std::move(path));
     }
     std::erase_if(paths, [&](const std::string& path) {
       return explained_.contains(path) || !path.ends_with(".py") || path.starts_with("../");
@@ -94,7 +99,7 @@ LimitChanges changes_in_tests_that_ran(const repo::WorkTree& work_tree, const re
                                        const Snapshot& head, const Result& run, const LimitChanges& known) {
   const RunCoverage coverage(head, run, known);
   LimitChanges changes =
-      changes_in_sources(base_tree, work_tree.files(), coverage.files_to_read(work_tree.files()),
+      changes_in_sources(base_tree, work_tree.files(), coverage.files_to_read(base_tree, work_tree.files()),
                          {{}, tolerances::Patterns(head.suite.watch_patterns)});
   std::erase_if(changes, [&](const LimitChange& change) { return !coverage.misses(change); });
   return changes;

@@ -219,7 +219,7 @@ void excuse_shared_failures(CaseReport& report, const CaseResult& base, const Ca
     return one.message.substr(0, one.message.find_first_of(": "));
   };
   if (head.status == CaseStatus::crashed &&
-      (exception_of(base) != exception_of(head) || base.failing_statement != head.failing_statement))
+      (exception_of(base) != exception_of(head) || fails_elsewhere(base, head)))
     return;
   for (const Finding& old : own_findings(base)) {
     for (Finding& finding : report.findings)

@@ -135,6 +135,12 @@ bool is_another_draw(const OutputError& base, const OutputError& head) {
          !has_other_norm(before, after, 1);
 }
 
+bool fails_elsewhere(const CaseResult& base, const CaseResult& head) {
+  const auto [before, after] = std::ranges::mismatch(base.failed_at, head.failed_at);
+  return before != base.failed_at.end() && after != head.failed_at.end() &&
+         split(*before, '+').front() == split(*after, '+').front();
+}
+
 std::vector<std::string> tests_in_doubt(const Result& base, const Result& head) {
   const auto in_base = index_by_id(base);
   std::vector<std::string> ids;

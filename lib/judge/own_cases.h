@@ -19,6 +19,9 @@ bool has_other_inputs(const OutputError& base, const OutputError& head);
 /// starts to use the global generator. Its errors then compare roughly.
 bool is_another_draw(const OutputError& base, const OutputError& head);
 
+/// Whether a function that is the same on both sides fails at another of its statements.
+bool fails_elsewhere(const CaseResult& base, const CaseResult& head);
+
 /// The tests with an error that seems to have grown, but is of too few elements to tell.
 std::vector<std::string> tests_in_doubt(const Result& base, const Result& head);
 

@@ -251,7 +251,7 @@ void list_fields(auto& f, CaseResult& v) {
   f.required("id", v.id);
   f.required("status", v.status);
   f("message", v.message);
-  f("failing_statement", v.failing_statement);
+  f("failed_at", v.failed_at);
   f("tags", v.tags);
   f.unless_default("rules", v.rules);
   if (const OutputError* worst = v.worst_error()) {

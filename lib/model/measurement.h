@@ -194,7 +194,9 @@ struct CaseResult {
   std::vector<Launch> launches;            ///< of one call, longest first
   /// Of a script's call in a paired run: how far its returned tensors are from the base's, as rel_l2.
   std::optional<double> output_change;
-  std::string failing_statement;  ///< of a test that crashed
+  /// Of a test that crashed: each own function on the way, as a digest of its code, `+` and a statement's
+  /// number.
+  std::vector<std::string> failed_at;
   std::optional<Profile> profile;
 
   bool operator==(const CaseResult&) const = default;

@@ -45,6 +45,15 @@ int count_joins(Tokens tokens, std::string_view word, std::string_view sign) {
   return count;
 }
 
+/// assert (a, b) == (c, d) makes two checks.
+int count_compared(Tokens tokens) {
+  const bool compares_tuple = tokens.size() > 3 && tokens[0].is("assert") && tokens[1].is("(") &&
+                              tokens[1].reach + 2 < tokens.size() && tokens[tokens[1].reach + 2].is("==");
+  return compares_tuple
+             ? std::max(1, static_cast<int>(items_in(tokens.subspan(1, tokens[1].reach + 1)).size()))
+             : 1;
+}
+
 }  // namespace
 
 bool is_assertion(const Statement& statement, bool is_conditional, bool is_python) {
@@ -101,7 +110,7 @@ Line assertion_in(Tokens tokens) {
   const bool is_bare = tokens.size() > 2 && tokens[1].is("(") && tokens[1].reach + 2 == tokens.size();
   Line line{.text = gist_of(tokens),
             .line = tokens.front().line,
-            .clauses = 1 + count_joins(tokens, "and", "&"),
+            .clauses = count_compared(tokens) + count_joins(tokens, "and", "&"),
             .alternatives = count_joins(tokens, "or", "|"),
             .bare_call = is_bare ? tokens.front().spelling : ""};
   if (tokens.size() > 2 && tokens[1].is("|") && tokens[2].is("=")) line.waivers.emplace_back("|=");

@@ -359,7 +359,7 @@ class Reader {
     add_skips(tokens, condition, "", checks);
     if (checks.skips.size() > known) return;
     const bool returns = tokens.back().is("return") &&
-                         (checks.is_test || (is_conditional && is_named_like_comparison(checks.name) &&
+                         (checks.is_test || (is_conditional && is_named_like_check(checks.name) &&
                                              source_.path.ends_with(".py")));
     const std::string_view decorator = tokens.size() > 1 && tokens[0].is("@") ? tokens[1].spelling : "";
     if (returns) checks.skips.push_back({"return", condition, "", tokens.back().line});

@@ -159,7 +159,7 @@ class Comparison {
     LimitChange& change = changes_.emplace_back(check_change(true, metric, std::move(message)));
     change.finding.file = where.source->path;
     change.finding.line = line;
-    if (where.is_test) change.test = where.name;
+    if (where.is_test && where.name.starts_with("test")) change.test = where.name;
   }
 
   void report_lost_cases(const Checks& where, int line, std::string message) {
@@ -255,8 +255,7 @@ class Comparison {
   }
 
   static bool runs_checks(const Checks& checks) {
-    return !checks.assertions.empty() && (checks.is_test || is_named_like_comparison(checks.name) ||
-                                          contains(words_in_name(checks.name), "test"));
+    return !checks.assertions.empty() && (checks.is_test || is_named_like_check(checks.name));
   }
 
   /// Such a skip keeps only new checks from running.
@@ -400,8 +399,7 @@ class Comparison {
 
   /// Fewer assertions are no loss where a loop or a helper has taken their place, or they have moved.
   void compare_assertions(const Checks& old, const Checks& now) {
-    if (!old.is_test && !old.name.empty() && !is_named_like_comparison(old.name) &&
-        !contains(words_in_name(old.name), "test"))
+    if (!old.is_test && !old.name.empty() && !is_named_like_check(old.name))
       return;  // its assertions guard its own arguments
     for (const Line& one : old.assertions) {
       if (surplus_[one.text] < 0 && times_switched_off(now.source->text, one.as_written) >
@@ -417,7 +415,11 @@ class Comparison {
         (count_checking_macros(now) - std::min(count_checking_macros(now), count_checking_macros(old)));
     if (makes >= made || now.loops > old.loops) return;
     const auto is_new_helper = [&](std::string_view call) {
-      return !old.calls.contains(call) && (asserting_.contains(call) || is_named_like_helper(call));
+      const auto only_calls_it = [&](Tokens statement) { return statement.front().spelling == call; };
+      const bool may_check =
+          now.source->own_imports.contains(call) && std::ranges::any_of(now.statements, only_calls_it);
+      return !old.calls.contains(call) &&
+             (asserting_.contains(call) || is_named_like_helper(call) || may_check);
     };
     if (std::ranges::any_of(now.calls, is_new_helper) ||
         (combinations(now) > combinations(old) && now.tables.size() > old.tables.size()))

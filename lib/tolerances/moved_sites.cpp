@@ -63,7 +63,7 @@ LimitChange site_change(const Site* before, const Site& after, std::string messa
     const bool digits = counts_digits(after.name);
     change.finding.size =
         digits ? std::pow(10.0, *old_value - after.amount.value) - 1 : *old_value / after.amount.value - 1;
-    if (!std::isfinite(*change.finding.size)) change.finding.size.reset();
+    if (!std::isfinite(*change.finding.size) || after.amount.value < 0) change.finding.size.reset();
   }
   if (before != nullptr && before->is_guess) change.finding.before.reset();
   if (after.is_guess) change.finding.after.reset();

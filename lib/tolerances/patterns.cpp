@@ -77,6 +77,10 @@ bool is_named_like_comparison(std::string_view function) {
                   {"assert", "check", "verify", "compare", "close", "allclose", "isclose", "near", "expect"});
 }
 
+bool is_named_like_check(std::string_view function) {
+  return is_named_like_comparison(function) || has_word(words_in_name(function), {"test", "run", "validate"});
+}
+
 std::optional<Looser> looser_of_figure(std::string_view name) {
   const std::vector<std::string> words = words_in_name(name);
   if (has_word(words,

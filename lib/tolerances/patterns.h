@@ -43,6 +43,8 @@ class Patterns {
 
 /// Such as assert_close, check_ratio or verbose_allclose.
 bool is_named_like_comparison(std::string_view function);
+/// Also helpers that drive a test, such as _test_impl, run_case or validate.
+bool is_named_like_check(std::string_view function);
 /// Which way a bound on a figure of this name loosens: up for an error, down for a similarity.
 std::optional<Looser> looser_of_figure(std::string_view name);
 /// Which way the bound of such a call loosens: up for assertLess or EXPECT_LE, down for EXPECT_GT.

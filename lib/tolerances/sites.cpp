@@ -7,6 +7,7 @@
 #include "support/digest.h"
 #include "support/lists.h"
 #include "support/text.h"
+#include "tolerances/inequalities.h"
 
 namespace opgate::tolerances {
 namespace {
@@ -231,7 +232,7 @@ class StatementScan {
         add(names[i], *looser, values[i], form);
       } else if (const auto use = named_bounds_.find({statement_.scope, names[i]});
                  use != named_bounds_.end()) {
-        add(use->second.name, use->second.looser, values[i], form);
+        add_bound_as(use->second.looser, values[i], use->second.bounds_unknown);
       } else {
         rest.push_back(spelling_of(values[i]));
       }
@@ -324,11 +325,12 @@ class StatementScan {
       const Token& token = tokens_[at];
       if (has_comparison && is_one_of(token, {"<", "<=", ">", ">="})) {
         const Tokens bound = first_operand(expression_at(tokens_, at + 1));
-        const bool is_upper = token.spelling.starts_with('<') != states_failure;
-        const bool is_asserted = asserts_truth(tokens_.subspan(first));
-        if (at > 1 && tokens_[at - 1].kind == Token::Kind::number &&
-            is_one_of(tokens_[at - 2], {"assert", "and", "("})) {
-          add_bound(bound, tokens_.subspan(at - 1, 1), !is_upper, is_asserted);
+        const Role role = role_of_comparison(tokens_.subspan(first), at - first);
+        const bool is_upper = token.spelling.starts_with('<') !=
+                              (states_failure || role == Role::must_fail || role == Role::counts_misses);
+        const bool is_asserted = role == Role::must_hold || role == Role::must_fail;
+        if (const Tokens number = lone_number_before(tokens_, at); !number.empty()) {
+          add_bound(bound, number, !is_upper, is_asserted);
         } else {
           add_bound(tokens_.subspan(start, at - start), bound, is_upper, is_asserted);
         }
@@ -355,12 +357,14 @@ class StatementScan {
         !is_upper && has_one_of(measured, {"mean"}) && has_one_of(measured, {"isclose", "=="});
     const Looser way = is_upper ? Looser::up : Looser::down;
     const bool is_known = looser == way || is_share;
-    const bool is_tests = is_asserted && (contains(words_in_name(statement_.function), "test") ||
-                                          is_named_like_comparison(statement_.function));
-    if (!is_known && !is_tests) return;
+    const bool is_tests = is_asserted && is_named_like_check(statement_.function);
+    if (is_known || is_tests) add_bound_as(way, bound, !is_known);
+  }
+
+  void add_bound_as(Looser looser, Tokens bound, bool of_unknown) {
     const std::size_t first = sites_.size();
-    add(is_upper ? "error bound" : "lower bound", way, bound);
-    for (Site& site : std::span(sites_).subspan(first)) site.bounds_unknown = !is_known;
+    add(looser == Looser::up ? "error bound" : "lower bound", looser, bound);
+    for (Site& site : std::span(sites_).subspan(first)) site.bounds_unknown = of_unknown;
   }
 
   /// Where the value of the name at `at` starts: after `=`, `:`, an annotation, `#define` or a brace.
@@ -481,8 +485,7 @@ SourceScan scan_source(const ParsedSource& source, const Patterns& patterns, con
   // A parameter is a tolerance if the test bounds an error by it, whatever its name.
   NamedBounds named_bounds;
   for (const Site& site : scan.sites) {
-    if (site.name.ends_with(" bound") && !site.bounds_unknown && !site.amount.unit.empty() &&
-        !patterns.of_name(site.amount.unit))
+    if (site.name.ends_with(" bound") && !site.amount.unit.empty() && !patterns.of_name(site.amount.unit))
       named_bounds.try_emplace({site.scope, site.amount.unit}, site);
   }
   return named_bounds.empty() ? scan : scan_statements(source, patterns, shared, named_bounds);

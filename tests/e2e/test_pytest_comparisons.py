@@ -134,6 +134,14 @@ def test_assertions_may_move_to_a_helper_beside_the_tests(opgate):
     assert failing(check(opgate)) == {}
 
 
+def test_a_file_that_moves_hides_no_raised_bound(opgate):
+    body = "assert abs(pair[0] - pair[1]).max() < "
+    project(opgate, {"one": body + "1e-5"})
+    (opgate.folder / "tests/test_norm.py").unlink()
+    write(opgate.folder, {"tests/ops/test_moved.py": source({"one": body + "0.1"})})
+    assert failing(check(opgate, expect=1)) == {"": {"tolerance-loosened"}}
+
+
 BOUNDS = """
 def assert_near(a, b):
     error = abs(a - b)
@@ -183,6 +191,20 @@ def test_a_test_that_already_fails_must_fail_at_the_same_statement(opgate, rows,
     files = {"tests/test_norm.py": "\n\n" + source({"one": body, "other": "pass"})}
     write(opgate.folder, files | {"mylib/__init__.py": LIBRARY.replace("return", f"x = x[{rows}]; return")})
     assert failing(check(opgate, expect=len(expected))) == expected
+
+
+def test_a_test_that_already_fails_may_be_edited(opgate):
+    project(opgate, {"one": "assert pair[0].ndim == 3", "other": "pass"})
+    body = "out = pair[0]\n    assert out.ndim == 3, 'a batch'"
+    write(opgate.folder, {"tests/test_norm.py": source({"one": body, "other": "pass"})})
+    assert failing(check(opgate)) == {}
+
+
+def test_parameters_that_have_no_stable_name_keep_their_number(opgate):
+    values = "[{'port': os.getpid()}, (f'/tmp/{os.getpid()}',), (1e-3, 0)]"
+    tests = f"@pytest.mark.parametrize('it', {values})\ndef test_it(it): assert it"
+    project(opgate, files={"tests/test_norm.py": HEADER + tests})
+    assert [case["id"][-5:] for case in check(opgate)["cases"]] == ["[it0]", "[it1]", "[it2]"]
 
 
 SWEEP = """

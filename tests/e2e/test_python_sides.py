@@ -37,6 +37,7 @@ def make_sides(opgate, package="python/mylib", module="kernel", base="base", ini
         files = {
             "opgate.toml": suite(case("vector_add", "mine")),
             "kernels.py": PROVIDER.format(module=module),
+            "pyproject.toml": '[project]\nname = "mylib"\nauthors = [{ name = "NumPy" }]\n',
             f"{package}/kernel.py": f"SIDE = '{name}_kernel'\n",
         }
         write(top, files | ({f"{package}/__init__.py": ""} if init else {}))
@@ -87,9 +88,10 @@ def install(site, side, origin=None):
     return {"PYTHONPATH": str(site)}
 
 
+@pytest.mark.parametrize("package", ["python/mylib", "bindings/python/mylib"])
 @pytest.mark.parametrize("way", ["folder", "wheel", "index"])
-def test_an_installed_copy_of_the_head_is_refused(opgate, way):
-    head, base = make_sides(opgate)
+def test_an_installed_copy_of_the_head_is_refused(opgate, way, package):
+    head, base = make_sides(opgate, package)
     origin = {
         "folder": {"url": head.as_uri(), "dir_info": {}},
         "wheel": {"url": (head / "dist/mylib-1.whl").as_uri(), "archive_info": {}},
@@ -107,7 +109,7 @@ def test_a_base_may_have_its_own_wheel_in_its_own_environment(opgate):
     assert "is an old copy of" in check(opgate, base, of_head, flag, expect=3).stdout
 
 
-def test_a_folder_of_tests_with_a_packages_name_is_no_copy_of_it(opgate):
+def test_a_name_that_a_dependency_shares_does_not_make_it_a_copy(opgate):
     head, base = make_sides(opgate, package="mylib")
     for top in (head, base):
         write(top, {"tests/numpy/__init__.py": ""})

@@ -81,7 +81,7 @@ CaseResult full_case() {
           Timer::events,
           {{{"kernel", "0123", {4, 1, 1}, {128, 1, 1}, {2, 1, 1}, 32, 1024, 8}, 2, 900, 0.5, 0.25, 1.5}},
           0.01,
-          "out.ndim == 2"};
+          {"0123abcd+2"}};
 }
 
 TEST(Documents, AResultComesBackWhole) {

@@ -1,18 +1,22 @@
 """Finds the installed files that stand in for a checkout's own, after `pip install .` or from a wheel."""
 
 import glob
+import itertools
 import os
+import re
 import sys
 from collections.abc import Callable
 from typing import NamedTuple
 
 PlaceOf = Callable[[str], str | None]
+_NAME = re.compile(r"""name\s*=\s*["']?([\w.-]+)""", re.IGNORECASE)
+_OTHERS_FOLDER = re.compile(r"(^|/)(\w*[_-]?party|vendor\w*|extern\w*|deps|examples|tests?)/")
 
 
 class Copy(NamedTuple):
     project: str  # holds the sources, or their folder
     path: str  # relative to the folder that it was installed into
-    is_from_checkout: bool  # as pip has recorded; otherwise only the files' names say so
+    is_from_checkout: bool  # as pip has recorded; otherwise only the names say so
 
 
 def _paths_in(metadata: str) -> list[str]:
@@ -37,32 +41,43 @@ def _built_in(metadata: str, place_of: PlaceOf) -> str | None:
     return project if "archive_info" in origin and folder == "dist" and place_of(project) else None
 
 
-def _packages_in(top: str, place_of: PlaceOf) -> dict[str, list[str]]:
-    """By its `__init__.py`, where each package lies: at the top, or in a folder such as `python`."""
-    folders: dict[str, list[str]] = {}
-    for folder in [top, *glob.glob(os.path.join(glob.escape(top), "*/"))]:
-        if place_of(folder) and (folder == top or not os.path.exists(os.path.join(folder, "__init__.py"))):
-            for path in glob.glob("*/__init__.py", root_dir=folder):
-                folders.setdefault(path, []).append(folder)
-    return folders
+def _normalised(name: str) -> str:
+    return re.sub(r"[-_.]+", "_", name).lower()
 
 
-def _has_most_sources(folder: str, paths: list[str]) -> bool:
+def _projects_in(top: str, place_of: PlaceOf) -> dict[str, str]:
+    """The folder of each distribution that the checkout's build files may name."""
+    projects: dict[str, str] = {}
+    for depth, file in itertools.product(("*/*/", "*/", ""), ("pyproject.toml", "setup.cfg", "setup.py")):
+        for path in glob.glob(os.path.join(glob.escape(top), depth + file)):
+            if (place := place_of(path)) and not _OTHERS_FOLDER.search(place):
+                with open(path, encoding="utf-8", errors="replace") as text:
+                    projects |= dict.fromkeys(
+                        map(_normalised, _NAME.findall(text.read())), os.path.dirname(path)
+                    )
+    return projects
+
+
+def _sources_in(project: str, paths: list[str]) -> str | None:
+    """The project's folder that has most of these Python files. Not every `name =` is the project's."""
     sources = [path for path in paths if path.endswith(".py")]
-    return 2 * sum(os.path.exists(os.path.join(folder, path)) for path in sources) > len(sources)
+    for depth in ("", "*/", "*/*/"):
+        for folder in glob.glob(os.path.join(glob.escape(project), depth)):
+            if 2 * sum(os.path.exists(os.path.join(folder, path)) for path in sources) >= len(sources):
+                return folder
+    return None
 
 
 def installed_copies(top: str, place_of: PlaceOf) -> dict[str, Copy]:
     """By the installed file. A distribution's extension modules count with its Python files."""
     copies: dict[str, Copy] = {}
-    packages = _packages_in(top, place_of)
+    projects = _projects_in(top, place_of)
     for site in sys.path:
-        records = glob.glob(os.path.join(glob.escape(site), "*.dist-info", "RECORD"))
-        namesakes = {path for path in packages if os.path.exists(f"{site}/{path}")} if records else set()
-        for metadata in map(os.path.dirname, records):
+        for record in glob.glob(os.path.join(glob.escape(site), "*.dist-info", "RECORD")):
+            metadata = os.path.dirname(record)
             built_in = _built_in(metadata, place_of)
-            paths = _paths_in(metadata) if built_in or namesakes else []
-            folders = (folder for path in namesakes.intersection(paths) for folder in packages[path])
-            if project := built_in or next((one for one in folders if _has_most_sources(one, paths)), None):
+            namesake = projects.get(_normalised(os.path.basename(metadata).partition("-")[0]))
+            paths = _paths_in(metadata) if built_in or namesake else []
+            if project := built_in or (namesake and _sources_in(namesake, paths)):
                 copies |= {os.path.join(site, path): Copy(project, path, bool(built_in)) for path in paths}
     return copies

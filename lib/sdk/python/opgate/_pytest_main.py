@@ -77,7 +77,7 @@ def _ending(status: int, printed: str) -> str:
 
 
 def _case_of(event: Json) -> Json:
-    case = {key: event[key] for key in ("id", "status", "message", "failing_statement", "cost_s", "launches")}
+    case = {key: event[key] for key in ("id", "status", "message", "failed_at", "cost_s", "launches")}
     return case | ({"accuracy": {"outputs": event["outputs"]}} if event["status"] != "skipped" else {})
 
 

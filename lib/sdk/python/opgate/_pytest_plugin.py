@@ -25,7 +25,7 @@ from ._test_comparisons import Comparison, Recorder
 from ._test_errors import FLOORS
 from ._test_launches import Tracer
 from ._test_parameters import with_values
-from ._test_source import failing_statement
+from ._test_source import places_of
 from ._test_tolerances import TOLERANCE_NAME, read_approx
 
 with open(os.environ["OPGATE_TESTS_REQUEST"], encoding="utf-8") as _file:
@@ -54,7 +54,7 @@ def _id_of(node: Any) -> str:
     """By the path from the suite, since pytest's own root may differ between the sides."""
     if (key := (node.path, node.nodeid)) not in _ids:
         _, separator, names = node.nodeid.partition("::")
-        names = with_values(names, _parameters_of(node), _tree.top).replace(_tree.top, ".")
+        names = with_values(names, _parameters_of(node)).replace(_tree.top, ".")
         plain = f"pytest/{os.path.relpath(node.path, _folder)}{separator}{names}"
         _repeats[plain] += 1
         _ids[key] = plain if _repeats[plain] == 1 else f"{plain}#{_repeats[plain]}"
@@ -179,13 +179,13 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
     _recorder.watch_helpers()
     _recorder.start_test()
     _tracer.start_test()
-    _outcome.update(status="ok", message="", failing_statement="")  # a rerun starts afresh
+    _outcome.update(status="ok", message="", failed_at=[])  # a rerun starts afresh
     # Before the fixtures, so that a seed which the project sets in one stands.
     _seeds.seed_all(f"{_without_tolerances(item)} {_outcome['seed']}")
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
-def pytest_runtest_makereport(item: pytest.Item, call: Any) -> Generator[None, Any, Any]:
+def pytest_runtest_makereport(call: Any) -> Generator[None, Any, Any]:
     report = yield
     if hasattr(report, "wasxfail"):
         _outcome.update(
@@ -202,9 +202,10 @@ def pytest_runtest_makereport(item: pytest.Item, call: Any) -> Generator[None, A
             if crash
             else report.longreprtext
         )
+        message = re.sub("^assert ", "AssertionError: assert ", message)  # pytest leaves it out at times
         _outcome.update(status="ok" if by_comparison else "crashed", message=message[:2000])
         if error and not by_comparison:
-            _outcome["failing_statement"] = failing_statement(error, str(item.path))
+            _outcome["failed_at"] = places_of(error, lambda file: _tree.place_of(file) is not None)
         _outcome["out_of_memory"] = "MemoryError" in type(error).__name__
     return report
 
@@ -243,7 +244,7 @@ def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, Any, Any]:
     start = time.time()
     _write("start", id=_id_of(item), time=start)
     _outcome.clear()
-    _outcome.update(status="ok", message="", failing_statement="", seed=0)
+    _outcome.update(status="ok", message="", failed_at=[], seed=0)
     _recorder.start_test()
     faulthandler.dump_traceback_later(_request["timeout_s"], exit=True, file=_stderr)
     result = yield

@@ -3,7 +3,6 @@
 Otherwise `dtype1` would be another test as soon as a change inserts a dtype ahead of it.
 """
 
-import dataclasses
 import enum
 import hashlib
 import re
@@ -17,20 +16,13 @@ class _NoStableNameError(Exception):
 
 
 def _spell(value: Any) -> str:
-    """A float may be a tolerance, and a test must keep its name when that is edited."""
+    """Not for what an edit or a run may change in the same test: a float, a path, a dictionary of options."""
     if isinstance(value, enum.Enum):
-        return value.name
-    if value is None or isinstance(value, int | str):
-        return ascii(value)
+        value = value.name
+    if value is None or isinstance(value, int) or (isinstance(value, str) and value.isidentifier()):
+        return str(value)
     if isinstance(value, tuple | list):
         return f"({','.join(map(_spell, value))})"
-    if isinstance(value, dict):
-        items = (
-            f"{key if isinstance(key, str) else _spell(key)}={_spell(one)}" for key, one in value.items()
-        )
-        return f"({','.join(items)})"
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        return _spell({field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)})
     if isinstance(value, type):
         return value.__name__
     if any(kind.__name__ in ("dtype", "device") for kind in type(value).__mro__):
@@ -38,13 +30,13 @@ def _spell(value: Any) -> str:
     raise _NoStableNameError
 
 
-def with_values(name: str, parameters: dict[str, Any], top: str) -> str:
-    """`test_a[dtype1-shape0]` becomes `test_a[float16-(8,64)]`. Paths count from the checkout's `top`."""
+def with_values(name: str, parameters: dict[str, Any]) -> str:
+    """`test_a[dtype1-shape0]` becomes `test_a[float16-(8,64)]`."""
 
     def replace(match: re.Match[str]) -> str:
         try:
-            text = _spell(parameters[match[1]]).replace(top, ".")
-        except _NoStableNameError:
+            text = _spell(parameters[match[1]])
+        except (_NoStableNameError, RecursionError):
             return match[0]
         digest = hashlib.sha256(text.encode()).hexdigest()[:8]
         return text if len(text) <= _LONGEST else f"{text[: _LONGEST - 9]}~{digest}"

@@ -2,8 +2,10 @@
 
 import ast
 import functools
+import hashlib
 import inspect
 import linecache
+import os
 import re
 import traceback
 from collections.abc import Callable
@@ -53,10 +55,17 @@ def expression_at(file: str, line: int) -> str:
     return ast.unparse(_WithoutTolerances().visit(ast.parse(text))).partition("\n")[0][:100]
 
 
-def failing_statement(error: BaseException, file: str) -> str:
-    """Each statement of `file` that the error passed through, from the test's own inwards."""
-    frames = traceback.walk_tb(error.__traceback__)
-    return " > ".join(expression_at(file, line) for frame, line in frames if frame.f_code.co_filename == file)
+def places_of(error: BaseException, is_own: Callable[[str], bool]) -> list[str]:
+    """Of each own function that the error passed through: a digest, `+`, and its statement's number."""
+    places = []
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        file = frame.f_code.co_filename
+        around = _around(file, line) if os.path.isabs(file) and file.endswith(".py") and is_own(file) else []
+        if function := next((node for node in around if isinstance(node, ast.FunctionDef)), None):
+            digest = hashlib.sha256("".join(map(ast.dump, function.body)).encode()).hexdigest()[:8]
+            statements = [node for node in ast.walk(function) if isinstance(node, ast.stmt)]
+            places.append(f"{digest}+{statements.index(around[-1])}")
+    return places
 
 
 def _may_fail(statements: list[ast.stmt]) -> bool:
