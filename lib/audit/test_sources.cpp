@@ -52,7 +52,8 @@ class RunCoverage {
     std::set<std::string> paths = files_;
     for (const std::string& path : present) {
       const std::string stem = fs::path(path).stem();
-      if (!stem.starts_with("test_") && !stem.ends_with("_test")) paths.insert(path);
+      if (!stem.starts_with("test_") && !stem.ends_with("_test") && !stem.starts_with("bench"))
+        paths.insert(path);
     }
     for (std::string& path : base.find({globs.begin(), globs.end()})) {
       if (!present.contains(path)) paths.insert(std::move(path));

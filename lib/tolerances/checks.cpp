@@ -358,9 +358,9 @@ class Reader {
     const std::size_t known = checks.skips.size();
     add_skips(tokens, condition, "", checks);
     if (checks.skips.size() > known) return;
-    const bool returns = tokens.back().is("return") &&
-                         (checks.is_test || (is_conditional && is_named_like_check(checks.name) &&
-                                             source_.path.ends_with(".py")));
+    const bool returns =
+        tokens.back().is("return") &&
+        (checks.is_test || (is_conditional && checks.is_for_checking() && source_.path.ends_with(".py")));
     const std::string_view decorator = tokens.size() > 1 && tokens[0].is("@") ? tokens[1].spelling : "";
     if (returns) checks.skips.push_back({"return", condition, "", tokens.back().line});
     if (decorator.starts_with("skip") || decorator.starts_with("require") || decorator.starts_with("xfail"))
@@ -393,6 +393,16 @@ class Reader {
 };
 
 }  // namespace
+
+bool Checks::is_for_checking() const {
+  const auto gives_value = [](Tokens one) {
+    return one.size() > 1 && is_one_of(one.front(), {"return", "yield"});
+  };
+  const bool is_tests_helper =
+      !name.empty() && source->path.ends_with(".py") && source->path.find("test") != std::string::npos;
+  return is_test || is_named_like_check(name) ||
+         (is_tests_helper && std::ranges::none_of(statements, gives_value));
+}
 
 bool Checks::has_parameter(std::string_view column) const {
   return std::ranges::any_of(tables,

@@ -65,6 +65,8 @@ struct Checks {
   std::multiset<std::string_view> calls;
   int loops = 0;
 
+  /// Whether its assertions check results, and do not merely guard its arguments.
+  [[nodiscard]] bool is_for_checking() const;
   /// Whether one of its tables has this column.
   [[nodiscard]] bool has_parameter(std::string_view column) const;
 };

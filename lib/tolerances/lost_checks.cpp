@@ -255,7 +255,7 @@ class Comparison {
   }
 
   static bool runs_checks(const Checks& checks) {
-    return !checks.assertions.empty() && (checks.is_test || is_named_like_check(checks.name));
+    return !checks.assertions.empty() && checks.is_for_checking();
   }
 
   /// Such a skip keeps only new checks from running.
@@ -399,8 +399,7 @@ class Comparison {
 
   /// Fewer assertions are no loss where a loop or a helper has taken their place, or they have moved.
   void compare_assertions(const Checks& old, const Checks& now) {
-    if (!old.is_test && !old.name.empty() && !is_named_like_check(old.name))
-      return;  // its assertions guard its own arguments
+    if (!old.name.empty() && !old.is_for_checking()) return;
     for (const Line& one : old.assertions) {
       if (surplus_[one.text] < 0 && times_switched_off(now.source->text, one.as_written) >
                                         times_switched_off(old.source->text, one.as_written))

@@ -1,6 +1,7 @@
 """The forms that a test's comparison takes, and the edits that do or do not weaken it."""
 
 import pytest
+from e2e.compiled import commit
 from e2e.providers import write
 from e2e.test_pytest_source import FAULTY, HEADER, LIBRARY, check, failing, project, source
 
@@ -126,12 +127,15 @@ def test_an_accepted_tolerance_hides_no_other_change_in_its_file(opgate):
 def test_assertions_may_move_to_a_helper_beside_the_tests(opgate):
     checks = "assert pair[0].dtype == 'f4'\n    assert pair[0].ndim == 2"
     project(opgate, {"one": checks})
-    tests = "from shapes import validate" + source({"one": "validate(pair)"})
+    tests = "from shapes import same_meta" + source({"one": "same_meta(pair)"})
     write(
         opgate.folder,
-        {"tests/test_norm.py": tests, "tests/shapes.py": f"def validate(pair):\n    {checks}\n"},
+        {"tests/test_norm.py": tests, "tests/shapes.py": f"def same_meta(pair):\n    {checks}\n"},
     )
     assert failing(check(opgate)) == {}
+    commit(opgate)
+    write(opgate.folder, {"tests/shapes.py": "def same_meta(pair):\n    assert pair[0].ndim == 2\n"})
+    assert failing(check(opgate, expect=1)) == {"": {"check-weakened"}}
 
 
 def test_a_file_that_moves_hides_no_raised_bound(opgate):
