@@ -28,7 +28,7 @@ def stored(program, folder):
     shutil.copytree(ROOT / "baselines", head / "baselines")
     whole = opgate(program, head, "check", "--device", "cuda")
     verdict = whole.document
-    cards = {verdict[side]["environment"]["device"]["uuid"] for side in ("base", "head")}
+    cards = {verdict[side]["environment"]["device"].get("uuid") for side in ("base", "head")}
     ratios = sorted(case["speed"]["ratio"] for case in verdict["cases"] if case["speed"]["ratio"])
     mark(
         f"unchanged code on {'another' if len(cards) > 1 else 'the same'} card",
