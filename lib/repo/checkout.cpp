@@ -21,6 +21,12 @@ std::string built_in_name(DeviceKind device) {
 
 }  // namespace
 
+void Checkout::set_head(const Checkout& head, const fs::path& its_top) {
+  head_top = its_top;
+  head_folder = head.location.folder;
+  has_heads_python = variables == head.variables && suite.python == head.suite.python;
+}
+
 fs::path file_of(const Checkout& checkout, const suite::Provider& provider) {
   if (!provider.path.starts_with(shipped_prefix)) return checkout.location.folder / provider.path;
   const fs::path path = runtime_folder() / "providers" / provider.path.substr(shipped_prefix.size());
@@ -84,9 +90,7 @@ std::optional<Checkout> open_base(const fs::path& folder, const Checkout& head, 
     base.top = root;
     base.source = {.experiment = base.source.experiment};
   }
-  base.head_top = is_inside(base.top, head.top) && !own_repository ? head.location.folder : head.top;
-  base.head_folder = head.location.folder;
-  base.has_heads_python = base.variables == head.variables && base.suite.python == head.suite.python;
+  base.set_head(head, is_inside(base.top, head.top) && !own_repository ? head.location.folder : head.top);
   return base;
 }
 

@@ -26,12 +26,14 @@ struct Checkout {
   /// On a base in a tree of its own: the head's top and suite folder. It may load no code from there.
   fs::path head_top;
   fs::path head_folder;
-  bool has_heads_python =
-      false;          ///< on such a base: nothing gives it other installed packages than the head's
-  fs::path base_top;  ///< on a head whose base is another folder, from which it may load no code
+  bool has_heads_python = false;  ///< on such a base: it sees the head's installed packages
+  fs::path base_top;              ///< on a head whose base is another folder, from which it may load no code
   std::optional<HarnessOverlay> overlay;
   std::shared_ptr<const Descriptor> lease;  ///< keeps a cached tree from being removed
   bool may_be_stale = false;                ///< opgate may not build it, so it checks what the workers load
+
+  /// Makes this a base, which may load no code from under `its_top`.
+  void set_head(const Checkout& head, const fs::path& its_top);
 };
 
 Checkout open_checkout(const suite::Location& location, Variables variables = {});

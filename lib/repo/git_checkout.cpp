@@ -52,18 +52,15 @@ std::optional<Checkout> check_out(const Checkout& project, const CommitRequest& 
         write_whole_tree(git, commit, overlay, tree);
         build_checkout(location_in(tree), tree.string() + ".log", request);
       });
-  const suite::Suite suite = suite::load(location_in(cached.tree));
-  return Checkout{
-      .location = location_in(cached.tree),
-      .suite = suite,
-      .top = cached.tree,
-      .variables = request.variables,
-      .source = {.commit = commit, .experiment = !request.variables.empty()},
-      .head_top = project.top,
-      .head_folder = project.location.folder,
-      .has_heads_python = request.variables == project.variables && suite.python == project.suite.python,
-      .overlay = overlay,
-      .lease = cached.lease};
+  Checkout base{.location = location_in(cached.tree),
+                .suite = suite::load(location_in(cached.tree)),
+                .top = cached.tree,
+                .variables = request.variables,
+                .source = {.commit = commit, .experiment = !request.variables.empty()},
+                .overlay = overlay,
+                .lease = cached.lease};
+  base.set_head(project, project.top);
+  return base;
 }
 
 }  // namespace opgate::repo
