@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 PlaceOf = Callable[[str], str | None]
+_BUILD_FILES = ("pyproject.toml", "setup.cfg", "setup.py")
 _NAME = re.compile(r"""name\s*=\s*["']?([\w.-]+)""", re.IGNORECASE)
 _OTHERS_FOLDER = re.compile(r"(^|/)(\w*[_-]?party|vendor\w*|extern\w*|deps|examples|tests?)/")
 
@@ -24,7 +25,7 @@ def _paths_in(metadata: str) -> list[str]:
         return [line.partition(",")[0] for line in file]
 
 
-def _built_in(metadata: str, place_of: PlaceOf) -> str | None:
+def _origin_of(metadata: str, place_of: PlaceOf) -> str | None:
     """The checkout's folder that pip copied from, or whose `dist` held the wheel."""
     note = os.path.join(metadata, "direct_url.json")
     if not os.path.exists(note):
@@ -45,26 +46,28 @@ def _normalised(name: str) -> str:
     return re.sub(r"[-_.]+", "_", name).lower()
 
 
+def _folders_in(top: str) -> list[str]:
+    """Itself first, and down to two levels."""
+    return [path for depth in ("", "*/", "*/*/") for path in glob.glob(os.path.join(glob.escape(top), depth))]
+
+
 def _projects_in(top: str, place_of: PlaceOf) -> dict[str, str]:
-    """The folder of each distribution that the checkout's build files may name."""
+    """The highest folder of each distribution that the checkout's build files may name."""
     projects: dict[str, str] = {}
-    for depth, file in itertools.product(("*/*/", "*/", ""), ("pyproject.toml", "setup.cfg", "setup.py")):
-        for path in glob.glob(os.path.join(glob.escape(top), depth + file)):
-            if (place := place_of(path)) and not _OTHERS_FOLDER.search(place):
-                with open(path, encoding="utf-8", errors="replace") as text:
-                    projects |= dict.fromkeys(
-                        map(_normalised, _NAME.findall(text.read())), os.path.dirname(path)
-                    )
+    for folder, file in itertools.product(reversed(_folders_in(top)), _BUILD_FILES):
+        path = os.path.join(folder, file)
+        if os.path.exists(path) and (place := place_of(path)) and not _OTHERS_FOLDER.search(place):
+            with open(path, encoding="utf-8", errors="replace") as text:
+                projects |= dict.fromkeys(map(_normalised, _NAME.findall(text.read())), folder)
     return projects
 
 
 def _sources_in(project: str, paths: list[str]) -> str | None:
     """The project's folder that has most of these Python files. Not every `name =` is the project's."""
     sources = [path for path in paths if path.endswith(".py")]
-    for depth in ("", "*/", "*/*/"):
-        for folder in glob.glob(os.path.join(glob.escape(project), depth)):
-            if 2 * sum(os.path.exists(os.path.join(folder, path)) for path in sources) >= len(sources):
-                return folder
+    for folder in _folders_in(project):
+        if 2 * sum(os.path.exists(os.path.join(folder, path)) for path in sources) >= len(sources):
+            return folder
     return None
 
 
@@ -75,9 +78,9 @@ def installed_copies(top: str, place_of: PlaceOf) -> dict[str, Copy]:
     for site in sys.path:
         for record in glob.glob(os.path.join(glob.escape(site), "*.dist-info", "RECORD")):
             metadata = os.path.dirname(record)
-            built_in = _built_in(metadata, place_of)
+            origin = _origin_of(metadata, place_of)
             namesake = projects.get(_normalised(os.path.basename(metadata).partition("-")[0]))
-            paths = _paths_in(metadata) if built_in or namesake else []
-            if project := built_in or (namesake and _sources_in(namesake, paths)):
-                copies |= {os.path.join(site, path): Copy(project, path, bool(built_in)) for path in paths}
+            paths = _paths_in(metadata) if origin or namesake else []
+            if project := origin or (namesake and _sources_in(namesake, paths)):
+                copies |= {os.path.join(site, path): Copy(project, path, bool(origin)) for path in paths}
     return copies
