@@ -93,6 +93,22 @@ std::optional<Finding> drift_of_output(const OutputError& base, const OutputErro
   return finding;
 }
 
+/// As far as the two sides' inputs let their errors be compared.
+std::optional<Finding> change_of_output(const OutputError& base, const OutputError& head, double factor,
+                                        double accepted) {
+  if (is_another_draw(base, head)) {
+    constexpr double room_for_chance = 3;
+    std::optional<Finding> drift = drift_of_output(base, head, room_for_chance * factor, accepted);
+    if (drift) drift->evidence = "The test's random inputs are another draw than in the base.";
+    return drift;
+  }
+  if (has_other_inputs(base, head)) return std::nullopt;
+  std::optional<Finding> drift = drift_of_output(base, head, factor, accepted);
+  if (drift && drift->fails()) return drift;
+  std::optional<Finding> lost = lost_small_elements(base, head, factor * (1 + accepted));
+  return lost ? lost : drift;
+}
+
 bool is_worse_drift(const Finding& a, const Finding& b) {
   const auto rank = [](const Finding& finding) {
     return std::tuple(is_failure(finding.kind), finding.kind == FindingKind::error_changed,
@@ -111,18 +127,7 @@ std::optional<Finding> error_drift(const CaseResult& base, const CaseResult& hea
     for (const OutputError& before : base.accuracy->outputs) {
       if (before.output != after.output || !before.probe.empty() || !after.probe.empty()) continue;
       if (before.no_reference || after.no_reference) continue;
-      std::optional<Finding> drift;
-      if (is_another_draw(before, after)) {
-        constexpr double room_for_chance = 3;
-        drift = drift_of_output(before, after, room_for_chance * factor, accepted);
-        if (drift) drift->evidence = "The test's random inputs are another draw than in the base.";
-      } else if (!has_other_inputs(before, after)) {
-        drift = drift_of_output(before, after, factor, accepted);
-        if (!drift || !drift->fails()) {
-          if (auto lost = lost_small_elements(before, after, factor * (1 + accepted)))
-            drift = std::move(lost);
-        }
-      }
+      std::optional<Finding> drift = change_of_output(before, after, factor, accepted);
       if (drift && (!worst || is_worse_drift(*drift, *worst))) worst = std::move(drift);
     }
   }
